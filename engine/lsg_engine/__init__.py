@@ -1,0 +1,1 @@
+"""A CPU+GPU expert engine that plugs into stock SGLang."""

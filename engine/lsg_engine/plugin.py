@@ -1,0 +1,2 @@
+def register() -> None:
+    """SGLang calls this in each of its processes."""

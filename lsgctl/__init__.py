@@ -1,0 +1,1 @@
+"""Recipes for serving large MoE models with SGLang."""
