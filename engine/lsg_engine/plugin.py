@@ -1,2 +1,19 @@
+"""SGLang's entry point into the engine. It does nothing unless lsgctl asked for it."""
+
+import os
+import sys
+
+
 def register() -> None:
     """SGLang calls this in each of its processes."""
+    hybrid = os.environ.get("LSG_ENGINE") == "hybrid"
+    if not hybrid and os.environ.get("LSG_CPU_SHIM") != "1":
+        return
+    if "sglang.srt.managers.scheduler" not in sys.modules:
+        return
+    import torch
+
+    if not torch.cuda.is_available():
+        from lsg_engine.adapter import cpu_shim
+
+        cpu_shim.install()

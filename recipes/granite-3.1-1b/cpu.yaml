@@ -1,0 +1,11 @@
+schema: 1
+description: Granite 3.1 1B on the bundled engine, with no GPU
+engine: hybrid
+model: granite-3.1-1b
+hardware: auto
+env:
+  TORCHDYNAMO_DISABLE: 1 # SGLang's small compiled helpers would take minutes to build on a CPU
+args:
+  device: cpu
+  context-length: 2048
+  max-total-tokens: 4096
