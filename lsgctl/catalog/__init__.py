@@ -1,0 +1,7 @@
+"""What each engine release accepts: its flags, its variables and the names it has retired."""
+
+from lsgctl.catalog.engine import EngineRef
+from lsgctl.catalog.entries import Default, Flag, Retirement, Spelling, Variable
+from lsgctl.catalog.model import Catalog, tidy_flag
+
+__all__ = ["Catalog", "Default", "EngineRef", "Flag", "Retirement", "Spelling", "Variable", "tidy_flag"]

@@ -1,0 +1,79 @@
+"""What a catalog says about one flag, variable or retired name."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+FlagType = Literal["switch", "string", "int", "float", "size", "json", "json-list"]
+VariableType = Literal["switch", "string", "int", "float", "json", "list", "layers"]
+DefaultKind = Literal["literal", "unset", "computed", "unknown"]
+RetirementStatus = Literal["deprecated", "ignored", "refused"]
+
+
+class Default(NamedTuple):
+    """What the engine uses when a setting is left out.
+
+    `text` is spelt as on a command line ("true"/"false" for a switch flag, "1"/"0" for a switch variable) and
+    is None unless `kind` is "literal". A fallback that the engine applies later counts as the literal default.
+    """
+
+    kind: DefaultKind = "unknown"
+    text: str | None = None
+    assumed: bool = False  # carried forward from an earlier release, without evidence for this one
+
+    @property
+    def is_known(self) -> bool:
+        return self.kind in ("literal", "unset")
+
+
+class Flag(NamedTuple):
+    """A command-line flag. Names have no leading dashes."""
+
+    name: str
+    aliases: tuple[str, ...] = ()
+    type: FlagType = "string"  # "size" is an integer that may end in k, M, Ki...
+    nargs: str | None = None  # "+", "*" or "?", as in argparse
+    choices: tuple[str, ...] = ()
+    default: Default = Default()
+    negatable: bool = False  # a switch with a --no- twin
+    repeatable: bool = False  # each use adds to a list
+    secret: bool = False
+
+
+class Variable(NamedTuple):
+    """An environment variable that the engine reads."""
+
+    name: str
+    type: VariableType = "string"
+    choices: tuple[str, ...] = ()
+    default: Default = Default()
+    true_words: tuple[str, ...] = ("1", "true")  # of a switch, in lower case
+    false_words: tuple[str, ...] = ("0", "false")
+    strict: bool = False  # a malformed value stops the engine, instead of being dropped
+    debug: bool = False
+    secret: bool = False
+
+
+class Retirement(NamedTuple):
+    """A name on its way out: "deprecated" still works, "ignored" does nothing, "refused" stops the start.
+
+    To mend a recipe, move the value to each of `renamed_to`, or, if the old setting is on, write `replaced_by`.
+    With neither, there is no mechanical mend but to drop it: show `advice`. Keys are `args.x` or `env.X`.
+    """
+
+    status: RetirementStatus
+    since: str | None = None
+    renamed_to: tuple[str, ...] = ()
+    replaced_by: Mapping[str, Any] = {}
+    advice: str | None = None
+
+
+class Spelling(NamedTuple):
+    """How the engine's parser reads a flag as somebody wrote it."""
+
+    name: str  # the canonical name; for an unknown or ambiguous flag, what was written, tidied
+    how: Literal["exact", "alias", "negated", "abbreviated", "ambiguous", "unknown"]
+    flag: Flag | None = None
+    negated: bool = False  # it is the --no- twin of `flag`, in full or abbreviated
+    candidates: tuple[str, ...] = ()  # the full spellings that an abbreviation matches

@@ -1,0 +1,71 @@
+"""The settings of one engine release, and the look-up of a name among them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from lsgctl.catalog.engine import EngineRef
+from lsgctl.catalog.entries import Default, Flag, Retirement, Spelling, Variable
+
+
+def tidy_flag(written: str) -> str:
+    """`--tp_size` -> `tp-size`."""
+    return written.strip().lstrip("-").replace("_", "-")
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    engine: EngineRef  # what was asked for
+    source: EngineRef  # the release that the entries describe
+    lineage: tuple[EngineRef, ...]  # `source`, then the catalogs it builds on
+    flags: Mapping[str, Flag]  # by canonical name
+    variables: Mapping[str, Variable]
+    retired: Mapping[str, Retirement]  # by `args.name` or `env.NAME`; a deprecated name is also an entry above
+    borrowed: bool = False  # there is no catalog of `engine`, and `source` is the nearest
+    partial: bool = False  # pieced together from notes, so it may lack flags
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether a name that is missing here is certainly unknown to the engine."""
+        return not (self.borrowed or self.partial)
+
+    def spell(self, written: str) -> Spelling:
+        """Read a flag as argparse would, except that dashes in front are optional and `_` is `-`."""
+        text = tidy_flag(written)
+        if text in self.flags:
+            return Spelling(text, "exact", self.flags[text])
+        if text in self.spellings:
+            flag, negated = self._target(text)
+            return Spelling(flag.name, "negated" if negated else "alias", flag, negated)
+        matches = tuple(full for full in self.spellings if text and full.startswith(text))
+        if len(matches) == 1:
+            flag, negated = self._target(matches[0])
+            return Spelling(flag.name, "abbreviated", flag, negated, matches)
+        return Spelling(text, "ambiguous" if matches else "unknown", candidates=matches)
+
+    def entry(self, key: str) -> Flag | Variable | None:
+        """The entry of `env.NAME` or `args.flag`, in any spelling."""
+        section, _, name = key.partition(".")
+        return self.variables.get(name) if section == "env" else self.spell(name).flag
+
+    def default(self, key: str) -> Default | None:
+        """None if the release has no such setting."""
+        entry = self.entry(key)
+        return None if entry is None else entry.default
+
+    @cached_property
+    def spellings(self) -> Mapping[str, str]:
+        """Every full spelling that the parser takes, to its canonical name."""
+        names: dict[str, str] = {}
+        for flag in self.flags.values():
+            for spelling in (flag.name, *flag.aliases):
+                names[spelling] = flag.name
+                if flag.negatable:
+                    names[f"no-{spelling}"] = flag.name
+        return names
+
+    def _target(self, full: str) -> tuple[Flag, bool]:
+        flag = self.flags[self.spellings[full]]
+        return flag, full != flag.name and full not in flag.aliases
