@@ -1,0 +1,79 @@
+"""Compiles native libraries on first use, into a cache keyed by their content."""
+
+import fcntl
+import hashlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+CXX_FLAGS = ("-std=c++17", "-O2", "-fPIC", "-shared", "-pthread", "-fvisibility=hidden")
+_LOCAL_INCLUDE = re.compile(rb'^\s*#\s*include\s+"([^"]+)"', re.MULTILINE)
+_ERROR_LINES = 20
+
+
+class BuildError(RuntimeError):
+    """A native library could not be compiled. The message is meant for the user."""
+
+
+def cache_directory() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lsgctl" / "engine"
+
+
+def build_library(
+    name: str, sources: Sequence[Path], *, compiler: str | None = None, flags: Sequence[str] = CXX_FLAGS
+) -> Path:
+    """The shared library built from `sources`, compiled now unless the cache has it.
+
+    The compiler defaults to $CXX, then g++. `flags` are all of its flags. A quoted #include is looked up beside
+    the including file and then from the package's root, and counts toward the key.
+    """
+    command = shlex.split(compiler or os.environ.get("CXX") or "g++")
+    key = hashlib.sha256(repr((command, tuple(flags))).encode())
+    for content in _contents_with_headers(sources):
+        key.update(hashlib.sha256(content).digest())
+    library = cache_directory() / f"{name}-{key.hexdigest()[:16]}.so"
+    if library.exists():
+        return library
+    if shutil.which(command[0]) is None:
+        raise BuildError(
+            f"The engine compiles its {name} library on first use, but the compiler {command[0]!r} was not found. "
+            + ("Install it." if compiler else "Install g++, or name another C++ compiler in CXX.")
+        )
+    try:
+        library.parent.mkdir(parents=True, exist_ok=True)
+        with (library.parent / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not library.exists():
+                _compile([*command, f"-I{PACKAGE}", *map(str, sources), *flags], library)
+    except OSError as error:
+        raise BuildError(f"Cannot build in {library.parent}: {error}. XDG_CACHE_HOME chooses another place.") from error
+    return library
+
+
+def _compile(command: list[str], library: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=library.parent) as folder:
+        output = Path(folder) / library.name
+        result = subprocess.run([*command, "-o", str(output)], capture_output=True, text=True, errors="replace")
+        if result.returncode or not output.exists():
+            detail = "\n".join(result.stderr.splitlines()[:_ERROR_LINES]) or f"exit status {result.returncode}"
+            raise BuildError(f"{command[0]} could not compile {library.name}:\n{detail}")
+        output.replace(library)
+
+
+def _contents_with_headers(sources: Sequence[Path]) -> list[bytes]:
+    contents: dict[Path, bytes] = {}
+    pending = list(sources)
+    while pending:
+        path = Path(pending.pop()).resolve()
+        if path in contents:
+            continue
+        contents[path] = path.read_bytes()
+        for header in map(os.fsdecode, _LOCAL_INCLUDE.findall(contents[path])):
+            pending += [found for found in (path.parent / header, PACKAGE / header) if found.is_file()][:1]
+    return list(contents.values())

@@ -1,0 +1,124 @@
+"""Where an expert's bytes lie: cut along `intermediate` into fragments, each a whole small expert in one record."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import torch
+
+from lsg_engine.formats import Format
+from lsg_engine.spec import ExpertSpec, ExpertWeights, Matrix
+
+ALIGNMENT = 64
+# Fragments are cut at multiples of the first of these that makes them equal: wide rows suit the kernels.
+_CUT_MULTIPLES = (128, 64, 32)
+
+
+@dataclass(frozen=True)
+class Field:
+    """A contiguous tensor at a byte offset in a record."""
+
+    offset: int
+    shape: tuple[int, ...]
+    dtype: torch.dtype
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    def view(self, records: torch.Tensor) -> torch.Tensor:
+        """This field of uint8 records [..., record bytes], without a copy."""
+        raw = records[..., self.offset : self.offset + self.nbytes]
+        return raw.view(self.dtype).view((*records.shape[:-1], *self.shape))
+
+
+@dataclass(frozen=True)
+class MatrixLayout:
+    rows: int
+    cols: int
+    codes: Field
+    scales: Field | None
+    global_scale: Field | None
+    bias: Field | None
+
+    def view(self, records: torch.Tensor) -> Matrix:
+        optional = (part and part.view(records) for part in (self.scales, self.global_scale, self.bias))
+        return Matrix(self.codes.view(records), *optional)
+
+
+@dataclass(frozen=True)
+class FragmentLayout:
+    """Intermediate channels [start, start + size). Down's bias is zero in every fragment but the first."""
+
+    start: int
+    size: int
+    slot_offset: int
+    nbytes: int
+    gate: MatrixLayout
+    up: MatrixLayout
+    down: MatrixLayout
+
+    def view(self, records: torch.Tensor) -> ExpertWeights:
+        return ExpertWeights(self.gate.view(records), self.up.view(records), self.down.view(records))
+
+
+class ExpertLayout:
+    """An expert in at most `parts` fragments: fewer when its scale blocks leave too few places to cut."""
+
+    def __init__(self, spec: ExpertSpec, parts: int = 1) -> None:
+        self.spec = spec
+        fragments = []
+        start = slot_offset = 0
+        for size in _fragment_sizes(spec, parts):
+            fragments.append(_lay_out_fragment(spec, start, size, slot_offset))
+            start += size
+            slot_offset += fragments[-1].nbytes
+        self.fragments = tuple(fragments)
+        self.nbytes = slot_offset
+        """The size of a whole expert, and of a pool slot: the fragments end to end."""
+
+    def view(self, slots: torch.Tensor) -> list[ExpertWeights]:
+        """Each fragment of uint8 slots [..., nbytes], without a copy. Their outputs add up to the expert's."""
+        return [fragment.view(slots[..., fragment.slot_offset :]) for fragment in self.fragments]
+
+
+def _fragment_sizes(spec: ExpertSpec, parts: int) -> list[int]:
+    steps = [math.lcm(cut, spec.format.block_rows or 1, spec.format.block_cols or 1) for cut in _CUT_MULTIPLES]
+    even = (step for step in steps if spec.intermediate % (step * parts) == 0)
+    step = next(even, steps[-1])
+    units = math.ceil(spec.intermediate / step)
+    parts = min(parts, units)
+    ends = [min(spec.intermediate, step * math.ceil(units * part / parts)) for part in range(parts + 1)]
+    return [end - start for start, end in pairwise(ends)]
+
+
+class _Record:
+    """Hands out aligned fields, one after another."""
+
+    def __init__(self) -> None:
+        self.nbytes = 0
+
+    def add(self, shape: tuple[int, ...], dtype: torch.dtype) -> Field:
+        field = Field(self.nbytes, shape, dtype)
+        self.nbytes += -(-field.nbytes // ALIGNMENT) * ALIGNMENT
+        return field
+
+    def add_matrix(self, format: Format, rows: int, cols: int, has_bias: bool) -> MatrixLayout:
+        return MatrixLayout(
+            rows,
+            cols,
+            codes=self.add(format.codes_shape(rows, cols), format.code_dtype),
+            scales=self.add(format.scales_shape(rows, cols), format.scale_dtype) if format.scale_dtype else None,
+            global_scale=self.add((), torch.float32) if format.has_global_scale else None,
+            bias=self.add((rows,), torch.float32) if has_bias else None,
+        )
+
+
+def _lay_out_fragment(spec: ExpertSpec, start: int, size: int, slot_offset: int) -> FragmentLayout:
+    record = _Record()
+    gate = record.add_matrix(spec.format, size, spec.hidden, spec.has_bias)
+    up = record.add_matrix(spec.format, size, spec.hidden, spec.has_bias)
+    down = record.add_matrix(spec.format, spec.hidden, size, spec.has_bias)
+    return FragmentLayout(start, size, slot_offset, record.nbytes, gate, up, down)

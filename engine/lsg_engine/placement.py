@@ -1,0 +1,106 @@
+"""Which CPUs a rank's workers run on, and which NUMA nodes hold its experts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+from typing import TypeVar
+
+from lsg_engine.topology import Core, Topology
+
+BINDINGS = ("CPU_CORE", "NUMA_NODE")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Seat:
+    """Where one worker may run."""
+
+    node: int
+    cpus: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Placement:
+    """`seats[0]` is the calling thread's. `nodes` is what HostStore takes: a node for each fragment."""
+
+    seats: tuple[Seat, ...]
+    nodes: tuple[int | None, ...] = (None,)
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def threads(self) -> int:
+        return len(self.seats)
+
+
+def plan(
+    threads: int | None = None,
+    binding: str = "CPU_CORE",
+    interleave: bool = True,
+    rank: int = 0,
+    ranks: int = 1,
+    topology: Topology | None = None,
+) -> Placement:
+    """Place one of the `ranks` that share this host. Without `threads`, it gets a worker for each of its cores.
+
+    With `interleave`, a rank takes a share of every node's cores and splits each expert over those nodes.
+    Without, it takes neighbouring cores and keeps its experts whole.
+    """
+    if binding not in BINDINGS:
+        raise ValueError(f"LK_THREAD_BINDING must be one of {', '.join(BINDINGS)}, not {binding!r}")
+    if threads is not None and threads < 1:
+        raise ValueError(f"LK_THREADS must be at least 1, not {threads}")
+    if not 0 <= rank < ranks:
+        raise ValueError(f"rank {rank} is not one of {ranks}")
+    topology = topology or Topology.detect()
+    cores = _cores_of_rank(topology, interleave, rank, ranks)
+    allowance = None if topology.cpu_quota is None else max(1, int(topology.cpu_quota / ranks))
+    threads = threads or min(len(cores), allowance or len(cores))
+
+    # Every core gets a worker before any gets a second on its sibling thread.
+    cpus = _deal([[(core.node, cpu) for cpu in core.cpus] for core in cores])
+    chosen = [cpus[worker % len(cpus)] for worker in range(threads)]
+    seats = tuple(
+        Seat(node, (cpu,) if binding == "CPU_CORE" else tuple(sorted(each for home, each in cpus if home == node)))
+        for node, cpu in chosen
+    )
+
+    warnings = []
+    if len(topology.cores) < ranks:
+        warnings.append(f"{ranks} ranks share {len(topology.cores)} cores.")
+    if threads > len(cpus):
+        warnings.append(f"LK_THREADS={threads} is more than this rank's {len(cpus)} CPUs, so workers share them.")
+    elif allowance is not None and threads > allowance:
+        warnings.append(
+            f"LK_THREADS={threads} is more than the {allowance} CPUs that the cgroup's quota leaves a rank."
+        )
+    return Placement(seats, _memory_nodes(topology, seats, interleave), tuple(warnings))
+
+
+def _cores_of_rank(topology: Topology, interleave: bool, rank: int, ranks: int) -> list[Core]:
+    """This rank's cores, in the order that workers take them: alternating between nodes, then between L3 caches."""
+    cores = sorted(topology.cores, key=lambda core: (core.node, core.cache, core.cpus))
+    if len(cores) < ranks:
+        return [cores[rank % len(cores)]]
+    mine = cores[rank::ranks] if interleave else cores[len(cores) * rank // ranks : len(cores) * (rank + 1) // ranks]
+    nodes: dict[int, dict[int, list[Core]]] = {}
+    for core in mine:
+        nodes.setdefault(core.node, {}).setdefault(core.cache, []).append(core)
+    return _deal([_deal(list(caches.values())) for caches in nodes.values()])
+
+
+def _memory_nodes(topology: Topology, seats: Sequence[Seat], interleave: bool) -> tuple[int | None, ...]:
+    if len(topology.memory_nodes) < 2:
+        return (None,)
+    used = sorted({seat.node for seat in seats} & set(topology.memory_nodes))
+    if not interleave:
+        return (used[0],) if len(used) == 1 else (None,)
+    # Nodes without a worker hold fragments too: the point is that no node fills up alone.
+    with_cores = {core.node for core in topology.cores} & set(topology.memory_nodes)
+    return (*used, *sorted(with_cores - set(used))) or (None,)
+
+
+def _deal(piles: Sequence[Sequence[T]]) -> list[T]:
+    """The first of each pile, then the second of each, and so on."""
+    return [item for item in chain.from_iterable(zip_longest(*piles)) if item is not None]

@@ -1,0 +1,55 @@
+"""Experts in plain torch: what every kernel is checked against."""
+
+from collections.abc import Callable
+
+import torch
+from torch.nn import functional
+
+from lsg_engine.spec import Activation, ExpertSpec, ExpertWeights, Matrix
+
+
+def activate(activation: Activation, gate: torch.Tensor, up: torch.Tensor) -> torch.Tensor:
+    limit = activation.limit
+    match activation.kind:
+        case "silu":
+            return functional.silu(gate) * up
+        case "gelu":
+            return functional.gelu(gate) * up
+        case "gelu_tanh":
+            return functional.gelu(gate, approximate="tanh") * up
+        case "swiglu_oai":
+            gate = gate.clamp(max=limit)
+            return gate * torch.sigmoid(activation.alpha * gate) * (up.clamp(-limit, limit) + 1)
+        case "silu_then_clamp":
+            return functional.silu(gate).clamp(max=limit) * up.clamp(-limit, limit)
+        case "clamp_then_silu":
+            return functional.silu(gate.clamp(max=limit)) * up.clamp(-limit, limit)
+
+
+def expert_forward(spec: ExpertSpec, expert: ExpertWeights, x: torch.Tensor) -> torch.Tensor:
+    """One expert on rows [T, hidden], computed in their dtype."""
+
+    def project(matrix: Matrix, rows: torch.Tensor) -> torch.Tensor:
+        bias = None if matrix.bias is None else matrix.bias.to(rows.dtype)
+        return functional.linear(rows, spec.format.decode(matrix, rows.dtype), bias)
+
+    return project(expert.down, activate(spec.activation, project(expert.gate, x), project(expert.up, x)))
+
+
+def experts_forward(
+    spec: ExpertSpec,
+    read: Callable[[int], ExpertWeights],
+    experts: int,
+    x: torch.Tensor,
+    ids: torch.Tensor,
+    weights: torch.Tensor,
+    dtype: torch.dtype = torch.float64,
+) -> torch.Tensor:
+    """The weighted sum of each token's experts. Ids outside [0, experts) are skipped."""
+    out = torch.zeros(x.shape, dtype=dtype, device=x.device)
+    for expert in ids.unique().tolist():
+        if 0 <= expert < experts:
+            tokens, choices = torch.where(ids == expert)
+            rows = expert_forward(spec, read(expert), x[tokens].to(dtype))
+            out.index_add_(0, tokens, rows * weights[tokens, choices].to(dtype).unsqueeze(1))
+    return out

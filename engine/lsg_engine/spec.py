@@ -1,0 +1,77 @@
+"""What an expert is: its shape, its number format, its activation and its weights."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, get_args
+
+import torch
+
+if TYPE_CHECKING:
+    from lsg_engine.formats.base import Format
+
+ActivationKind = Literal["silu", "gelu", "gelu_tanh", "swiglu_oai", "silu_then_clamp", "clamp_then_silu"]
+# Native code numbers the kinds in this order.
+ACTIVATION_KINDS: tuple[ActivationKind, ...] = get_args(ActivationKind)
+
+
+@dataclass(frozen=True)
+class Activation:
+    """How the gate's output g and the up projection's output u combine, with L the limit.
+
+    silu, gelu, gelu_tanh:  f(g) * u
+    swiglu_oai:             min(g, L) * sigmoid(alpha * min(g, L)) * (clamp(u, -L, L) + 1)
+    silu_then_clamp:        min(silu(g), L) * clamp(u, -L, L)
+    clamp_then_silu:        silu(min(g, L)) * clamp(u, -L, L)
+    """
+
+    kind: ActivationKind = "silu"
+    alpha: float = 1.0
+    limit: float = math.inf
+
+    def __post_init__(self) -> None:
+        if self.kind not in ACTIVATION_KINDS:
+            raise ValueError(f"unknown activation {self.kind!r}; known: {', '.join(ACTIVATION_KINDS)}")
+
+
+@dataclass(frozen=True)
+class ExpertSpec:
+    """What all experts of a layer share. `intermediate` is this rank's; `dtype` is the activations'."""
+
+    hidden: int
+    intermediate: int
+    format: Format
+    activation: Activation = field(default_factory=Activation)
+    has_bias: bool = False
+    dtype: torch.dtype = torch.bfloat16
+
+    def __post_init__(self) -> None:
+        if self.dtype not in (torch.bfloat16, torch.float16):
+            raise ValueError(f"activations must be bfloat16 or float16, not {self.dtype}")
+        multiple = self.format.column_multiple
+        for name, size in (("hidden", self.hidden), ("intermediate", self.intermediate)):
+            if size <= 0 or size % multiple:
+                raise ValueError(
+                    f"{self.format.name} experts need a positive {name} size that is a multiple of {multiple}, "
+                    f"not {size}"
+                )
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """One row-major [N, K] projection in its format's own width. Its value is codes * scales * global_scale."""
+
+    codes: torch.Tensor
+    scales: torch.Tensor | None = None
+    global_scale: torch.Tensor | None = None
+    bias: torch.Tensor | None = None
+
+
+@dataclass(frozen=True)
+class ExpertWeights:
+    """`gate` and `up` are [intermediate, hidden]; `down` is [hidden, intermediate]."""
+
+    gate: Matrix
+    up: Matrix
+    down: Matrix

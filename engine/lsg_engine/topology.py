@@ -1,0 +1,83 @@
+"""The cores and NUMA nodes that this process may use, read from Linux's /sys and /proc."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Core:
+    """A physical core: its usable hardware threads, its node, and a number for the L3 cache that it shares."""
+
+    cpus: tuple[int, ...]
+    node: int = 0
+    cache: int = 0
+
+
+@dataclass(frozen=True)
+class Topology:
+    cores: tuple[Core, ...]
+    memory_nodes: tuple[int, ...] = (0,)
+    cpu_quota: float | None = None
+    """The cgroup's limit on CPU time, in CPUs."""
+
+    @classmethod
+    def detect(cls, root: Path = Path("/"), allowed: Collection[int] | None = None) -> Topology:
+        """`allowed` defaults to this thread's affinity, which a cgroup's cpuset narrows too."""
+        usable = set(os.sched_getaffinity(0) if allowed is None else allowed)
+        system = root / "sys/devices/system"
+        node_of = {
+            cpu: int(folder.name.removeprefix("node"))
+            for folder in system.glob("node/node[0-9]*")
+            for cpu in _read_list(folder / "cpulist")
+        }
+        cores = set()
+        for cpu in usable:
+            folder = system / f"cpu/cpu{cpu}"
+            siblings = usable.intersection(_read_list(folder / "topology/thread_siblings_list")) | {cpu}
+            cache = min(_read_list(folder / "cache/index3/shared_cpu_list"), default=0)
+            cores.add(Core(tuple(sorted(siblings)), node_of.get(cpu, 0), cache))
+
+        nodes = set(_read_list(system / "node/has_memory")) or {0}
+        if permitted := re.search(r"^Mems_allowed_list:\s*(\S+)", _read(root / "proc/self/status"), re.MULTILINE):
+            nodes &= set(_parse_list(permitted[1]))
+        return cls(tuple(sorted(cores, key=lambda core: core.cpus)), tuple(sorted(nodes)), _cpu_quota(root))
+
+
+def _cpu_quota(root: Path) -> float | None:
+    """The tightest quota of this process's cgroup and those above it, in version 1 or 2."""
+    quotas = []
+    for line in _read(root / "proc/self/cgroup").splitlines():
+        _, controllers, path = line.split(":", 2)
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        group = Path(path.lstrip("/"))
+        for level in (group, *group.parents):
+            folder = root / "sys/fs/cgroup" / controllers / level
+            limit = _read(folder / "cpu.max").split() or [
+                _read(folder / name) for name in ("cpu.cfs_quota_us", "cpu.cfs_period_us")
+            ]
+            if all(number.isdigit() for number in limit):
+                quotas.append(int(limit[0]) / int(limit[1]))
+    return min(quotas, default=None)
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text().strip()
+    except OSError:
+        return ""
+
+
+def _read_list(path: Path) -> list[int]:
+    return _parse_list(_read(path))
+
+
+def _parse_list(text: str) -> list[int]:
+    """Linux's list syntax, such as 0-3,8."""
+    spans = (part.partition("-") for part in text.split(",") if part)
+    return [number for first, _, last in spans for number in range(int(first), int(last or first) + 1)]
