@@ -1,0 +1,3 @@
+from lsgctl.cli import main
+
+main()

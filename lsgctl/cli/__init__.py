@@ -1,0 +1,97 @@
+"""The command line. Only the module of the command that runs is imported, to keep start-up short."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from lsgctl.errors import LsgctlError
+
+# Name: (module in this package, summary). A module's `command` is a function, or a Typer for a group.
+COMMANDS = {
+    "serve": ("serve", "Check a recipe, launch its server and supervise it."),
+    "ps": ("ps", "List the servers that lsgctl started."),
+    "logs": ("logs", "Show a server's log."),
+    "stop": ("stop", "Drain and stop a server."),
+    "list": ("list_", "List recipes, by model, GPU or what fits this machine."),
+    "lint": ("lint", "Find mistakes in recipes before any weights load."),
+    "render": ("render", "Print the environment and command that a recipe launches."),
+    "explain": ("explain", "Show where each setting comes from, and why."),
+    "fit": ("fit", "Show how a recipe uses VRAM and RAM."),
+    "doctor": ("doctor", "Check this host and write its hardware layer."),
+    "import": ("import_", "Turn a launch script or command into a recipe."),
+    "diff": ("diff", "Compare what recipes mean, across files, revisions or engine releases."),
+    "upgrade": ("upgrade", "Move a recipe to another engine release."),
+    "ab": ("ab", "Measure a setting against the recipe as it is, and keep the evidence."),
+    "bench": ("bench", "Measure one recipe, or a running server."),
+    "export": ("export", "Write a recipe out for systemd, Docker, Kubernetes or Slurm."),
+    "catalog": ("catalog", "Work with the catalogs of each release's flags and variables."),
+}
+
+
+def build_app(chosen: str | None) -> typer.Typer:
+    """The application, with the chosen command loaded and the others present by name only."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    for name, (module, summary) in COMMANDS.items():
+        if name == chosen:
+            command = import_module(f"{__name__}.{module}").command
+            if isinstance(command, typer.Typer):
+                app.add_typer(command, name=name)
+            else:
+                app.command(name)(command)
+        elif chosen not in COMMANDS:
+            app.command(name, short_help=summary)(lambda: None)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Runs one command line and returns its exit status."""
+    chosen = next((word for word in arguments if not word.startswith("-")), None)
+    try:
+        try:
+            build_app(chosen)(list(arguments), prog_name="lsgctl")
+        finally:
+            sys.stdout.flush()
+    except SystemExit as ending:
+        return ending.code if isinstance(ending.code, int) else int(ending.code is not None)
+    except LsgctlError as error:
+        print(error.report(), file=sys.stderr)
+        return error.exit_status
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        print(LsgctlError(str(error)).report(), file=sys.stderr)
+        return 1
+    return 0
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"lsgctl {version('lsgctl')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Run large MoE models on SGLang from validated, evidence-backed YAML recipes."""

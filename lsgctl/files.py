@@ -1,0 +1,65 @@
+"""Reading people's text files, and replacing files without ever leaving half of one."""
+
+import codecs
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from lsgctl.errors import LsgctlError
+from lsgctl.problem import Location
+
+# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
+
+
+def decode(data: bytes, name: str) -> str:
+    """The text of a UTF-8 file, or of a UTF-16 or UTF-32 one with a byte order mark. Line ends are kept."""
+    mark, encoding = _encoding(data)
+    try:
+        return data[len(mark) :].decode(encoding)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        message = f"the file is not {encoding.upper()} text: it has the byte 0x{error.object[error.start]:02x}"
+        raise LsgctlError(message, Location(name, line), "save it as UTF-8") from None
+
+
+def encode_like(original: bytes, text: str) -> bytes:
+    """`text` in the encoding, and with the byte order mark, of the file that it replaces."""
+    mark, encoding = _encoding(original)
+    return mark + text.encode(encoding)
+
+
+def write_atomically(path: Path, content: str | bytes, mode: int | None = None) -> None:
+    """Creates or replaces a file, and its folders. An existing file keeps its mode, and a link stays a link."""
+    target = Path(os.path.realpath(path))
+    temporary = target.with_name(f".{target.name[:100]}.{os.urandom(6).hex()}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if target.exists():
+            if not target.is_file():
+                raise LsgctlError(f"cannot write {path}: it is not a regular file")
+            mode = stat.S_IMODE(target.stat().st_mode) if mode is None else mode
+        descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600)
+        with open(descriptor, "wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(descriptor)
+        if mode is not None:
+            temporary.chmod(mode)
+        temporary.replace(target)
+    except OSError as error:
+        raise LsgctlError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def _encoding(data: bytes) -> tuple[bytes, str]:
+    return next(((mark, name) for mark, name in _MARKS.items() if data.startswith(mark)), (b"", "utf-8"))

@@ -1,0 +1,37 @@
+"""Where lsgctl's own data and the user's files are."""
+
+import os
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the data inside the package; a checkout has it beside the package.
+_DATA = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+
+RECIPES_DIR = _DATA / "recipes"
+SCHEMA_DIR = _DATA / "schema"
+
+
+def config_dir() -> Path:
+    return _user_dir("XDG_CONFIG_HOME", ".config")
+
+
+def cache_dir() -> Path:
+    return _user_dir("XDG_CACHE_HOME", ".cache")
+
+
+def state_dir() -> Path:
+    return _user_dir("XDG_STATE_HOME", ".local/state")
+
+
+def default_site_file() -> Path | None:
+    """The user's site file, if there is one."""
+    return next((path for name in ("site.yaml", "site.yml") if (path := config_dir() / name).is_file()), None)
+
+
+def display(path: str | Path) -> str:
+    """A path as messages show it: relative when it lies below the working directory."""
+    return os.path.abspath(path).removeprefix(os.getcwd().rstrip(os.sep) + os.sep)
+
+
+def _user_dir(variable: str, fallback: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / fallback) / "lsgctl"

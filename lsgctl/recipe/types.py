@@ -1,0 +1,124 @@
+"""The resolved recipe: the one immutable value that every later stage reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from lsgctl.problem import Location, Problem
+from lsgctl.recipe.setting import Setting
+
+if TYPE_CHECKING:
+    from lsgctl.catalog import Catalog
+
+
+class Overrides(NamedTuple):
+    """What the command line adds to a recipe. No site file applies unless `site` names one."""
+
+    set: tuple[str, ...] = ()  # KEY=VALUE
+    unset: tuple[str, ...] = ()
+    engine: str | None = None
+    model: str | None = None
+    hardware: str | None = None
+    site: Path | None = None
+
+
+class Engine(NamedTuple):
+    name: str
+    release: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.release}" if self.release else self.name
+
+
+class Model(NamedTuple):
+    name: str | None  # The layer's name; None for an inline model.
+    path: str  # What the server is given, after the site file and --set.
+    checkpoint: str  # The path or hub id that the model itself states.
+    config: Mapping[str, Any]
+    weights_gb: float | None
+    facts: Mapping[str, Any]  # Every fact that was stated, by its key in the schema.
+
+
+class Hardware(NamedTuple):
+    """A fact that nobody stated is None."""
+
+    name: str | None = None  # The layer's name, "auto", or None when inline or absent.
+    gpu: tuple[str, ...] = ()  # One name, or several for mixed cards.
+    gpus: int | None = None  # On each node.
+    nodes: int = 1
+    cores: int | None = None
+    threads_per_core: int | None = None
+    numa_nodes: int | None = None
+    ram_gb: float | None = None
+    facts: Mapping[str, Any] = {}  # Every fact that was stated, by its key in the schema.
+
+
+class Workload(NamedTuple):
+    concurrency: int | None = None
+    purpose: str = "serving"
+
+
+class Waiver(NamedTuple):
+    reason: str
+    location: Location
+
+
+class Role(NamedTuple):
+    """One kind of server in a disaggregated recipe. The router's recipe has only its own settings."""
+
+    replicas: int
+    recipe: "Recipe"
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    name: str  # The library's name for it, or the file's without its ending.
+    path: Path
+    engine: Engine
+    catalog: "Catalog"
+    model: Model
+    hardware: Hardware
+    workload: Workload
+    settings: Mapping[str, Setting]  # By `env.NAME` and `args.canonical-flag`, in the order of rendering.
+    variants: tuple[str, ...] = ()
+    available_variants: tuple[str, ...] = ()
+    description: str = ""
+    source: tuple[str, ...] = ()
+    status: str | None = None  # tested, reported or untested
+    notes: tuple[str, ...] = ()
+    image: str | None = None
+    python: str | None = None  # The site file's interpreter for this engine.
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    waivers: Mapping[str, Waiver] = field(default_factory=dict)
+    removed: Mapping[str, tuple[Setting, Location]] = field(default_factory=dict)  # What `unset` dropped, and where.
+    locations: Mapping[str, Location] = field(default_factory=dict)  # Of "engine", "hardware.gpus" and the like.
+    problems: tuple[Problem, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}:{','.join(self.variants)}" if self.variants else self.name
+
+    def get(self, key: str) -> Setting | None:
+        """A setting by any of its spellings, such as `args.tp_size` or `env.NAME`."""
+        from lsgctl.recipe.naming import canonical_key
+
+        return self.settings.get(key) or self.settings.get(canonical_key(key, self.catalog))
+
+    def text(self, key: str, default: str | None = None) -> str | None:
+        setting = self.get(key)
+        return setting.text if setting else default
+
+    def locate(self, key: str) -> Location:
+        """Where a setting or a key such as `hardware.gpus` stands, or else the nearest thing to it."""
+        if setting := self.settings.get(key):
+            return setting.location
+        return self.locations.get(key) or self.locations.get(key.partition(".")[0]) or self.locations[""]
+
+
+class Resolution(NamedTuple):
+    """One attempt to resolve. With errors, `recipe` is whatever could still be made out, or None."""
+
+    variants: tuple[str, ...]
+    recipe: Recipe | None
+    problems: tuple[Problem, ...]

@@ -1,0 +1,79 @@
+"""Turns a resolved recipe into the environment and argv of its server."""
+
+import os
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from lsgctl.recipe import Recipe, Secret, Word
+
+SERVER_MODULE = "sglang.launch_server"
+_FLAG = re.compile(r"--[A-Za-z]")
+
+
+@dataclass(frozen=True)
+class Launch:
+    """Secrets are references here; `reveal` reads them."""
+
+    env: Mapping[str, Word]
+    command: tuple[str, ...]
+    args: tuple[Word, ...]
+
+    @property
+    def secrets(self) -> tuple[Secret, ...]:
+        return tuple(dict.fromkeys(word for word in (*self.env.values(), *self.args) if isinstance(word, Secret)))
+
+    def reveal(self, environ: Mapping[str, str] = os.environ) -> tuple[dict[str, str], list[str]]:
+        """The variables and the whole argv, with the secrets in them: for starting a process, never for showing."""
+        env = {name: word.reveal(environ) if isinstance(word, Secret) else word for name, word in self.env.items()}
+        argv = list(self.command)
+        for word in self.args:
+            text = word.reveal(environ) if isinstance(word, Secret) else word
+            if isinstance(word, Secret) and text.startswith("-"):
+                argv[-1] += f"={text}"  # As a word of its own, argparse would take it for a flag.
+            else:
+                argv.append(text)
+        return env, argv
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "env": {name: str(word) for name, word in self.env.items()},
+            "command": list(self.command),
+            "args": [str(word) for word in self.args],
+        }
+
+    def as_shell(self) -> str:
+        """One POSIX shell command, a setting to a line. The shell fetches the secrets when it runs it."""
+        lines = [f"{name}={shell_word(word)}" for name, word in self.env.items()]
+        lines.append(shlex.join(self.command))
+        for word in self.args:
+            if isinstance(word, str) and _FLAG.match(word):
+                lines.append(f"  {shell_word(word)}")
+            else:
+                lines[-1] += f" {shell_word(word)}"
+        return " \\\n".join(lines)
+
+
+def render(recipe: Recipe, python: str | None = None) -> Launch:
+    """`python` is the interpreter to use when the site file names none."""
+    env: dict[str, Word] = {}
+    args: list[Word] = []
+    for setting in recipe.settings.values():
+        if setting.section == "env":
+            env[setting.name] = setting.secret or setting.text
+        else:
+            args += setting.words
+    if recipe.engine.name == "hybrid":
+        env["LSG_ENGINE"] = "hybrid"
+        env.setdefault("LK_MOE_HYBRID_ENABLED", "1")
+    return Launch(env, (recipe.python or python or "python3", "-m", SERVER_MODULE), tuple(args))
+
+
+def shell_word(word: Word) -> str:
+    if not isinstance(word, Secret):
+        return shlex.quote(word)
+    if word.kind == "env":
+        return f'"${{{word.ref}:?}}"'
+    path = f"~/{shlex.quote(word.ref[2:])}" if word.ref.startswith("~/") else shlex.quote(word.ref)
+    return f'"$(cat {path})"'
