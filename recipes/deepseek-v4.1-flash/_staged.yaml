@@ -1,0 +1,4 @@
+# Upstream keeps the staged fills on every V4.1 launch, although it measured them on two RTX 3090s only.
+schema: 1
+env:
+  LK_POOL_NO_STAGE: 0

@@ -1,0 +1,18 @@
+schema: 1
+description: DeepSeek-V4.1-Flash-1017, MXFP4 experts and FP8 dense layers
+source: >-
+  Third-party copies of the September checkpoint's config. Lsglang's figures for 1017 (40 layers, 8.96 MiB
+  an expert at TP2) agree with them. The checkpoint's size is not known.
+path: deepseek-ai/DeepSeek-V4.1-Flash-1017
+config:
+  architectures: [DeepseekV4ForCausalLM]
+  model_type: deepseek_v41
+  num_hidden_layers: 40
+  hidden_size: 5120
+  num_attention_heads: 64
+  num_key_value_heads: 1
+  n_routed_experts: 384
+  num_experts_per_tok: 6
+  moe_intermediate_size: 2304
+  expert_dtype: fp4
+  quantization_config: {quant_method: fp8, weight_block_size: [32, 32], scale_fmt: ue8m0}
