@@ -1,0 +1,71 @@
+"""Looks a GPU up in schema/gpus.yaml, by any of the ways its name is written."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import yaml
+
+from lsgctl.paths import SCHEMA_DIR
+
+_SIZE = re.compile(r"(?<![a-z0-9])(\d+) ?gi?b?(?![a-z0-9])")
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str
+    vendor: str
+    capability: tuple[int, int] | None
+    vram_gb: float
+
+    @property
+    def sm(self) -> int | None:
+        """The compute capability as one number: 86 for 8.6."""
+        return self.capability[0] * 10 + self.capability[1] if self.capability else None
+
+
+def find_gpu(name: str) -> Gpu | None:
+    """The card of that name, or None for one that the table lacks: a near miss is another card."""
+    spellings = _spellings()
+    if gpu := spellings.get(_key(name)):
+        return gpu
+    size = _SIZE.search(name.lower())
+    if size and (gpu := spellings.get(_key(_SIZE.sub(" ", name.lower())))):
+        return replace(gpu, vram_gb=int(size[1]))
+    return None
+
+
+def known_gpus() -> list[Gpu]:
+    return list(dict.fromkeys(_spellings().values()))
+
+
+def parse_capability(text: str) -> tuple[int, int] | None:
+    match = re.fullmatch(r"(\d+)\.(\d+)", text.strip())
+    return (int(match[1]), int(match[2])) if match else None
+
+
+@cache
+def _table() -> Any:
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    return yaml.load((SCHEMA_DIR / "gpus.yaml").read_bytes(), loader)
+
+
+@cache
+def _ignored_words() -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z])(?:{'|'.join(_table()['ignored_words'])})(?![a-z])")
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", _ignored_words().sub("", name.lower()))
+
+
+@cache
+def _spellings() -> dict[str, Gpu]:
+    spellings = {}
+    for entry in _table()["gpus"]:
+        capability = parse_capability(entry.get("capability", ""))
+        gpu = Gpu(entry["name"], entry.get("vendor", "nvidia"), capability, entry["vram_gb"])
+        for spelling in [gpu.name, *entry.get("aliases", [])]:
+            spellings[_key(spelling)] = gpu
+    return spellings

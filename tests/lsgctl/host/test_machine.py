@@ -1,0 +1,72 @@
+import os
+
+import pytest
+
+from lsgctl.host import detect
+from tests.support.fake_gpus import install_gpus
+
+MIB = 2**20
+
+
+def write(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+
+
+@pytest.fixture
+def root(tmp_path, monkeypatch):
+    """Two NUMA nodes of four cores with two threads each."""
+    for cpu in range(16):
+        folder = f"sys/devices/system/cpu/cpu{cpu}"
+        siblings = f"{cpu % 8},{cpu % 8 + 8}"
+        write(tmp_path, {f"{folder}/topology/thread_siblings_list": siblings, f"{folder}/node{cpu % 8 // 4}/x": ""})
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(16)))
+    return tmp_path
+
+
+def shape(host):
+    return host.cores, host.threads_per_core, host.numa_nodes
+
+
+def test_cores_are_physical(root):
+    assert shape(detect({}, root)) == (8, 2, 2)
+
+
+def test_affinity_narrows_cores_and_nodes(root, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1, 2})
+    assert shape(detect({}, root)) == (3, 1, 1)
+
+
+def test_a_parent_groups_limits_hold_under_cgroup_v2(root):
+    files = {"cpu.max": "250000 100000", "memory.max": str(64 * MIB), "memory.current": str(48 * MIB)}
+    files |= {"memory.stat": f"anon 1\ninactive_file {8 * MIB}\n", "job/cpu.max": "max 100000", "job/memory.max": "max"}
+    write(root / "sys/fs/cgroup/slice", files)
+    write(root, {"proc/self/cgroup": "0::/slice/job\n"})
+    host = detect({}, root)
+    assert (host.cores, host.threads_per_core, host.ram_bytes, host.available_ram_bytes) == (2, 1, 64 * MIB, 24 * MIB)
+
+
+def test_limits_hold_under_cgroup_v1(root):
+    files = {"cpu,cpuacct/cpu.cfs_quota_us": "400000", "cpu,cpuacct/cpu.cfs_period_us": "100000"}
+    write(root / "sys/fs/cgroup", {**files, "memory/memory.limit_in_bytes": str(32 * MIB)})
+    write(root, {"proc/self/cgroup": "4:memory:/docker/abc\n3:cpu,cpuacct:/docker/abc\n"})
+    host = detect({}, root)
+    assert (host.cores, host.ram_bytes) == (4, 32 * MIB)
+
+
+@pytest.mark.parametrize(
+    ("selection", "gpu", "gpus"),
+    [
+        (None, ["RTX 3090", "RTX 5060 Ti", "RTX 3090"], 3),
+        ("0,2", "RTX 3090", 2),
+        ("GPU-1a", "RTX 5060 Ti", 1),
+        ("1,7,0", "RTX 5060 Ti", 1),
+        ("", None, 0),
+    ],
+)
+def test_only_visible_gpus_count(root, monkeypatch, selection, gpu, gpus):
+    big = ("NVIDIA GeForce RTX 3090", "8.6", 24576, 24000)
+    install_gpus(root, monkeypatch, big, ("NVIDIA GeForce RTX 5060 Ti", "12.0", 16311, "[N/A]"), big)
+    hardware = detect({} if selection is None else {"CUDA_VISIBLE_DEVICES": selection}, root).hardware()
+    assert (hardware.get("gpu"), hardware["gpus"]) == (gpu, gpus)

@@ -1,0 +1,14 @@
+"""A stand-in for nvidia-smi."""
+
+import os
+
+
+def install_gpus(folder, monkeypatch, *cards):
+    """Each card is (name, compute capability, total MiB, free MiB)."""
+    rows = "".join(f"{i}, GPU-{i}abc, {', '.join(map(str, card))}\n" for i, card in enumerate(cards))
+    tool = folder / "gpu-bin" / "nvidia-smi"
+    tool.parent.mkdir(exist_ok=True)
+    tool.write_text(f"#!/bin/sh\ncat <<END\n{rows}END\n")
+    tool.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tool.parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
