@@ -1,0 +1,124 @@
+"""From a run's arms to its findings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os.path import commonprefix
+from statistics import fmean
+
+import numpy as np
+
+from lsgctl.ab.changes import MILLISECONDS, Change, Paired, Round, changes
+from lsgctl.ab.metrics import DECODE, THROUGHPUT, TTFT_PERCENTILES, Metric, Verdict
+from lsgctl.ab.records import BASELINE, WARM_UP, Arm, Measurement
+from lsgctl.ab.stats import Bootstrap, Estimate
+from lsgctl.ab.verdict import Rule
+
+
+@dataclass(frozen=True)
+class Agreement:
+    identical: float  # share of the outputs
+    common_start: float  # mean share of an output that comes before the first difference
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One candidate against the baseline at one concurrency. `changes` is empty if the candidate never finished."""
+
+    side: str
+    concurrency: int
+    metric: Metric
+    verdict: Verdict
+    reason: str
+    changes: tuple[Change, ...] = ()
+    agreement: Agreement | None = None
+    baseline_agreement: Agreement | None = None
+    accept_lengths: tuple[float | None, float | None] = (None, None)
+    caveats: tuple[str, ...] = ()
+
+    @property
+    def deciding(self) -> Change | None:
+        return next((change for change in self.changes if change.metric == self.metric), None)
+
+
+def compare(arms: Sequence[Arm], side: str, concurrency: int, metric: Metric, rule: Rule, greedy: bool) -> Comparison:
+    good = [arm for arm in arms if arm.failure is None and arm.side != WARM_UP]
+    rounds = [
+        Round(*(arm.at(concurrency) for arm in three))
+        for three in zip(good, good[1:], good[2:], strict=False)
+        if [arm.side for arm in three] == [BASELINE, side, BASELINE]
+    ]
+    failures = [arm.failure for arm in arms if arm.side == side and arm.failure]
+    if not rounds:
+        reason = f"its arm failed: {failures[-1]}" if failures else "its arms did not all run"
+        return Comparison(side, concurrency, metric, Verdict.INCONCLUSIVE, reason)
+
+    paired = Paired(rounds)
+    found = changes(paired, Bootstrap(wave=concurrency))
+    judged = {change.metric: rule.judge(change, concurrency) for change in found}
+    verdict, reason = judged.get(metric, (Verdict.INCONCLUSIVE, "no request gave two tokens in every arm"))
+    if verdict is Verdict.BETTER and (lost := _lost_requests(rounds)):
+        verdict, reason = Verdict.INCONCLUSIVE, f"it is faster, but failed {lost} requests that the baseline answered"
+
+    caveats = [f"An arm of {side} failed and was left out: {failure}" for failure in failures]
+    if unpaired := len(rounds[0].candidate.samples) - len(paired.rows):
+        caveats.append(
+            f"{unpaired} of {len(rounds[0].candidate.samples)} requests failed in some arm, and are in no pair."
+        )
+    caveats += [
+        f"{other.name[0].upper()}{other.name[1:]} is {its_verdict}, although the verdict is {verdict}."
+        for other, (its_verdict, _) in judged.items()
+        if {verdict, its_verdict} == {Verdict.BETTER, Verdict.WORSE}
+    ]
+    return Comparison(
+        side,
+        concurrency,
+        metric,
+        verdict,
+        reason,
+        tuple(found),
+        agreement=_agreement(paired, paired.candidate * 2, paired.before + paired.after) if greedy else None,
+        baseline_agreement=_agreement(paired, paired.before, paired.after) if greedy else None,
+        accept_lengths=(_accept_length(paired, paired.baseline), _accept_length(paired, paired.candidate)),
+        caveats=tuple(caveats),
+    )
+
+
+def summarise(measurement: Measurement) -> dict[Metric, Estimate]:
+    """One arm's own figures, with intervals."""
+    paired = Paired([Round(measurement, measurement, measurement)])
+    bootstrap = Bootstrap(wave=measurement.concurrency, median_draws=2_000)
+    figures = {}
+    if len(decode := paired.table(lambda sample: sample.decode_time)):
+        figures[DECODE] = bootstrap.median(decode * MILLISECONDS)
+    if len(ttft := paired.table(lambda sample: sample.ttft)):
+        estimates = bootstrap.percentiles(ttft * MILLISECONDS, list(TTFT_PERCENTILES))
+        figures.update(zip(TTFT_PERCENTILES.values(), estimates, strict=True))
+    tokens, latency = paired.tokens_and_latency()
+    if len(tokens):
+        whole = np.array([measurement.throughput])
+        figures[THROUGHPUT] = bootstrap.throughput(whole, tokens, latency, lambda rates: rates[..., 0])
+    return figures
+
+
+def _lost_requests(rounds: Sequence[Round]) -> int:
+    def answered(measurement: Measurement) -> set[str]:
+        return {sample.key for sample in measurement.answered}
+
+    return sum(len((answered(each.before) & answered(each.after)) - answered(each.candidate)) for each in rounds)
+
+
+def _agreement(paired: Paired, these: Sequence[int], those: Sequence[int]) -> Agreement | None:
+    """Outputs are compared as token ids where the server gives them, and otherwise as words."""
+    shares = []
+    for row in paired.rows:
+        for this, that in zip(these, those, strict=True):
+            outputs = [row[this].output.split(), row[that].output.split()]
+            shares.append(len(commonprefix(outputs)) / max(map(len, outputs)) if any(outputs) else 1.0)
+    return Agreement(shares.count(1.0) / len(shares), fmean(shares)) if shares else None
+
+
+def _accept_length(paired: Paired, columns: Sequence[int]) -> float | None:
+    lengths = [length for column in columns if (length := paired.arms[column].accept_length)]
+    return fmean(lengths) if lengths else None

@@ -1,0 +1,158 @@
+"""The requests that every arm gets: fixed lengths of seeded token ids, or a JSON Lines file."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Any, NotRequired, TypedDict
+
+from lsgctl.errors import LsgctlError
+from lsgctl.files import decode
+from lsgctl.paths import display
+from lsgctl.problem import Location
+
+Message = dict[str, Any]
+
+DEFAULT_REQUESTS = 40
+DEFAULT_WAVES = 8
+SAFE_VOCABULARY = 10_000
+_PRIMING_REQUESTS = 2
+_PRIMING_TOKENS = 32
+_SHAREGPT_ROLES = {"human": "user", "gpt": "assistant"}
+_SHAPES = 'a line is {"prompt": TEXT}, {"input_ids": [...]}, {"turns": [TEXT, ...]} or {"messages": [...]}'
+
+
+class Turn(TypedDict):
+    """A raw `prompt`, or chat `messages` to append. A recorded `reply` takes the place of the model's own."""
+
+    max_tokens: int
+    prompt: NotRequired[str | list[int]]
+    messages: NotRequired[list[Message]]
+    reply: NotRequired[list[Message]]
+
+
+Session = list[Turn]
+
+
+@dataclass(frozen=True)
+class Workload:
+    """`requests` counts sessions; None picks enough for a verdict, or the whole file."""
+
+    concurrencies: tuple[int, ...] = (1,)
+    requests: int | None = None
+    input_tokens: int = 256
+    output_tokens: int = 64
+    temperature: float = 0.0
+    seed: int = 0
+    vocabulary: int = SAFE_VOCABULARY
+    file: Path | None = None
+    recorded: tuple[Session, ...] = ()
+
+    def sessions(self, concurrency: int) -> list[Session]:
+        if self.file:
+            count = min(self.requests or len(self.recorded), len(self.recorded))
+            return Random(self.seed).sample(self.recorded, count)
+        count = self.requests or max(DEFAULT_REQUESTS, DEFAULT_WAVES * concurrency)
+        return self._random_tokens(f"measured {concurrency}", count, self.output_tokens)
+
+    def priming(self, concurrency: int) -> list[Session]:
+        """Unmeasured requests that take the same path through the server, and share no prefix with the measured."""
+        count, tokens = max(_PRIMING_REQUESTS, concurrency), min(self.output_tokens, _PRIMING_TOKENS)
+        if not self.file:
+            return self._random_tokens(f"priming {concurrency}", count, tokens)
+        first = self.recorded[0][0]
+        texts = [f"{number}. Describe a river from its source to the sea." for number in range(count)]
+        if "messages" in first:
+            return [[Turn(messages=[{"role": "user", "content": text}], max_tokens=tokens)] for text in texts]
+        if isinstance(first["prompt"], str):
+            return [[Turn(prompt=text, max_tokens=tokens)] for text in texts]
+        return [[Turn(prompt=first["prompt"][::-1][: self.input_tokens], max_tokens=tokens)]] * count
+
+    def count(self, concurrency: int) -> int:
+        """Requests, where a conversation makes one a turn."""
+        return sum(map(len, self.sessions(concurrency)))
+
+    def digest(self) -> str:
+        sent = [self.temperature, {level: self.sessions(level) for level in self.concurrencies}]
+        return hashlib.sha256(json.dumps(sent).encode()).hexdigest()
+
+    def __str__(self) -> str:
+        counts = " and ".join(dict.fromkeys(str(self.count(level)) for level in self.concurrencies))
+        lengths = f"of {self.input_tokens} random tokens in and {self.output_tokens} out"
+        sampling = f"temperature {self.temperature:g}" if self.temperature else "greedy"
+        return f"{counts} requests {f'from {self.file.name}' if self.file else lengths}, {sampling}, seed {self.seed}"
+
+    def _random_tokens(self, purpose: str, count: int, output_tokens: int) -> list[Session]:
+        # Special tokens sit at the two ends of a vocabulary.
+        ids = range(self.vocabulary // 20, self.vocabulary * 3 // 4)
+        random = Random(f"{self.seed} {purpose}")
+        return [[Turn(prompt=random.choices(ids, k=self.input_tokens), max_tokens=output_tokens)] for _ in range(count)]
+
+
+def read_sessions(path: Path, max_tokens: int) -> tuple[Session, ...]:
+    name = display(path)
+    try:
+        text = decode(path.read_bytes(), name)
+    except OSError as error:
+        raise LsgctlError(f"cannot read the workload {name}: {error.strerror}") from None
+    sessions = []
+    for number, line in enumerate(text.split("\n"), start=1):
+        try:
+            if line.strip():
+                sessions.append(_session(json.loads(line), max_tokens))
+        except json.JSONDecodeError as error:
+            raise LsgctlError(f"this is not JSON: {error.msg}", Location(name, number, error.colno), _SHAPES) from None
+        except ValueError as error:
+            raise LsgctlError(str(error), Location(name, number), _SHAPES) from None
+    if not sessions:
+        raise LsgctlError("the workload has no requests", Location(name), _SHAPES)
+    return tuple(sessions)
+
+
+def _session(line: object, default_tokens: int) -> Session:
+    record = {"prompt": line} if isinstance(line, str) else {"messages": line} if isinstance(line, list) else line
+    if not isinstance(record, dict):
+        raise ValueError("the line is not a request")
+    tokens = record.get("max_tokens", record.get("max_completion_tokens", default_tokens))
+    if type(tokens) is not int or tokens < 1:
+        raise ValueError("max_tokens must be a whole number above zero")
+    match record:
+        case {"messages": list(messages)} | {"conversations": list(messages)}:
+            return _conversation([_message(each) for each in messages], tokens)
+        case {"turns": [_, *_] as turns} if all(isinstance(turn, str) and turn for turn in turns):
+            return [Turn(messages=[{"role": "user", "content": turn}], max_tokens=tokens) for turn in turns]
+        case {"input_ids": [_, *_] as ids} if all(type(token) is int and token >= 0 for token in ids):
+            return [Turn(prompt=list(ids), max_tokens=tokens)]
+        case {"prompt": str(prompt)} | {"text": str(prompt)} if prompt:
+            return [Turn(prompt=prompt, max_tokens=tokens)]
+    raise ValueError("the line has no usable prompt, input_ids, turns or messages")
+
+
+def _message(written: object) -> Message:
+    match written:
+        case {"role": str(), "content": str() | list()} | {"role": "assistant", "tool_calls": list()}:
+            return dict(written)
+        case {"from": str(speaker), "value": str(content)}:
+            return {"role": _SHAREGPT_ROLES.get(speaker, speaker), "content": content}
+    raise ValueError("a message needs a role and a content")
+
+
+def _conversation(messages: list[Message], max_tokens: int) -> Session:
+    """One request wherever the assistant speaks next."""
+    turns: Session = []
+    pending: list[Message] = []
+    for message in messages:
+        asked = any(each["role"] not in ("system", "developer", "assistant") for each in pending)
+        if message["role"] == "assistant" and asked:
+            turns.append(Turn(messages=pending, reply=[message], max_tokens=max_tokens))
+            pending = []
+        else:
+            pending.append(message)
+    if pending and pending[-1]["role"] != "assistant":
+        turns.append(Turn(messages=pending, max_tokens=max_tokens))
+    if not turns:
+        raise ValueError("the conversation asks nothing")
+    return turns
