@@ -1,0 +1,49 @@
+// The thread that watches the mailbox for a GPU's requests. It never calls CUDA, so the driver cannot block it.
+#pragma once
+#include <immintrin.h>
+#include <pthread.h>
+
+#include "pool.hpp"
+
+namespace lsg {
+
+class Listener {
+ public:
+  Listener(Pool& pool, Mailbox* mailbox, const int32_t* cpus, int cpu_count, bool power_saving)
+      : thread_([this, &pool, mailbox, power_saving] { run(pool, mailbox, power_saving); }) {
+    cpu_set_t allowed;
+    CPU_ZERO(&allowed);
+    for (int i = 0; i < cpu_count; ++i) CPU_SET(cpus[i], &allowed);
+    if (cpu_count) pthread_setaffinity_np(thread_.native_handle(), sizeof allowed, &allowed);
+  }
+
+  ~Listener() {
+    stopping_ = true;
+    thread_.join();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds kIdleAfter{200}, kNap{1};
+
+  void run(Pool& pool, Mailbox* mailbox, bool power_saving) {
+    uint32_t answered = __atomic_load_n(&mailbox->computed, __ATOMIC_RELAXED);
+    auto last_request = Clock::now();
+    while (!stopping_) {
+      uint32_t step = __atomic_load_n(&mailbox->requested, __ATOMIC_ACQUIRE);
+      if (step != answered) {
+        pool.answer(answered = step);
+        last_request = Clock::now();
+      } else if (power_saving && Clock::now() - last_request > kIdleAfter) {
+        std::this_thread::sleep_for(kNap);
+      } else {
+        _mm_pause();
+      }
+    }
+  }
+
+  std::atomic<bool> stopping_{false};
+  std::thread thread_;
+};
+
+}  // namespace lsg
