@@ -5,6 +5,9 @@ import os
 import stat
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 from lsgctl.errors import LsgctlError
 from lsgctl.problem import Location
@@ -17,6 +20,14 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
+
+
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def read_data(path: Path) -> Any:
+    """One of lsgctl's own YAML tables."""
+    return yaml.load(path.read_bytes(), LOADER)
 
 
 def decode(data: bytes, name: str) -> str:

@@ -2,6 +2,18 @@
 
 from lsgctl.catalog.engine import EngineRef
 from lsgctl.catalog.entries import Default, Flag, Retirement, Spelling, Variable
+from lsgctl.catalog.load import catalog_for, known_catalogs
 from lsgctl.catalog.model import Catalog, tidy_flag
 
-__all__ = ["Catalog", "Default", "EngineRef", "Flag", "Retirement", "Spelling", "Variable", "tidy_flag"]
+__all__ = [
+    "Catalog",
+    "Default",
+    "EngineRef",
+    "Flag",
+    "Retirement",
+    "Spelling",
+    "Variable",
+    "catalog_for",
+    "known_catalogs",
+    "tidy_flag",
+]

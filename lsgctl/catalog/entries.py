@@ -39,6 +39,7 @@ class Flag(NamedTuple):
     negatable: bool = False  # a switch with a --no- twin
     repeatable: bool = False  # each use adds to a list
     secret: bool = False
+    renamed_choices: Mapping[str, str] = {}  # values that the release no longer takes, to their successors
 
 
 class Variable(NamedTuple):
@@ -58,15 +59,25 @@ class Variable(NamedTuple):
 class Retirement(NamedTuple):
     """A name on its way out: "deprecated" still works, "ignored" does nothing, "refused" stops the start.
 
-    To mend a recipe, move the value to each of `renamed_to`, or, if the old setting is on, write `replaced_by`.
-    With neither, there is no mechanical mend but to drop it: show `advice`. Keys are `args.x` or `env.X`.
+    To mend a recipe, move the value to each of `renamed_to`, or, if the old setting is on, write `replaced_by`
+    and rename the settings in `moves`. With none of them, there is no mechanical mend but to drop it: show
+    `advice`. Keys are `args.x` or `env.X`.
     """
 
     status: RetirementStatus
     since: str | None = None
     renamed_to: tuple[str, ...] = ()
     replaced_by: Mapping[str, Any] = {}
+    moves: Mapping[str, str] = {}
     advice: str | None = None
+
+
+class LegacyPrefix(NamedTuple):
+    """Variables that begin with `old` stand for those that begin with `new`."""
+
+    old: str
+    new: str
+    status: RetirementStatus
 
 
 class Spelling(NamedTuple):

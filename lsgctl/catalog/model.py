@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lsgctl.catalog.engine import EngineRef
-from lsgctl.catalog.entries import Default, Flag, Retirement, Spelling, Variable
+from lsgctl.catalog.entries import Default, Flag, LegacyPrefix, Retirement, Spelling, Variable
 
 
 def tidy_flag(written: str) -> str:
@@ -24,6 +24,7 @@ class Catalog:
     variables: Mapping[str, Variable]
     retired: Mapping[str, Retirement]  # by `args.name` or `env.NAME`; a deprecated name is also an entry above
     borrowed: bool = False  # there is no catalog of `engine`, and `source` is the nearest
+    legacy_prefix: LegacyPrefix | None = None
     partial: bool = False  # pieced together from notes, so it may lack flags
 
     @property
@@ -54,6 +55,15 @@ class Catalog:
         """None if the release has no such setting."""
         entry = self.entry(key)
         return None if entry is None else entry.default
+
+    def retirement(self, key: str) -> Retirement | None:
+        """What became of `args.flag` or `env.NAME`, if the release has retired it."""
+        section, _, name = key.partition(".")
+        prefix = self.legacy_prefix
+        if key in self.retired or not (prefix and section == "env" and name.startswith(prefix.old)):
+            return self.retired.get(key)
+        new = prefix.new + name.removeprefix(prefix.old)
+        return Retirement(prefix.status, renamed_to=(f"env.{new}",)) if new in self.variables else None
 
     @cached_property
     def spellings(self) -> Mapping[str, str]:

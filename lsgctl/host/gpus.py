@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-import yaml
-
+from lsgctl.files import read_data
 from lsgctl.paths import SCHEMA_DIR
 
 _SIZE = re.compile(r"(?<![a-z0-9])(\d+) ?gi?b?(?![a-z0-9])")
@@ -47,8 +46,7 @@ def parse_capability(text: str) -> tuple[int, int] | None:
 
 @cache
 def _table() -> Any:
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    return yaml.load((SCHEMA_DIR / "gpus.yaml").read_bytes(), loader)
+    return read_data(SCHEMA_DIR / "gpus.yaml")
 
 
 @cache

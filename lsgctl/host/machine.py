@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from lsgctl.host import cgroup
@@ -62,6 +63,12 @@ def detect(env: Mapping[str, str] = os.environ, root: Path = Path("/")) -> Host:
         cpu_name=cpuinfo.get("model name", ""),
         cpu_flags=frozenset(cpuinfo.get("flags", "").split()),
     )
+
+
+@cache
+def this_hardware() -> dict[str, object]:
+    """What `hardware: auto` stands for."""
+    return detect().hardware()
 
 
 def _first_cpu(root: Path) -> dict[str, str]:

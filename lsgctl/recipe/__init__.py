@@ -1,13 +1,16 @@
 """Loads a recipe with its layers and resolves it to one immutable value."""
 
+from lsgctl.recipe.documents import Library
 from lsgctl.recipe.evidence import Evidence
+from lsgctl.recipe.resolve import load, resolve, resolve_variants
+from lsgctl.recipe.select import Selection, select
 from lsgctl.recipe.setting import Pin, Secret, Setting, Value, Word
-from lsgctl.recipe.types import Engine, Hardware, Model, Overrides, Recipe, Resolution, Role, Waiver, Workload
+from lsgctl.recipe.types import Hardware, Model, Overrides, Recipe, Resolution, Role, Waiver, Workload
 
 __all__ = [
-    "Engine",
     "Evidence",
     "Hardware",
+    "Library",
     "Model",
     "Overrides",
     "Pin",
@@ -15,9 +18,14 @@ __all__ = [
     "Resolution",
     "Role",
     "Secret",
+    "Selection",
     "Setting",
     "Value",
     "Waiver",
     "Word",
     "Workload",
+    "load",
+    "resolve",
+    "resolve_variants",
+    "select",
 ]

@@ -4,18 +4,16 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from lsgctl.problem import Location
+from lsgctl.recipe.shape import Block
 
 
 class Evidence(NamedTuple):
     name: str
     location: Location
-    data: Mapping[str, Any]  # The whole file, in the shape of schema/evidence.schema.json.
+    data: Block  # The whole file, in the shape of schema/evidence.schema.json.
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        """What was tried, as written: `env.NAME` or `args.flag-name` to its value."""
-        tried = self.data.get("setting", {})
-        return {f"{section}.{name}": value for section in tried for name, value in tried[section].items()}
+    def __hash__(self) -> int:
+        return hash(self.location)
 
     @property
     def scope(self) -> Mapping[str, Any]:
@@ -24,4 +22,32 @@ class Evidence(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        return str(self.data.get("verdict", "inconclusive"))
+        return str(self.data["verdict"])
+
+    @property
+    def results(self) -> list[Mapping[str, Any]]:
+        return list(self.data.get("results", ()))
+
+    @property
+    def caveats(self) -> list[str]:
+        return listed(self.data.get("caveats"))
+
+    def headline(self) -> str:
+        """The first result in a few words."""
+        return describe_result(self.results[0]) if self.results else self.verdict
+
+
+def listed(value: Any) -> list[Any]:
+    """The values of a key that takes one or several."""
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+
+
+def describe_result(result: Mapping[str, Any]) -> str:
+    parts = [f"{result.get('metric')}:"]
+    if "baseline" in result and "candidate" in result:
+        parts.append(f"{result['baseline']} to {result['candidate']}")
+    if "change" in result:
+        parts.append(f"{result['change']:+}%")
+    if "interval" in result:
+        parts.append(f"[{', '.join(f'{bound:+}' for bound in result['interval'])}]")
+    return " ".join(parts)

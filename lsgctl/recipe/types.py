@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from lsgctl.catalog import Catalog, EngineRef
 from lsgctl.problem import Location, Problem
+from lsgctl.recipe.naming import canonical_key
 from lsgctl.recipe.setting import Setting
-
-if TYPE_CHECKING:
-    from lsgctl.catalog import Catalog
 
 
 class Overrides(NamedTuple):
@@ -21,14 +20,6 @@ class Overrides(NamedTuple):
     model: str | None = None
     hardware: str | None = None
     site: Path | None = None
-
-
-class Engine(NamedTuple):
-    name: str
-    release: str | None = None
-
-    def __str__(self) -> str:
-        return f"{self.name}@{self.release}" if self.release else self.name
 
 
 class Model(NamedTuple):
@@ -75,8 +66,8 @@ class Role(NamedTuple):
 class Recipe:
     name: str  # The library's name for it, or the file's without its ending.
     path: Path
-    engine: Engine
-    catalog: "Catalog"
+    engine: EngineRef
+    catalog: Catalog
     model: Model
     hardware: Hardware
     workload: Workload
@@ -87,7 +78,9 @@ class Recipe:
     source: tuple[str, ...] = ()
     status: str | None = None  # tested, reported or untested
     notes: tuple[str, ...] = ()
+    differences: Mapping[str, str] = field(default_factory=dict)  # From its source, by setting, with the reason.
     image: str | None = None
+    role: str | None = None  # Set on the recipes in `roles`.
     python: str | None = None  # The site file's interpreter for this engine.
     roles: Mapping[str, Role] = field(default_factory=dict)
     waivers: Mapping[str, Waiver] = field(default_factory=dict)
@@ -101,13 +94,22 @@ class Recipe:
 
     def get(self, key: str) -> Setting | None:
         """A setting by any of its spellings, such as `args.tp_size` or `env.NAME`."""
-        from lsgctl.recipe.naming import canonical_key
-
         return self.settings.get(key) or self.settings.get(canonical_key(key, self.catalog))
 
     def text(self, key: str, default: str | None = None) -> str | None:
         setting = self.get(key)
         return setting.text if setting else default
+
+    def number(self, key: str, default: int) -> int:
+        """A whole-number setting, or `default` where it is absent or malformed."""
+        try:
+            return int(self.text(key) or default)
+        except ValueError:
+            return default
+
+    def is_on(self, key: str) -> bool:
+        setting = self.get(key)
+        return setting is not None and setting.text.lower() in ("1", "true")
 
     def locate(self, key: str) -> Location:
         """Where a setting or a key such as `hardware.gpus` stands, or else the nearest thing to it."""

@@ -52,3 +52,6 @@ variants:
       - env.LK_GPU_PREFILL_WAVE_EXPERTS
       - env.SGLANG_SM8X_MARLIN_GROUP32
       - env.SGLANG_SM8X_MARLIN_GROUP32_ONLY
+      - env.SGLANG_ENABLE_DSV41_ENGRAM_HOST_TABLE  # SGLang 1.0.1 refuses it, and has a flag instead
+    args:
+      engram-config: {placement: cpu}

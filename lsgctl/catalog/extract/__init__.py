@@ -1,0 +1,78 @@
+"""Makes a catalog from an installed engine, by asking its own parser and reading its source."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from lsgctl.catalog.engine import EngineRef
+from lsgctl.catalog.extract.flags import flag_entries
+from lsgctl.catalog.extract.source import scan
+from lsgctl.catalog.extract.variables import variable_entries
+from lsgctl.errors import LsgctlError
+
+_PROBE = Path(__file__).with_name("probe.py")
+_PROBE_SECONDS = 600
+_SECTIONS = ("flags", "variables", "retired")
+
+
+def extract(python: str, engine: EngineRef | None = None) -> dict[str, Any]:
+    """The catalog document of the engine that `python` imports; `engine` overrides its own name and release."""
+    described = _run_probe(python)
+    name, release = described["distribution"] or (None, None)
+    if engine is not None:
+        name, release = engine.name, engine.release or release
+    if not (name and release):
+        raise LsgctlError("the engine's name and release are not in its metadata", hint="pass --engine NAME@RELEASE")
+    source = scan(Path(described["package"]))
+    environment = described["environment"]
+    flags, retired_flags = flag_entries(described["flags"], source)
+    variables, retired_variables = variable_entries(environment, source)
+    return {
+        "schema": 1,
+        "engine": str(EngineRef.parse(f"{name.lower().replace('-', '_')}@{release}")),
+        "registered": {key: environment[key] for key in ("true_words", "false_words", "strict")},
+        "flags": flags,
+        "variables": variables,
+        "retired": retired_flags | retired_variables,
+    }
+
+
+def to_json(document: dict[str, Any]) -> str:
+    """One entry a line, so that two releases compare well as text."""
+    parts = []
+    for key, value in document.items():
+        if key in _SECTIONS:
+            lines = ",\n".join(f"  {json.dumps(name)}: {json.dumps(entry)}" for name, entry in sorted(value.items()))
+            parts.append(f' "{key}": {{\n{lines}\n }}')
+        else:
+            parts.append(f' "{key}": {json.dumps(value)}')
+    return "{\n" + ",\n".join(parts) + "\n}\n"
+
+
+def _run_probe(python: str) -> dict[str, Any]:
+    # The caller's own settings would pass for the engine's defaults.
+    env = {name: value for name, value in os.environ.items() if not name.startswith(("SGL", "LK_", "LSG_"))}
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "described.json")
+        command = [python, "-c", _PROBE.read_text(encoding="utf-8"), str(output)]
+        try:
+            done = subprocess.run(
+                command, env=env, capture_output=True, text=True, errors="replace", timeout=_PROBE_SECONDS, check=False
+            )
+        except OSError as error:
+            raise LsgctlError(f"cannot run {python}: {error.strerror}") from error
+        except subprocess.TimeoutExpired as error:
+            raise LsgctlError(f"{python} did not describe its engine within {_PROBE_SECONDS} s") from error
+        if done.returncode or not output.exists():
+            cause = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
+            raise LsgctlError(
+                f"{python} could not load the engine's parser: {cause}",
+                hint="name the engine's interpreter with --python, or put an unpacked wheel on PYTHONPATH",
+            )
+        described: dict[str, Any] = json.loads(output.read_text(encoding="utf-8"))
+        return described

@@ -1,0 +1,121 @@
+"""Describes the SGLang of the interpreter that runs it, as JSON in the file named by its argument.
+
+This is a script for the engine's interpreter, where lsgctl may not be installed. lsgctl never imports it.
+"""
+
+from __future__ import annotations
+
+import argparse
+import enum
+import json
+import sys
+from importlib import import_module, metadata
+from pathlib import Path
+from typing import Any
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, enum.Enum):
+        return plain(value.value)
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def optional_attribute(module: str, name: str, fallback: Any) -> Any:
+    """Releases and forks differ in which registries they have."""
+    try:
+        return getattr(import_module(module), name, fallback)
+    except ImportError:
+        return fallback
+
+
+def parses(parse: Any, text: str) -> bool:
+    try:
+        parse(text)
+    except (argparse.ArgumentTypeError, ValueError):
+        return False
+    return True
+
+
+def describe_flags() -> list[dict[str, Any]]:
+    server_args = import_module("sglang.srt.server_args").ServerArgs
+    parser = argparse.ArgumentParser(add_help=False)
+    server_args.add_cli_args(parser)
+    fallbacks = optional_attribute("sglang.srt.arg_groups.arg_utils", "fallbacks_of", lambda _: {})(server_args)
+    renamed_choices = optional_attribute("sglang.srt.arg_groups.choices", "REMOVED_CHOICES", {})
+    flags = []
+    for action in parser._actions:
+        choices = [str(plain(choice)) for choice in action.choices or ()]
+        if isinstance(action.choices, set | frozenset):
+            choices.sort()
+        default = None if action.default is argparse.SUPPRESS else action.default
+        flags.append(
+            {
+                "options": action.option_strings,
+                "dest": action.dest,
+                "action": type(action).__name__,
+                "type": getattr(action.type, "__name__", None),
+                "nargs": action.nargs,
+                "choices": [choice for choice in choices if parses(action.type or str, choice)],
+                "renamed_choices": renamed_choices.get(action.dest, {}),
+                "default": plain(fallbacks.get(action.dest) if default is None else default),
+                "new_flag": getattr(action, "new_flag", None),
+                "const": plain(getattr(action, "const_value", None)),
+                "error": getattr(action, "error_message", None),
+                "marked_deprecated": (action.help or "").lstrip("([ ").lower().startswith("deprecated"),
+            }
+        )
+    return flags
+
+
+def switch_words(environ: Any) -> tuple[list[str], list[str]]:
+    parse = environ.EnvBool(False).parse
+    words = [word for word in ("1", "0", "true", "false", "yes", "no", "y", "n", "on", "off") if parses(parse, word)]
+    return [word for word in words if parse(word)], [word for word in words if not parse(word)]
+
+
+def describe_environment() -> dict[str, Any]:
+    environ = import_module("sglang.srt.environ")
+    true_words, false_words = switch_words(environ)
+    return {
+        "true_words": true_words,
+        "false_words": false_words,
+        "strict": hasattr(environ, "validate_env_values"),
+        "variables": {
+            name: {
+                "classes": [cls.__name__ for cls in type(field).__mro__],
+                "computed": callable(field.default),
+                "default": None if callable(field.default) else plain(field.default),
+                "secret": getattr(field, "secret", False),
+                "old_name": getattr(field, "deprecated_name", None),
+            }
+            for name, field in vars(environ.Envs).items()
+            if isinstance(field, environ.EnvField)
+        },
+        "deprecated": {
+            name: {"replacement": entry.replacement, "transformed": entry.transform is not None, "note": entry.note}
+            for name, entry in getattr(environ, "_DEPRECATED_ENVS", {}).items()
+        },
+        "removed": getattr(environ, "REMOVED_ENVS", {}),
+        "renamed": optional_attribute("sglang.srt.utils.common", "_LK_ENV_RENAMES", {}),
+    }
+
+
+def describe() -> dict[str, Any]:
+    package = Path(import_module("sglang").__path__[0])
+    # A fork keeps the import name and a stale __version__, so ask the distribution that lies beside the package.
+    found = [*metadata.distributions(path=[str(package.parent)]), *metadata.distributions()]
+    names = [(dist.metadata["Name"] or "", dist.version) for dist in found]
+    return {
+        "package": str(package),
+        "distribution": next(([name, version] for name, version in names if name.lower().endswith("sglang")), None),
+        "flags": describe_flags(),
+        "environment": describe_environment(),
+    }
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).write_text(json.dumps(describe()), encoding="utf-8")

@@ -1,0 +1,55 @@
+"""What only the engine's source tells: variables read outside its registry, and defaults worked out at start."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+_SUFFIXES = {".py", ".h", ".hpp", ".cuh", ".cu", ".cc", ".cpp", ".rs"}
+_OWN_NAME = r"(?:SGLANG|SGL|LK)_[A-Z0-9_]*[A-Z0-9]"
+_HELPER_READ = re.compile(
+    r"""get_(bool|int|float)_env_var\(\s*["']([A-Z][A-Z0-9_]+)["']\s*(?:,\s*(?:default\s*=\s*)?([^(),]+?)\s*)?,?\s*\)"""
+)
+_QUOTED_NAME = re.compile(rf"""["']({_OWN_NAME})["']""")
+_NATIVE_READ = re.compile(rf"""(?i:env\w*)(?:::var\w*)?\s*(?:<[^>]*>)?\(\s*"({_OWN_NAME})\"""")
+_WORD = re.compile(r"\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b")
+_ASSIGNED = re.compile(r"""(?:(?:self|server_args)\.(\w+)\s*=(?!=)|[(,]\s*(\w+)=(?!=)|["'](\w+)["'](?:\]\s*=(?!=)|:))""")
+_COMMENT = re.compile(r"^\s*#.*$", re.MULTILINE)
+
+
+@dataclass
+class SourceFacts:
+    helper_reads: dict[str, set[tuple[str, str | None]]] = field(default_factory=dict)  # name -> (type, default)
+    other_reads: set[str] = field(default_factory=set)
+    mentioned: set[str] = field(default_factory=set)  # upper-case names outside the registry
+    assigned_fields: set[str] = field(default_factory=set)  # argument fields that start-up code fills in
+
+
+def scan(package: Path) -> SourceFacts:
+    facts = SourceFacts()
+    for path in sorted(package.rglob("*")):
+        relative = path.relative_to(package)
+        if path.suffix not in _SUFFIXES or not path.is_file():
+            continue
+        text = path.read_text(encoding="utf-8", errors="replace")
+        if path.suffix != ".py":
+            facts.other_reads.update(_NATIVE_READ.findall(text))
+            facts.mentioned.update(_NATIVE_READ.findall(text))
+        elif relative.as_posix() == "srt/environ.py":
+            facts.mentioned.update(re.findall(r"envs\.([A-Z]\w+)", text))
+        else:
+            _scan_python(_COMMENT.sub("", text), relative, facts)
+    return facts
+
+
+def _scan_python(text: str, relative: Path, facts: SourceFacts) -> None:
+    facts.mentioned.update(_WORD.findall(text))
+    if relative.parts[0] == "test":
+        return
+    facts.other_reads.update(_QUOTED_NAME.findall(text))
+    for kind, name, default in _HELPER_READ.findall(text):
+        facts.helper_reads.setdefault(name, set()).add((kind, default.strip("\"'") if default else None))
+    resolves_arguments = "arg_groups" in relative.parts and "fields" not in relative.parts
+    if resolves_arguments or relative.as_posix() == "srt/server_args.py":
+        facts.assigned_fields.update(name for groups in _ASSIGNED.findall(text) for name in groups if name)

@@ -1,0 +1,77 @@
+"""Turns the engine's registry of variables, and its reads outside that registry, into catalog entries."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from lsgctl.catalog.extract.flags import Entries, advice_from, default_text
+from lsgctl.catalog.extract.source import SourceFacts
+
+_CLASS_TYPES = {"EnvBool": "switch", "EnvInt": "int", "EnvFloat": "float", "EnvJSON": "json", "EnvTuple": "list"}
+_HELPER_TYPES = {"bool": "switch", "int": "int", "float": "float"}
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+
+
+def variable_entries(environment: dict[str, Any], source: SourceFacts) -> tuple[Entries, Entries]:
+    """The variables, and the retired ones among and beside them."""
+    variables: Entries = {name: {} for name in source.other_reads}
+    variables |= {name: _read_by_helper(reads) for name, reads in source.helper_reads.items()}
+    variables |= {name: _registered(field) for name, field in environment["variables"].items()}
+    retired = _retirements(environment)
+    for name in environment["variables"].keys() - source.mentioned:
+        retired.setdefault(f"env.{name}", {"status": "ignored"})
+    for key, retirement in retired.items():
+        name = key.removeprefix("env.")
+        if retirement["status"] != "deprecated":
+            variables.pop(name, None)
+            continue
+        target = variables.get(retirement.get("renamed_to", [""])[0].removeprefix("env."), {})
+        variables[name] = {field: target[field] for field in ("type", "registered") if field in target}
+    return dict(sorted(variables.items())), dict(sorted(retired.items()))
+
+
+def _registered(field: dict[str, Any]) -> dict[str, Any]:
+    kind = next((_CLASS_TYPES[cls] for cls in field["classes"] if cls in _CLASS_TYPES), "string")
+    entry: dict[str, Any] = {"type": kind, "registered": True}
+    default = field["default"]
+    if field["computed"]:
+        entry["computed"] = True
+    elif default in (None, []):
+        entry["default"] = None
+    else:
+        entry["default"] = str(int(default)) if isinstance(default, bool) else default_text(default, ",")
+    if field["secret"]:
+        entry["secret"] = True
+    return entry
+
+
+def _read_by_helper(reads: set[tuple[str, str | None]]) -> dict[str, Any]:
+    kinds = {kind for kind, _ in reads}
+    if len(kinds) > 1:
+        return {}
+    words = {None: "0", "false": "0", "true": "1"}
+    defaults = {words.get(default and default.lower(), default or "") for _, default in reads}
+    default = defaults.pop()
+    entry: dict[str, Any] = {"type": _HELPER_TYPES[kinds.pop()]}
+    return entry | ({"default": default} if not defaults and _NUMBER.fullmatch(default) else {"computed": True})
+
+
+def _retirements(environment: dict[str, Any]) -> Entries:
+    renames = {field["old_name"]: name for name, field in environment["variables"].items() if field["old_name"]}
+    retired: Entries = {
+        f"env.{old}": {"status": "deprecated", "renamed_to": [f"env.{new}"]}
+        for old, new in (renames | environment["renamed"]).items()
+    }
+    for name, entry in environment["deprecated"].items():
+        if entry["replacement"] is None:
+            retired[f"env.{name}"] = {"status": "ignored", **advice_from(entry["note"], name)}
+        elif entry["transformed"]:
+            retired[f"env.{name}"] = {"status": "deprecated", **advice_from(entry["replacement"], name)}
+        else:
+            retired[f"env.{name}"] = {"status": "deprecated", "renamed_to": [f"env.{entry['replacement']}"]}
+    for name, message in environment["removed"].items():
+        new = re.fullmatch(r"use ([A-Z0-9_]+)", message)
+        mend = {"renamed_to": [f"env.{new[1]}"]} if new else advice_from(message, name)
+        retired[f"env.{name}"] = {"status": "refused", **mend}
+    return retired

@@ -1,0 +1,197 @@
+"""Builds a release's catalog from its files: an extracted NAME-RELEASE.json, a written NAME-RELEASE.yaml, or both."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lsgctl.catalog.engine import EngineRef
+from lsgctl.catalog.entries import Default, Flag, LegacyPrefix, Retirement, Variable
+from lsgctl.catalog.model import Catalog
+from lsgctl.catalog.releases import engines, host_of, nearest, position
+from lsgctl.errors import LsgctlError
+from lsgctl.files import read_data
+from lsgctl.paths import SCHEMA_DIR, config_dir
+from lsgctl.problem import did_you_mean
+
+BUNDLED = SCHEMA_DIR / "catalogs"
+Document = dict[str, Any]
+_SECTIONS = ("flags", "variables", "retired")
+
+
+def user_folder() -> Path:
+    return config_dir() / "catalogs"
+
+
+def known_catalogs() -> list[EngineRef]:
+    """Every release that has a catalog of its own, oldest first within each engine."""
+    return sorted(_files(), key=lambda engine: (engine.name, position(engine)))
+
+
+@cache
+def catalog_for(engine: EngineRef) -> Catalog:
+    """The release's own catalog, or else the nearest one of its engine, marked as borrowed."""
+    host = host_of(engine)
+    candidates = [each for each in _files() if each.name == host.name]
+    if not candidates:
+        names = sorted({*engines(), *(each.name for each in _files())})
+        hint = did_you_mean(engine.name, names) or f"the engines are {', '.join(names)}"
+        raise LsgctlError(f"there is no engine named {engine.name}", hint=hint)
+    same = [each for each in candidates if each == host or (host.release and position(each) == position(host))]
+    source = host if host in same else same[0] if same else nearest(host, candidates)
+    plugin = engine.name if engine.name != host.name else None
+    return replace(_catalog(source, plugin), engine=engine, borrowed=not same)
+
+
+@cache
+def _files() -> dict[EngineRef, list[Path]]:
+    extra = [Path(folder) for folder in os.environ.get("LSGCTL_CATALOGS", "").split(os.pathsep) if folder]
+    found: dict[EngineRef, list[Path]] = {}
+    for folder in (BUNDLED, user_folder(), *extra):
+        for path in sorted(folder.glob("*-*.*")):
+            if path.suffix in (".json", ".yaml"):
+                name, _, release = path.stem.partition("-")
+                found.setdefault(EngineRef(name, release), []).append(path)
+    return found
+
+
+@cache
+def _catalog(source: EngineRef, plugin: str | None) -> Catalog:
+    try:
+        document = _document(source)
+        lineage = [source]
+        if parent := engines().get(source.name, {}).get("forked_from"):
+            lineage.append(EngineRef.parse(parent))
+        if plugin:
+            document = _overlay(document, read_data(BUNDLED / f"{plugin}.yaml"))
+            lineage.insert(0, EngineRef(plugin, source.release))
+        debug = re.compile(_common()["debug_variables"])
+        return Catalog(
+            engine=source,
+            source=lineage[0],
+            lineage=tuple(lineage),
+            flags={name: _flag(name, entry) for name, entry in document["flags"].items()},
+            variables={
+                name: _variable(name, entry, document["registered"], debug)
+                for name, entry in document["variables"].items()
+            },
+            retired={key: _retirement(entry) for key, entry in document["retired"].items()},
+            legacy_prefix=LegacyPrefix(**document["legacy_prefix"]),
+            partial=document["partial"],
+        )
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        message = f"the catalog of {source} is damaged: {type(error).__name__}: {error}"
+        raise LsgctlError(message, hint=f"extract or remove {_files()[source][-1]}") from None
+
+
+@cache
+def _common() -> Document:
+    common: Document = read_data(BUNDLED / "sglang.yaml")
+    return common
+
+
+@cache
+def _document(engine: EngineRef) -> Document:
+    """An extracted catalog stands in for a written delta's base, so a user can complete a partial one."""
+    paths = _files()[engine]
+    written = [read_data(path) for path in paths if path.suffix == ".yaml"]
+    extracted = [path for path in paths if path.suffix == ".json"][-1:]
+    if extracted:
+        document: Document = json.loads(extracted[0].read_bytes())
+        document |= {"legacy_prefix": _common()["legacy_prefix"], "partial": False}
+        for section, notes in _common()["annotate"].items():
+            for name in notes.keys() & document[section].keys():
+                document[section][name] |= notes[name]
+        if engine.name in engines() and engines()[engine.name].get("forked_from"):
+            written = [*_written_before(engine), *written]
+    else:
+        document = _assumed(_document(EngineRef.parse(written[0]["base"])), written[0].get("confirmed", ()))
+        document["partial"] = written[0].get("partial", False)
+    for delta in written:
+        document = _overlay(document, delta)
+    return document
+
+
+def _written_before(engine: EngineRef) -> list[Document]:
+    """A fork's closed half reads variables that no extraction finds, so earlier releases' notes on them carry on."""
+    earlier = [each for each in known_catalogs() if each.name == engine.name and position(each) < position(engine)]
+    deltas = [read_data(path) for each in earlier for path in _files()[each] if path.suffix == ".yaml"]
+    return [{section: delta.get(section, {}) for section in ("variables", "retired")} for delta in deltas]
+
+
+def _assumed(base: Document, confirmed: list[str]) -> Document:
+    return base | {
+        section: {name: entry | {"assumed": name not in confirmed} for name, entry in base[section].items()}
+        for section in ("flags", "variables")
+    }
+
+
+def _overlay(base: Document, delta: Document) -> Document:
+    document = base | {section: dict(base[section]) for section in _SECTIONS}
+    document["legacy_prefix"] = delta.get("legacy_prefix", base["legacy_prefix"])
+    for section in ("flags", "variables"):
+        for name, change in delta.get(section, {}).items():
+            entry = dict(document[section].get(name, {}))
+            if "default" in change or "computed" in change:
+                entry = {key: value for key, value in entry.items() if key not in ("default", "computed", "assumed")}
+            entry |= change
+            entry["choices"] = [*entry.get("choices", ()), *entry.pop("add_choices", ())]
+            document[section][name] = entry
+    for key, retirement in delta.get("retired", {}).items():
+        document["retired"][key] = retirement
+        section, _, name = key.partition(".")
+        if retirement["status"] != "deprecated":
+            document["variables" if section == "env" else "flags"].pop(name, None)
+    return document
+
+
+def _default(entry: Mapping[str, Any]) -> Default:
+    if entry.get("computed"):
+        return Default("computed")
+    if "default" not in entry:
+        return Default()
+    text = entry["default"]
+    return Default("unset" if text is None else "literal", text, entry.get("assumed", False))
+
+
+def _flag(name: str, entry: Mapping[str, Any]) -> Flag:
+    return Flag(
+        name,
+        tuple(entry.get("aliases", ())),
+        entry.get("type", "string"),
+        entry.get("nargs"),
+        tuple(entry.get("choices", ())),
+        _default(entry),
+        entry.get("negatable", False),
+        entry.get("repeatable", False),
+        entry.get("secret", False),
+        entry.get("renamed_choices", {}),
+    )
+
+
+def _variable(name: str, entry: Mapping[str, Any], registry: Mapping[str, Any], debug: re.Pattern[str]) -> Variable:
+    true_words: tuple[str, ...] = ("1", "true")
+    false_words: tuple[str, ...] = ("0", "false")
+    if registered := entry.get("registered", False):
+        true_words, false_words = tuple(registry["true_words"]), tuple(registry["false_words"])
+    elif entry.get("digits_only"):
+        true_words, false_words = ("1",), ("0",)
+    return Variable(
+        name,
+        entry.get("type", "string"),
+        tuple(entry.get("choices", ())),
+        _default(entry),
+        true_words,
+        false_words,
+        entry.get("strict", registered and registry["strict"]),
+        entry.get("debug", False) or debug.search(name) is not None,
+        entry.get("secret", False),
+    )
+
+
+def _retirement(entry: Mapping[str, Any]) -> Retirement:
+    return Retirement(**{**entry, "renamed_to": tuple(entry.get("renamed_to", ()))})

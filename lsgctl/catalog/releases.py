@@ -1,0 +1,82 @@
+"""The order of an engine's releases and nightlies, and ranges of them such as `sglang>=0.5.23`."""
+
+import operator
+import re
+from collections.abc import Iterable, Mapping
+from datetime import date
+from functools import cache
+from typing import Any
+
+from lsgctl.catalog.engine import EngineRef
+from lsgctl.files import read_data
+from lsgctl.paths import SCHEMA_DIR
+
+# The day of the release, or of the last dated one before it, and then its version.
+Position = tuple[int, tuple[int, ...]]
+
+_NEWEST: Position = (date.max.toordinal(), ())
+_DAY = re.compile(r"(?<!\d)(20\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])(?!\d)")
+_VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(?:\.post(\d+))?(?![\d.]*[0-9a-f]{6})")
+_RANGE = re.compile(r"\s*([a-z][a-z0-9_]*)\s*(.*)", re.DOTALL)
+_BOUND = re.compile(r"\s*(>=|<=|==|@|<|>)\s*(\S+)\s*")
+_COMPARISONS = {">=": operator.ge, "<=": operator.le, "<": operator.lt, ">": operator.gt}
+
+
+@cache
+def engines() -> Mapping[str, Mapping[str, Any]]:
+    table: Mapping[str, Mapping[str, Any]] = read_data(SCHEMA_DIR / "engines.yaml")["engines"]
+    return table
+
+
+def host_of(engine: EngineRef) -> EngineRef:
+    """The server that runs it: for a plugin, the release that it plugs into."""
+    facts = engines().get(engine.name, {})
+    return EngineRef(facts.get("plugs_into", engine.name), engine.release or facts.get("default_release"))
+
+
+def version_of(release: str | None) -> tuple[int, ...] | None:
+    """None for a nightly or a tag such as `latest`."""
+    match = _VERSION.match(release or "")
+    if match is None or "." not in match[1]:
+        return None
+    return (*map(int, match[1].split(".")), *([int(match[2])] if match[2] else []))
+
+
+@cache
+def position(engine: EngineRef) -> Position:
+    engine = host_of(engine)
+    version = version_of(engine.release)
+    if version is None:
+        day = _day(engine.release or "")
+        return (day, (2**31,)) if day else _NEWEST
+    dates = engines().get(engine.name, {}).get("dates", {})
+    earlier = [_day(str(day)) for release, day in dates.items() if (version_of(release) or ()) <= version]
+    return max(earlier, default=0), version
+
+
+def nearest(engine: EngineRef, candidates: Iterable[EngineRef]) -> EngineRef:
+    """By date where both have one; otherwise the last release before it, or else the first."""
+    ordered = sorted(candidates, key=position)
+    day, _ = wanted = position(engine)
+    before = [each for each in ordered if position(each) <= wanted][-1:]
+    after = [each for each in ordered if position(each) > wanted][:1]
+    if before and after and position(after[0])[0] - day < day - position(before[0])[0]:
+        return after[0]
+    return (before or after)[0]
+
+
+def in_range(engine: EngineRef, wanted: str) -> bool:
+    """Whether `engine` is among `NAME`, `NAME@RELEASE` or `NAME>=A,<B`."""
+    match = _RANGE.fullmatch(wanted)
+    if match is None or match[1] != engine.name:
+        return False
+    bounds = [_BOUND.fullmatch(part) for part in match[2].split(",") if part]
+    return all(
+        bound and _COMPARISONS.get(bound[1], operator.eq)(position(engine), position(EngineRef(engine.name, bound[2])))
+        for bound in bounds
+    )
+
+
+def _day(text: str) -> int:
+    match = _DAY.search(text)
+    return date(int(match[1]), int(match[2]), 1).toordinal() + int(match[3]) - 1 if match else 0

@@ -1,0 +1,126 @@
+"""Finds and reads the files that recipes are made of, each of them once."""
+
+import os
+import stat
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from lsgctl.errors import LsgctlError, RecipeError
+from lsgctl.files import decode
+from lsgctl.paths import RECIPES_DIR, display
+from lsgctl.problem import Location, Problem, did_you_mean
+from lsgctl.recipe import nodes, shape
+from lsgctl.recipe.shape import Block
+
+SUFFIXES = (".yaml", ".yml")
+LAYER_FOLDERS = {"model": "models", "hardware": "hardware", "evidence": "evidence"}
+
+
+class Document(NamedTuple):
+    path: str  # Absolute.
+    block: Block
+    problems: tuple[Problem, ...]
+
+    @property
+    def folder(self) -> str:
+        return os.path.dirname(self.path)
+
+
+class Library:
+    """A view of the files as they were when first read. Make a new one to see later changes."""
+
+    def __init__(self) -> None:
+        # Bounded, so that thousands of recipes pass through while the layers that they share stay.
+        self.read = lru_cache(maxsize=512)(_read)
+        self.find = lru_cache(maxsize=4096)(_find)
+        self.find_base = lru_cache(maxsize=4096)(_find_base)
+        self.evidence_files = lru_cache(maxsize=4096)(_evidence_files)
+
+    def layer(self, kind: str, name: str, folders: tuple[str, ...], wanted_at: Location) -> Document:
+        """A named model, hardware or evidence file: beside or above one of `folders`, else in the bundled library."""
+        if path := self.find(kind, name, folders):
+            return self.read(path, kind)
+        names = {stem(path) for folder in _layer_folders(kind, folders) for path in yaml_files(folder)}
+        hint = did_you_mean(name, names) or f"it is looked for in {LAYER_FOLDERS[kind]}/, beside and above the recipe"
+        if kind == "model" and "/" in name:
+            hint = f"for a checkpoint, write model: {{path: {name}}}"
+        raise RecipeError.at(wanted_at, "missing-layer", f"there is no {kind} file named {name}", hint)
+
+
+def stem(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]
+
+
+def with_any_suffix(path: str) -> str | None:
+    return next((each for each in (path, *(path + suffix for suffix in SUFFIXES)) if os.path.isfile(each)), None)
+
+
+def yaml_files(folder: str) -> list[str]:
+    try:
+        return sorted(os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(SUFFIXES))
+    except OSError:
+        return []
+
+
+def read_text(path: str) -> str:
+    name = display(path)
+    try:
+        status = os.stat(path)
+        if stat.S_ISDIR(status.st_mode):
+            raise RecipeError.at(Location(name), "file", "this is a folder, not a file")
+        with open(path, "rb") as file:
+            data = file.read(nodes.MAX_BYTES + 1)
+        if len(data) > nodes.MAX_BYTES:
+            message = f"the file is larger than the limit of {nodes.MAX_BYTES // 2**20} MiB"
+            raise RecipeError.at(Location(name), "limit", message)
+        return decode(data, name)
+    except OSError as error:
+        raise RecipeError.at(Location(name), "file", f"cannot read the file: {error.strerror}") from None
+    except RecipeError:
+        raise
+    except LsgctlError as error:
+        raise RecipeError.at(error.location or Location(name), "file", error.message, error.hint) from None
+
+
+def parse_document(text: str, path: str, kind: str) -> Document:
+    name = display(path)
+    tree = nodes.parse(text, name)
+    if tree is None:
+        raise RecipeError.at(Location(name), "schema", "the file is empty")
+    problems: list[Problem] = []
+    block = shape.read(tree, kind, problems)
+    if block is None:
+        raise RecipeError(problems)
+    return Document(path, block, tuple(problems))
+
+
+def _read(path: str, kind: str) -> Document:
+    return parse_document(read_text(path), path, kind)
+
+
+def _layer_folders(kind: str, folders: tuple[str, ...]) -> Iterator[str]:
+    above = (str(each) for folder in folders for each in (Path(folder), *Path(folder).parents))
+    for folder in dict.fromkeys((*above, str(RECIPES_DIR))):
+        yield os.path.join(folder, LAYER_FOLDERS[kind])
+
+
+def _find(kind: str, name: str, folders: tuple[str, ...]) -> str | None:
+    places = [*(folders if name.endswith(SUFFIXES) else ()), *_layer_folders(kind, folders)]
+    found = (with_any_suffix(os.path.normpath(os.path.join(folder, name))) for folder in places)
+    return next((path for path in found if path and path.endswith(SUFFIXES)), None)
+
+
+def _find_base(name: str, folder: str) -> str | None:
+    places = (os.path.normpath(os.path.join(each, os.path.expanduser(name))) for each in (folder, str(RECIPES_DIR)))
+    return next(filter(None, map(with_any_suffix, places)), None)
+
+
+def _evidence_files(folder: str) -> tuple[str, ...]:
+    """Every evidence file that a recipe in `folder` can cite. A nearer one hides another of its name."""
+    by_name: dict[str, str] = {}
+    for each in _layer_folders("evidence", (folder,)):
+        for path in yaml_files(each):
+            by_name.setdefault(stem(path), path)
+    return tuple(by_name.values())

@@ -1,0 +1,112 @@
+"""Puts a recipe's layers in order: what it extends, itself, its variants, and the model and hardware that they name."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from lsgctl.errors import RecipeError
+from lsgctl.paths import display
+from lsgctl.problem import Location, Problem, did_you_mean
+from lsgctl.recipe.documents import Document, Library, stem
+from lsgctl.recipe.select import split_variants
+from lsgctl.recipe.shape import Block, located
+
+MAX_EXTENDS = 32
+SET = "--set"
+
+
+class Layer(NamedTuple):
+    label: str
+    block: Block
+    folder: str  # Where the names in it are looked up from.
+
+
+class Stack:
+    """Collects layers, and the problems of the files that they come from."""
+
+    def __init__(self, library: Library, top: Document) -> None:
+        self.library = library
+        self.problems: list[Problem] = []
+        self._top = top
+
+    def recipe_layers(self, variants: Sequence[str]) -> tuple[list[Layer], tuple[str, ...]]:
+        """The layers with those variants, and the names of all variants."""
+        layers = self._document(self._top, "recipe", "recipe", (), set())
+        names = tuple(dict.fromkeys(name for layer in layers for name in layer.block.get("variants", ())))
+        return layers + self._variants(layers, variants, Location(display(self._top.path)), ()), names
+
+    def named(self, kind: str, layers: Sequence[Layer]) -> tuple[str | None, list[Layer]]:
+        """The name and layers of the model or hardware. A name replaces what came before; a mapping amends it."""
+        chosen = [layer for layer in layers if kind in layer.block]
+        starts = [index for index, layer in enumerate(chosen) if _starts_afresh(layer, kind)]
+        name, result = None, []
+        for layer in chosen[starts[-1] if starts else 0 :]:
+            value, location = layer.block[kind], layer.block.at(kind)
+            if isinstance(value, Block):
+                result.append(Layer(layer.label if layer.label != "recipe" else kind, value, layer.folder))
+            elif kind == "hardware" and value == "auto":
+                name, result = value, [Layer("hardware auto", _this_host(location), layer.folder)]
+            else:
+                document = self.library.layer(kind, value, self.folders(layer), location)
+                name = stem(document.path)
+                result = self._document(document, kind, f"{kind} {name}", (), set())
+        return name, result
+
+    def folders(self, layer: Layer) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((layer.folder, self._top.folder)))
+
+    def _document(self, document: Document, kind: str, label: str, path: tuple[str, ...], seen: set[str]) -> list[Layer]:
+        self.problems += document.problems
+        return self._with_bases(Layer(label, document.block, document.folder), kind, (*path, document.path), seen)
+
+    def _with_bases(self, layer: Layer, kind: str, path: tuple[str, ...], seen: set[str]) -> list[Layer]:
+        """A file that two others extend applies once, at its first place."""
+        layers: list[Layer] = []
+        for written, location in located(layer.block, "extends"):
+            name, variants = split_variants(written)
+            base = self.library.find_base(name, layer.folder)
+            if base is None:
+                raise RecipeError.at(location, "missing-layer", f"extends {name}, and there is no such file")
+            if base in path:
+                cycle = " -> ".join(map(display, (*path[path.index(base) :], base)))
+                raise RecipeError.at(location, "extends-cycle", f"extends makes a cycle: {cycle}")
+            if len(path) > MAX_EXTENDS:
+                raise RecipeError.at(location, "limit", f"extends goes deeper than the limit of {MAX_EXTENDS} files")
+            if base + written[len(name) :] not in seen:
+                seen.add(base + written[len(name) :])
+                label = f"extends {os.path.basename(base)}" if kind == "recipe" else layer.label
+                inherited = self._document(self.library.read(base, kind), kind, label, path, set() if variants else seen)
+                layers += inherited + self._variants(inherited, variants, location, (*path, base))
+        return [*layers, layer]
+
+    def _variants(self, layers: list[Layer], names: Sequence[str], at: Location, path: tuple[str, ...]) -> list[Layer]:
+        result: list[Layer] = []
+        for name in names:
+            found = list(_variant_layers(layers, name))
+            if not found:
+                known = list(dict.fromkeys(each for layer in layers for each in layer.block.get("variants", ())))
+                hint = did_you_mean(name, known) or f"its variants are: {', '.join(known) or 'none'}"
+                raise RecipeError.at(at, "unknown-variant", f"the recipe has no variant {name}", hint)
+            for layer in found:
+                result += self._with_bases(layer, "recipe", path or (self._top.path,), set())
+        return result
+
+
+def _variant_layers(layers: Sequence[Layer], name: str) -> Iterator[Layer]:
+    for layer in layers:
+        if name in layer.block.get("variants", ()):
+            yield Layer(f"variant {name}", layer.block["variants"][name], layer.folder)
+
+
+def _starts_afresh(layer: Layer, kind: str) -> bool:
+    """Another checkpoint is another model, with other facts. `--set model.path` only moves the same one."""
+    value = layer.block[kind]
+    return isinstance(value, str) or ("path" in value and layer.label != SET)
+
+
+def _this_host(location: Location) -> Block:
+    from lsgctl.host.machine import this_hardware
+
+    block = Block(location)
+    block.update(this_hardware())
+    return block

@@ -1,0 +1,131 @@
+"""Applies layers' settings one after another, keeping what each overrode."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from lsgctl.catalog import Catalog
+from lsgctl.errors import RecipeError
+from lsgctl.problem import Location, Problem, did_you_mean
+from lsgctl.recipe.evidence import Evidence
+from lsgctl.recipe.layers import Layer
+from lsgctl.recipe.naming import canonical_key, spoken
+from lsgctl.recipe.nodes import Entries, Entry, Scalar
+from lsgctl.recipe.setting import Pin, Section, Setting
+from lsgctl.recipe.shape import Block, located
+from lsgctl.recipe.values import Facts, has_template, make_setting
+
+_SECTIONS: tuple[Section, ...] = ("env", "args")
+FindEvidence = Callable[[str, Layer, Location], Evidence]
+
+
+class Merge:
+    def __init__(self, catalog: Catalog, facts: Facts, find_evidence: FindEvidence, problems: list[Problem]) -> None:
+        self.settings: dict[str, Setting] = {}
+        self.removed: dict[str, tuple[Setting, Location]] = {}
+        self._catalog = catalog
+        self._facts = facts
+        self._find_evidence = find_evidence
+        self._problems = problems
+        self._failed: dict[str, list[Problem]] = {}
+
+    def apply(self, layer: Layer) -> None:
+        block = layer.block
+        for key, location in located(block, "unset"):
+            self._unset(key, location)
+        self._apply_sections(block, layer.label, None)
+        for pinned in block.get("pins", ()):
+            self._apply_sections(pinned, layer.label, self._pin(pinned, layer))
+
+    def put(self, key: str, text: str, location: Location, label: str) -> None:
+        """A setting that follows from a fact, such as the model's path."""
+        entry = Entry(Scalar(key, location), Scalar(text, location, quoted=True, tag="!literal"))
+        self._set("args", entry, label, None)
+
+    def finish(self) -> None:
+        """A template that cannot be expanded is no fault once a later layer has replaced it."""
+        self._problems += [problem for problems in self._failed.values() for problem in problems]
+
+    def _apply_sections(self, block: Block, label: str, pin: Pin | None) -> None:
+        for section in _SECTIONS:
+            if section in block:
+                ready, problems = _prepared(section, block[section], label, self._catalog)
+                self._problems += problems
+                for key, item in ready:
+                    if isinstance(item, Entry):
+                        self._set(section, item, label, pin)
+                    else:
+                        self._store(key, item._replace(pin=pin) if pin else item)
+
+    def _set(self, section: Section, entry: Entry, label: str, pin: Pin | None) -> None:
+        try:
+            setting = make_setting(section, entry, label, self._catalog, self._facts)
+        except RecipeError as error:
+            key = canonical_key(f"{section}.{entry.key.text}", self._catalog)
+            self.settings.pop(key, None)
+            self._failed[key] = list(error.problems)
+        else:
+            self._store(setting.key, setting._replace(pin=pin) if pin else setting)
+
+    def _store(self, key: str, setting: Setting) -> None:
+        if self._failed:
+            self._failed.pop(key, None)
+        if earlier := self.settings.get(key):
+            if earlier.pin and earlier.value != setting.value:
+                self._report_pin(earlier, setting.location, f"{spoken(setting.label)} overrides")
+            keeps_pin = earlier.pin if earlier.value == setting.value else None
+            setting = setting._replace(overrode=earlier, pin=setting.pin or keeps_pin)
+        self.settings[key] = setting
+
+    def _unset(self, written: str, location: Location) -> None:
+        key = canonical_key(written, self._catalog)
+        if earlier := self.settings.pop(key, None):
+            self.removed[key] = earlier, location
+            if earlier.pin:
+                self._report_pin(earlier, location, f"unsetting {spoken(written)} drops")
+        elif not self._failed.pop(key, None) and key not in self.removed:
+            message = f"unset names {spoken(written)}, which no earlier layer sets"
+            self._problems.append(Problem(location, "warning", "unset-nothing", message, did_you_mean(key, self.settings)))
+
+    def _report_pin(self, pinned: Setting, location: Location, action: str) -> None:
+        assert pinned.pin
+        message = f"{action} the pin to {pinned.text} at {pinned.location}"
+        self._problems.append(Problem(location, "warning", "pin-overridden", message, f"it says: {pinned.pin.why}"))
+
+    def _pin(self, block: Block, layer: Layer) -> Pin:
+        evidence = None
+        if "evidence" in block:
+            try:
+                evidence = self._find_evidence(block["evidence"], layer, block.at("evidence"))
+            except RecipeError as error:
+                self._problems += error.problems
+        if not block.key_at.keys() & set(_SECTIONS):
+            self._problems.append(Problem(block.location, "error", "schema", "the pin has no env or args to pin"))
+        return Pin(block.get("why", ""), evidence, block.location)
+
+
+def _no_facts() -> dict[str, object]:
+    return {}
+
+
+@lru_cache(maxsize=1024)
+def _prepared(
+    section: Section, written: Entries, label: str, catalog: Catalog
+) -> tuple[list[tuple[str, Setting | Entry]], list[Problem]]:
+    """A shared layer's settings are typed once. An entry with a template waits for its recipe's facts."""
+    ready: list[tuple[str, Setting | Entry]] = []
+    problems: list[Problem] = []
+    first: dict[str, Scalar] = {}
+    for entry in written.entries.values():
+        try:
+            if has_template(entry.value):
+                ready.append((canonical_key(f"{section}.{entry.key.text}", catalog), entry))
+            else:
+                setting = make_setting(section, entry, label, catalog, _no_facts)
+                ready.append((setting.key, setting))
+        except RecipeError as error:
+            problems += error.problems
+            continue
+        if (twin := first.setdefault(ready[-1][0], entry.key)) is not entry.key:
+            message = f"{entry.key.text} and {twin.text} on line {twin.location.line} are two spellings of one flag"
+            problems.append(Problem(entry.key.location, "error", "duplicate-key", message, "keep one of them"))
+    return ready, problems

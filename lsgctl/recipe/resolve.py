@@ -1,0 +1,241 @@
+"""Resolves a recipe file to the one value that every later stage reads."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lsgctl.catalog import Catalog, EngineRef, catalog_for
+from lsgctl.errors import LsgctlError, RecipeError
+from lsgctl.problem import Location, Problem
+from lsgctl.recipe.documents import Document, Library, stem
+from lsgctl.recipe.evidence import Evidence
+from lsgctl.recipe.layers import Layer, Stack
+from lsgctl.recipe.merge import Merge
+from lsgctl.recipe.overrides import override_layers
+from lsgctl.recipe.select import Selection, recipe_name, select
+from lsgctl.recipe.shape import Block, located
+from lsgctl.recipe.types import Hardware, Model, Overrides, Recipe, Resolution, Role, Waiver, Workload
+
+_SETTING_KEYS = frozenset(("schema", "description", "source", "notes", "extends", "env", "args", "unset", "pins", "waive"))
+_NO_OVERRIDES = Overrides()
+_ROUTER = EngineRef("router")
+_NO_CATALOG = Catalog(_ROUTER, _ROUTER, (), {}, {}, {}, partial=True)
+
+
+def load(name: str | Path, overrides: Overrides = _NO_OVERRIDES) -> Recipe:
+    """The recipe at `path.yaml:variant` or of that bundled name. Raises RecipeError unless it resolves whole."""
+    return whole(resolve(select(str(name)), overrides))
+
+
+def whole(resolution: Resolution) -> Recipe:
+    errors = [problem for problem in resolution.problems if problem.severity == "error"]
+    if errors or resolution.recipe is None:
+        raise RecipeError(errors)
+    return resolution.recipe
+
+
+def resolve(
+    selection: Selection, overrides: Overrides = _NO_OVERRIDES, library: Library | None = None, top: Document | None = None
+) -> Resolution:
+    """`top` stands in for the selected file's content."""
+    library = library or Library()
+    problems: list[Problem] = []
+    try:
+        top = top or library.read(selection.path, "recipe")
+        resolver = _Resolver(library, top, overrides)
+        problems = resolver.stack.problems
+        recipe = resolver.resolve(selection.variants)
+    except RecipeError as error:
+        return Resolution(selection.variants, None, tuple(dict.fromkeys((*problems, *error.problems))))
+    return Resolution(selection.variants, recipe, recipe.problems)
+
+
+def resolve_variants(
+    selection: Selection, overrides: Overrides = _NO_OVERRIDES, library: Library | None = None
+) -> Iterator[Resolution]:
+    """The selected variants if any are named; otherwise the recipe, and then each of its variants."""
+    library = library or Library()
+    first = resolve(selection, overrides, library)
+    yield first
+    if first.recipe and not selection.variants:
+        for variant in first.recipe.available_variants:
+            yield resolve(Selection(selection.path, (variant,)), overrides, library)
+
+
+def read_evidence(library: Library, path: str) -> Evidence:
+    document = library.read(path, "evidence")
+    missing = [key for key in ("setting", "verdict") if key not in document.block.key_at]
+    lacks = [Problem(document.block.location, "error", "schema", f"the evidence lacks the key {key}") for key in missing]
+    if document.problems or lacks:
+        raise RecipeError([*document.problems, *lacks])
+    return Evidence(stem(path), document.block.location, document.block)
+
+
+class _Resolver:
+    def __init__(self, library: Library, top: Document, overrides: Overrides) -> None:
+        self.stack = Stack(library, top)
+        self._library = library
+        self._top = top
+        self._late: list[Layer] = []
+        self._site = Block(top.block.location)
+        if overrides.site:
+            site = library.read(os.path.abspath(overrides.site), "site")
+            self.stack.problems += site.problems
+            self._site = site.block
+            self._late.append(Layer("site", site.block, site.folder))
+        if overrides._replace(site=None) != _NO_OVERRIDES:
+            self._late += override_layers(overrides, library, top.folder)
+
+    def resolve(self, variants: tuple[str, ...]) -> Recipe:
+        own, available = self.stack.recipe_layers(variants)
+        layers = own + self._late
+        self._require(layers)
+        recipe = self._build(own, None)
+        roles = {name: self._role(name, own, layers, recipe) for name in _merged(layers, "roles")}
+        if roles and not {"prefill", "decode"} <= roles.keys():
+            raise RecipeError.at(recipe.locate("roles"), "schema", "roles needs both prefill and decode")
+        problems = tuple(dict.fromkeys(self.stack.problems))
+        return replace(recipe, variants=variants, available_variants=available, roles=roles, problems=problems)
+
+    def _require(self, layers: Sequence[Layer]) -> None:
+        location = self._top.block.location
+        examples = {"schema": "schema: 1", "engine": "engine: sglang@0.5.23", "model": "model: {path: ORG/NAME}"}
+        for key, example in examples.items():
+            if not any(key in layer.block.key_at for layer in layers):
+                self.stack.problems.append(Problem(location, "error", "schema", f"the recipe has no {key}", f"add {example}"))
+        if not all(any(key in layer.block for layer in layers) for key in ("engine", "model")):
+            raise RecipeError(self.stack.problems)
+
+    def _role(self, name: str, own: list[Layer], layers: list[Layer], base: Recipe) -> Role:
+        added = [
+            Layer(f"role {name}", layer.block["roles"][name], layer.folder)
+            for layer in layers
+            if name in layer.block.get("roles", ())
+        ]
+        if name != "router":
+            return Role(_last(added, "replicas", 1), self._build(own + added, name))
+        merge = Merge(_NO_CATALOG, dict, self._evidence, self.stack.problems)
+        for layer in added:
+            merge.apply(layer)
+        merge.finish()
+        image = _last(added, "image", base.image)
+        return Role(1, replace(base, catalog=_NO_CATALOG, settings=merge.settings, image=image, role=name))
+
+    def _build(self, own: list[Layer], role: str | None) -> Recipe:
+        layers = own + self._late
+        locations = {"": self._top.block.location}
+        for layer in layers:
+            locations |= layer.block.key_at
+        engine, catalog = self._engine(layers, locations)
+        model_name, model_layers = self.stack.named("model", layers)
+        hardware_name, hardware_layers = self.stack.named("hardware", layers)
+        model = self._model(model_name, _facts("model", model_layers, locations), locations)
+        hardware = _hardware(hardware_name, _facts("hardware", hardware_layers, locations))
+        workloads = [layer._replace(block=layer.block["workload"]) for layer in layers if "workload" in layer.block]
+        workload = Workload(**_facts("workload", workloads, locations))
+
+        facts = cache(lambda: _template_facts(engine, model, hardware, workload))
+        merge = Merge(catalog, facts, self._evidence, self.stack.problems)
+        merge.put("model-path", model.checkpoint, locations["model.path"], f"model {model_name or ''}".strip())
+        if hardware.nodes > 1:
+            merge.put("nnodes", str(hardware.nodes), locations["hardware.nodes"], "hardware")
+        if role:
+            merge.put("disaggregation-mode", role, own[-1].block.location, f"role {role}")
+        for layer in (*hardware_layers, *model_layers, *own):
+            merge.apply(layer)
+        if model.path != model.checkpoint:
+            merge.put("model-path", model.path, self._site.at("models"), "site")
+        for layer in self._late:
+            merge.apply(layer)
+        merge.finish()
+
+        if served := merge.settings.get("args.model-path"):
+            model = model._replace(path=served.text)
+        everything = (*hardware_layers, *model_layers, *layers)
+        interpreters = self._site.get("engines", {})
+        python = interpreters.get(str(engine)) or interpreters.get(engine.name)
+        return Recipe(
+            name=recipe_name(self._top.path),
+            path=Path(self._top.path),
+            engine=engine,
+            catalog=catalog,
+            model=model,
+            hardware=hardware,
+            workload=workload,
+            settings=merge.settings,
+            description=_last(own, "description", ""),
+            source=_texts(own, "source")[-1:],
+            status=_last(layers, "status"),
+            notes=_texts(own, "notes"),
+            differences=_merged(own, "differences"),
+            image=_last(layers, "image"),
+            role=role,
+            python=python and os.path.expanduser(python),
+            waivers={
+                rule: Waiver(reason, layer.block["waive"].key_at[rule])
+                for layer in everything
+                for rule, reason in layer.block.get("waive", {}).items()
+            },
+            removed={key: gone for key, gone in merge.removed.items() if key not in merge.settings},
+            locations=locations,
+        )
+
+    def _engine(self, layers: Sequence[Layer], locations: Mapping[str, Location]) -> tuple[EngineRef, Catalog]:
+        try:
+            engine = EngineRef.parse(_last(layers, "engine"))
+            return engine, catalog_for(engine)
+        except LsgctlError as error:
+            raise RecipeError.at(locations["engine"], "unknown-engine", error.message, error.hint) from None
+
+    def _model(self, name: str | None, facts: dict[str, Any], locations: Mapping[str, Location]) -> Model:
+        if "path" not in facts:
+            raise RecipeError.at(locations["model"], "schema", "the model has no path", "add path: ORG/NAME or a folder")
+        checkpoint = facts["path"]
+        local = self._site.get("models", {})
+        path = local.get(name) or local.get(checkpoint)
+        path = os.path.expanduser(path) if path else checkpoint
+        return Model(name, path, checkpoint, facts.get("config", {}), facts.get("weights_gb"), facts)
+
+    def _evidence(self, name: str, layer: Layer, location: Location) -> Evidence:
+        return read_evidence(self._library, self._library.layer("evidence", name, self.stack.folders(layer), location).path)
+
+
+def _last(layers: Sequence[Layer], key: str, default: Any = None) -> Any:
+    return next((layer.block[key] for layer in reversed(layers) if key in layer.block), default)
+
+
+def _merged(layers: Sequence[Layer], key: str) -> dict[str, Any]:
+    return {name: value for layer in layers if key in layer.block for name, value in layer.block[key].items()}
+
+
+def _texts(layers: Sequence[Layer], key: str) -> tuple[str, ...]:
+    return tuple(text for layer in layers if key in layer.block for text, _ in located(layer.block, key))
+
+
+def _facts(kind: str, layers: Sequence[Layer], locations: dict[str, Location]) -> dict[str, Any]:
+    facts: dict[str, Any] = {}
+    for layer in layers:
+        for key in layer.block.keys() - _SETTING_KEYS:
+            value = layer.block[key]
+            facts[key] = {**facts.get(key, {}), **value} if key == "config" else value
+            locations[f"{kind}.{key}"] = layer.block.key_at.get(key, layer.block.location)
+    return facts
+
+
+def _hardware(name: str | None, facts: dict[str, Any]) -> Hardware:
+    gpu = facts.get("gpu", ())
+    names = (gpu,) if isinstance(gpu, str) else tuple(gpu)
+    stated = {key: value for key, value in facts.items() if key in Hardware._fields}
+    return Hardware(name, **{"gpus": len(names) if len(names) > 1 else None, **stated, "gpu": names}, facts=facts)
+
+
+def _template_facts(engine: EngineRef, model: Model, hardware: Hardware, workload: Workload) -> dict[str, Any]:
+    return {
+        "engine": engine._asdict(),
+        "model": {"name": model.name, "path": model.path, "config": model.config, "weights_gb": model.weights_gb},
+        "hardware": {**hardware._asdict(), "gpu": hardware.facts.get("gpu"), "vram_gb": hardware.facts.get("vram_gb")},
+        "workload": workload._asdict(),
+    }

@@ -1,0 +1,86 @@
+"""One process tree of a run, held by its keeper, with its output read line by line."""
+
+import contextlib
+import re
+import signal
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from lsgctl.serve.progress import Progress
+from lsgctl.serve.redact import Redactor
+
+_KEEPER = Path(__file__).with_name("keeper.py")
+_LINE = re.compile(rb"([^\r\n]*)(\r*\n|\r)")
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_LONGEST_LINE = 2**20
+_RELEASE_SECONDS = 120  # Unpinning hundreds of gigabytes is slow, even after SIGKILL.
+
+
+class Child:
+    def __init__(self, argv: Sequence[str], env: Mapping[str, str], redact: Redactor, log: Callable[[str], None]):
+        self.progress = Progress()
+        self._redact = redact
+        self._log = log
+        self._recent: deque[str] = deque(maxlen=2000)
+        # A session of its own: Ctrl-C must reach lsgctl alone, since a signal to every process skips the drain.
+        self._keeper = subprocess.Popen(
+            [sys.executable, "-I", "-S", str(_KEEPER), *argv],
+            env=env,
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def exit_status(self) -> int | None:
+        """None while any process of the tree lives. Above 128 for a signal."""
+        status = self._keeper.poll()
+        return status if status is None or status >= 0 else 128 - status
+
+    def recent_lines(self) -> list[str]:
+        if self.exit_status() is not None:
+            self._reader.join(timeout=2)
+        return list(self._recent.copy())
+
+    def drain(self) -> None:
+        assert self._keeper.stdin
+        with contextlib.suppress(BrokenPipeError):
+            self._keeper.stdin.write(bytes([signal.SIGTERM]))
+
+    def kill(self) -> None:
+        """Returns when the whole tree is gone."""
+        assert self._keeper.stdin
+        self._keeper.stdin.close()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._keeper.wait(_RELEASE_SECONDS)
+        self._reader.join(timeout=2)
+
+    def _read(self) -> None:
+        assert self._keeper.stdout
+        pending = b""
+        with self._keeper.stdout as output:
+            while chunk := output.read(65536):
+                pending += chunk
+                # A last \r waits for the next chunk, which may begin with its \n.
+                end = max(pending.rfind(b"\n"), pending.rstrip(b"\r").rfind(b"\r")) + 1
+                if not end and len(pending) > _LONGEST_LINE:
+                    pending = pending[:_LONGEST_LINE]
+                for line, ending in _LINE.findall(pending, 0, end):
+                    self._take(line, redrawn=ending == b"\r")
+                pending = pending[end:]
+        if pending:
+            self._take(pending.rstrip(b"\r"), redrawn=False)
+
+    def _take(self, raw: bytes, *, redrawn: bool) -> None:
+        line = self._redact(_TERMINAL_CODE.sub("", raw.decode(errors="replace")))
+        self.progress.feed(line)
+        if not redrawn:  # Only a progress bar's last state is worth keeping.
+            self._recent.append(line)
+            self._log(line)

@@ -1,0 +1,106 @@
+"""Finds, in a dead engine's last output, the few lines that say why it died."""
+
+import re
+import signal
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from lsgctl.serve.vocabulary import vocabulary
+
+_TRACEBACK = "Traceback (most recent call last)"
+_CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
+_PREFIX = re.compile(r"^\[rank\d+\]: ?")
+_LOG_RECORD = re.compile(r"^\[\d{4}-\d\d-\d\d|^(?:INFO|WARNING|ERROR):|^\[[WEI]\d{3,4} ")
+_EXCEPTION = re.compile(r"^[A-Za-z_][\w.]*(?::|$)")
+_FRAME = re.compile(r'^\s+File "(.+)", line (\d+)')
+_MESSAGE_LINES = 4
+_NEAR_THE_END = 60
+_WIDTH = 400
+
+
+@dataclass(frozen=True)
+class Traceback:
+    opening: str
+    exception: list[str]
+    frame: str
+    first_exception: str  # Of a chain; else empty.
+    end: int
+
+    def lines(self) -> list[str]:
+        origin = [f"after {self.first_exception}"] if self.first_exception else []
+        return [*self.exception, *([f"at {self.frame}"] if self.frame else []), *origin]
+
+
+def cause(output: Sequence[str]) -> list[str]:
+    """The traceback that SGLang calls fatal; else a fatal line; else the last traceback; else the last lines."""
+    lines = [_PREFIX.sub("", line).rstrip() for line in output]
+    tracebacks = list(_tracebacks(lines))
+    found = (
+        next((t.lines() for t in tracebacks if vocabulary().fatal_traceback.search(t.opening)), None)
+        or [line for line in lines if vocabulary().fatal_line.search(line)][-2:]
+        or next((t.lines() for t in tracebacks[-1:] if len(lines) - t.end < _NEAR_THE_END), None)
+        or [line for line in lines if line][-5:]
+    )
+    return [_clip(line) for line in found]
+
+
+def plugin_failure(output: Sequence[str]) -> list[str]:
+    """What SGLang said when it skipped a plugin, if it did."""
+    for index, line in enumerate(output):
+        if vocabulary().plugin_failure.search(line):
+            traceback = next(_tracebacks(output[index:]), None)
+            return [_clip(text) for text in [line, *(traceback.lines() if traceback else [])]]
+    return []
+
+
+def lost_a_peer(lines: Sequence[str]) -> bool:
+    return any(vocabulary().peer_lost.search(line) for line in lines)
+
+
+def hint(lines: Sequence[str]) -> str | None:
+    return next((hint for pattern, hint in vocabulary().hints.items() if any(map(pattern.search, lines))), None)
+
+
+def describe_exit(status: int) -> str:
+    if status - 128 in set(signal.Signals):
+        return f"killed by {signal.Signals(status - 128).name}"
+    return f"exit status {status}"
+
+
+def _tracebacks(lines: Sequence[str]) -> Iterator[Traceback]:
+    index = 0
+    while index < len(lines):
+        if _TRACEBACK not in lines[index]:
+            index += 1
+            continue
+        opening, first = lines[index], ""
+        exception, frame, index = _one_link(lines, index + 1)
+        while exception and (link := _next_link(lines, index)):
+            first = first or exception[0]
+            exception, frame, index = _one_link(lines, link + 1)
+        if exception:
+            yield Traceback(opening, exception, frame, first, index)
+
+
+def _one_link(lines: Sequence[str], index: int) -> tuple[list[str], str, int]:
+    """The exception after the frames that begin at `index`, its innermost frame, and the index past its message."""
+    frame = ""
+    while index < len(lines) and not _EXCEPTION.match(lines[index]):
+        if match := _FRAME.match(lines[index]):
+            frame = f"{match[1].rpartition('-packages/')[2]}:{match[2]}"
+        index += 1
+    start, index = index, index + 1
+    while index < len(lines) and lines[index] and not (_LOG_RECORD.match(lines[index]) or _TRACEBACK in lines[index]):
+        index += 1
+    return list(lines[start:index][:_MESSAGE_LINES]), frame, index
+
+
+def _next_link(lines: Sequence[str], index: int) -> int | None:
+    following = [(at, line) for at, line in enumerate(lines[index : index + 6], index) if line]
+    if len(following) > 1 and following[0][1].startswith(_CHAINED) and _TRACEBACK in following[1][1]:
+        return following[1][0]
+    return None
+
+
+def _clip(line: str) -> str:
+    return line if len(line) <= _WIDTH else f"{line[:_WIDTH]}..."

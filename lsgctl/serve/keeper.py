@@ -1,0 +1,87 @@
+"""Runs one command and sees that nothing it started outlives it, or lsgctl.
+
+Run as a script, with the standard library alone: `keeper.py COMMAND...`. Standard input is a pipe from lsgctl.
+Each byte on it is a signal for the command. Its end, which the kernel brings about however lsgctl dies, kills all.
+"""
+
+import contextlib
+import ctypes
+import fcntl
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def keep(command: list[str]) -> int:
+    """Returns the command's exit status as a shell would, once its last descendant is gone."""
+    # Orphans are then handed to us and not to init, even those that left the session.
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    wake_up, waker = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    signal.set_wakeup_fd(waker)
+    for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda *_: None)  # Slurm and systemd may signal every process; lsgctl decides.
+
+    tripwire, _held_until_we_die = os.pipe()
+    try:
+        leader = subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0, pass_fds=[tripwire])
+    except OSError as error:
+        print(f"error: cannot run {command[0]}: {error.strerror}", flush=True)
+        return 127
+    _arm(tripwire, leader.pid)
+    try:
+        return _watch(leader.pid, wake_up)
+    finally:
+        _kill_descendants()
+
+
+def _arm(tripwire: int, group: int) -> None:
+    """Should the keeper itself be killed, the pipe closes and the kernel sends SIGKILL to the group."""
+    with contextlib.suppress(OSError):  # Sandboxed kernels may lack F_SETSIG.
+        fcntl.fcntl(tripwire, fcntl.F_SETOWN, -group)
+        fcntl.fcntl(tripwire, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(tripwire, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def _watch(leader: int, wake_up: int) -> int:
+    while True:
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            if ended[0] == leader:
+                code = os.waitstatus_to_exitcode(ended[1])
+                return code if code >= 0 else 128 - code
+        if 0 not in select.select([0, wake_up], [], [])[0]:
+            os.read(wake_up, 512)
+        elif order := os.read(0, 1):
+            os.kill(leader, order[0])
+        else:
+            return 128 + signal.SIGKILL
+
+
+def _kill_descendants() -> None:
+    """One generation at a time: an unreaped child's id cannot pass to a stranger, and its children become ours."""
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            for child in _children():
+                with contextlib.suppress(PermissionError):
+                    os.kill(child, signal.SIGKILL)
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+            time.sleep(0.02)
+
+
+def _children() -> list[int]:
+    children = []
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError, IndexError):
+            if int(Path("/proc", name, "stat").read_bytes().rpartition(b")")[2].split()[1]) == os.getpid():
+                children.append(int(name))
+    return children
+
+
+if __name__ == "__main__":
+    os._exit(keep(sys.argv[1:]))

@@ -1,0 +1,56 @@
+"""Ports and health checks."""
+
+import http.client
+import ipaddress
+import socket
+import ssl
+from urllib.parse import urlsplit
+
+LOOPBACK = "127.0.0.1"
+_LOOPBACK_OF_WILDCARD = {"": LOOPBACK, "0.0.0.0": LOOPBACK, "::": "::1"}
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind((LOOPBACK, 0))
+        return int(probe.getsockname()[1])
+
+
+def try_to_listen(host: str, port: int) -> None:
+    """Raises the OSError that the server would meet."""
+    host = host.strip("[]")
+    socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def local_url(host: str, port: int, *, tls: bool = False) -> str:
+    """Where a client on this host reaches a server bound to `host`."""
+    host = _LOOPBACK_OF_WILDCARD.get(host.strip("[]"), host.strip("[]"))
+    return f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+def answers(url: str, timeout: float) -> bool:
+    """Whether a GET gives 200. Never through a proxy."""
+    parts = urlsplit(url)
+    if parts.scheme == "https":
+        # The certificate names the public host, and the request carries no secret.
+        context = ssl.create_default_context()
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        connection: http.client.HTTPConnection = http.client.HTTPSConnection(
+            parts.netloc, timeout=timeout, context=context
+        )
+    else:
+        connection = http.client.HTTPConnection(parts.netloc, timeout=timeout)
+    try:
+        connection.request("GET", parts.path)
+        return connection.getresponse().status == 200
+    except (OSError, http.client.HTTPException):
+        return False
+    finally:
+        connection.close()

@@ -1,0 +1,23 @@
+"""How far a start has come, judged by the engine's output."""
+
+import re
+
+from lsgctl.serve.vocabulary import vocabulary
+
+_BAR = re.compile(r"(\d{1,3})%(?: Completed )?\|")
+
+
+class Progress:
+    def __init__(self) -> None:
+        self.phase = "starting the engine"
+        self.detail = ""
+        self.finished = False
+
+    def feed(self, line: str) -> None:
+        if self.finished:
+            return
+        for pattern, phase in vocabulary().phases.items():
+            if pattern.search(line):
+                self.phase, self.detail = phase, ""
+        if bar := _BAR.search(line):
+            self.detail = f"{bar[1]}%"

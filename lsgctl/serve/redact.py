@@ -1,0 +1,34 @@
+"""Keeps secrets out of text that is printed or stored."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterable
+from urllib.parse import quote
+
+MASK = "********"
+_SHORTEST_PIECE = 4
+
+
+class Redactor:
+    def __init__(self, secrets: Iterable[str] = ()):
+        forms = {form for secret in secrets for form in _forms(secret) if form.strip()}
+        longest_first = sorted(forms, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, longest_first))) if forms else None
+
+    def __call__(self, text: str) -> str:
+        return self._pattern.sub(MASK, text) if self._pattern else text
+
+
+def _forms(secret: str) -> set[str]:
+    """SGLang prints its arguments through repr and JSON, and output is read a line at a time."""
+    return {
+        secret,
+        repr(secret)[1:-1],
+        repr(secret + '"')[1:-2],
+        json.dumps(secret)[1:-1],
+        json.dumps(secret, ensure_ascii=False)[1:-1],
+        shlex.quote(secret),
+        quote(secret, safe="", errors="replace"),
+        *(line for line in secret.splitlines() if len(line.strip()) >= _SHORTEST_PIECE),
+    }

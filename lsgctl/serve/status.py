@@ -1,0 +1,61 @@
+"""Reads the report that each rank of the bundled engine keeps."""
+
+import contextlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+Report = dict[str, Any]
+_COUNTERS = ("hits", "misses", "admissions", "evictions", "fill_seconds", "device_bytes")
+
+
+def read_reports(folder: Path) -> list[Report]:
+    reports = []
+    for path in folder.rglob("rank-*.json"):
+        with contextlib.suppress(OSError, ValueError):
+            if isinstance(report := json.loads(path.read_bytes()), dict):
+                reports.append(report)
+    return sorted(reports, key=lambda report: report.get("rank") or 0)
+
+
+def pool_totals(reports: Sequence[Report]) -> Report | None:
+    """The ranks' pool figures as one: counters summed, the hit rate taken over the sums."""
+    pools = [report["pool"] for report in reports if report.get("pool")]
+    if not pools:
+        return None
+    totals = {name: sum(pool.get(name) or 0 for pool in pools) for name in _COUNTERS}
+    lookups = totals["hits"] + totals["misses"]
+    return {
+        "slots": pools[0].get("slots"),
+        "fill_path": next(filter(None, (report.get("fill_path") for report in reports)), None),
+        "hit_rate": totals["hits"] / lookups if lookups else None,
+        **totals,
+    }
+
+
+def loading_progress(reports: Sequence[Report]) -> str:
+    counts = [report["progress"] for report in reports if report.get("state") == "loading" and report.get("progress")]
+    total = sum(count.get("total") or 0 for count in counts)
+    return f"{100 * sum(count.get('done') or 0 for count in counts) // total}% of the experts" if total else ""
+
+
+def failure(reports: Sequence[Report]) -> str | None:
+    failed = next((report for report in reports if report.get("state") == "failed"), None)
+    return f"the bundled engine failed on rank {failed.get('rank')}: {failed.get('error')}" if failed else None
+
+
+def missing_takeover(reports: Sequence[Report], *, nodes: int, enabled: bool) -> str | None:
+    """Why these are not the reports of an engine that runs the experts of a ready server."""
+    if not reports:
+        return "no rank reported"
+    expected = max(report.get("ranks") or 1 for report in reports) // nodes
+    if len(reports) < expected:
+        return f"only {len(reports)} of {expected} ranks reported"
+    for report in reports:
+        state = report.get("state")
+        if state != "ready" and (enabled or state != "disabled"):
+            return f"rank {report.get('rank')} is {state}"
+    if enabled and not any(sum((report.get("layers") or {}).values()) for report in reports):
+        return "it was handed no MoE layer"
+    return None

@@ -1,0 +1,28 @@
+"""The patterns of schema/engine-log.yaml."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from lsgctl.files import read_data
+from lsgctl.paths import SCHEMA_DIR
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    phases: dict[re.Pattern[str], str]
+    hints: dict[re.Pattern[str], str]
+    fatal_traceback: re.Pattern[str]
+    fatal_line: re.Pattern[str]
+    plugin_failure: re.Pattern[str]
+    peer_lost: re.Pattern[str]
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    data = read_data(SCHEMA_DIR / "engine-log.yaml")
+    return Vocabulary(
+        phases={re.compile(entry["pattern"]): entry["phase"] for entry in data["phases"]},
+        hints={re.compile(entry["pattern"]): entry["hint"] for entry in data["hints"]},
+        **{key: re.compile(pattern) for key, pattern in data.items() if isinstance(pattern, str)},
+    )

@@ -1,0 +1,45 @@
+# How `lsgctl serve` reads an engine's log. Every pattern is a Python regular expression, searched for in one line.
+schema: 1
+
+# The stages of a start. A progress bar's percentage is added to the current one.
+phases:
+  - {pattern: 'Init torch distributed begin', phase: connecting the ranks}
+  - {pattern: 'Load weight begin', phase: loading weights}
+  - {pattern: 'Load weight end', phase: allocating the KV cache}
+  - {pattern: 'Capture .*begin', phase: capturing graphs}
+  - {pattern: 'Uvicorn running on', phase: warming up}
+
+# The line that opens the traceback which ended the server. Later tracebacks are only its echoes.
+fatal_traceback: 'hit an exception|Initialization failed'
+
+# A line that is itself the cause.
+fatal_line: >-
+  ^(?:\S+(?: serve)?: )?error: |crashed with exit code|[Ww]atchdog timeout|Fatal Python error|terminate called|what\(\):|error while attempting to bind|: No module named
+
+# What SGLang logs before it carries on without a plugin.
+plugin_failure: 'Failed to (?:load|execute|apply).*(?:plugin|hook)'
+
+# A rank's connection to another one broke.
+peer_lost: >-
+  Connection (?:closed|reset) by (?:remote )?peer|Broken pipe|remote process exited|ncclRemoteError|DistNetworkError|Failed to recv, got 0 bytes|Read error \[|[Cc]ollective operation timeout
+
+# The first match in the cause gives the hint.
+hints:
+  - pattern: 'CUDA out of memory|Not enough memory|cudaErrorMemoryAllocation|leave no GPU memory'
+    hint: The GPU ran out of memory. `lsgctl fit` shows where it goes.
+  - pattern: 'Cannot allocate memory|MemoryError|std::bad_alloc|exit code:? -9\b'
+    hint: The host may have run out of RAM; `dmesg` would show the kill. `lsgctl fit` shows what the recipe needs.
+  - pattern: '[Aa]ddress already in use|EADDRINUSE'
+    hint: Another process took a port that the server needs. `lsgctl ps` lists the servers started here.
+  - pattern: 'gated repo|GatedRepoError|401 Client Error'
+    hint: The model is gated or private. Accept its terms, and set HF_TOKEN.
+  - pattern: 'No space left on device'
+    hint: The disk, or /dev/shm, is full. In a container, raise --shm-size.
+  - pattern: 'trust_remote_code'
+    hint: The model ships its own code. If you trust it, add --set args.trust-remote-code=true.
+  - pattern: 'No accelerator|no NVIDIA driver|No CUDA GPUs'
+    hint: The engine found no GPU. `lsgctl doctor` checks the driver, and --set args.device=cpu runs without one.
+  - pattern: 'unrecognized arguments|invalid choice|ambiguous option'
+    hint: The installed engine differs from its catalog. `lsgctl catalog extract` makes one that matches.
+  - pattern: 'No module named|ImportError'
+    hint: The engine's installation is incomplete.
