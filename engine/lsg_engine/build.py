@@ -1,5 +1,6 @@
 """Compiles native libraries on first use, into a cache keyed by their content."""
 
+import ctypes
 import fcntl
 import hashlib
 import os
@@ -10,6 +11,7 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 PACKAGE = Path(__file__).resolve().parent
 CXX_FLAGS = ("-std=c++17", "-O2", "-fPIC", "-shared", "-pthread", "-fvisibility=hidden")
@@ -53,6 +55,15 @@ def build_library(
                 _compile([*command, f"-I{PACKAGE}", *map(str, sources), *flags], library)
     except OSError as error:
         raise BuildError(f"Cannot build in {library.parent}: {error}. XDG_CACHE_HOME chooses another place.") from error
+    return library
+
+
+def load_library(path: Path, **signatures: Sequence[Any]) -> ctypes.CDLL:
+    """Each signature is the result's type, then the arguments'."""
+    library = ctypes.CDLL(str(path))
+    for name, (result, *arguments) in signatures.items():
+        function = getattr(library, name)
+        function.restype, function.argtypes = result, arguments
     return library
 
 

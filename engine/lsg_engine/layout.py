@@ -43,6 +43,10 @@ class MatrixLayout:
     global_scale: Field | None
     bias: Field | None
 
+    @property
+    def parts(self) -> tuple[Field | None, ...]:
+        return self.codes, self.scales, self.global_scale, self.bias
+
     def view(self, records: torch.Tensor) -> Matrix:
         optional = (part and part.view(records) for part in (self.scales, self.global_scale, self.bias))
         return Matrix(self.codes.view(records), *optional)

@@ -57,6 +57,17 @@ class ExpertSpec:
                     f"not {size}"
                 )
 
+    def checked_batch(
+        self, x: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """A batch as native code reads it: contiguous, with int32 ids and float32 weights."""
+        if x.dtype != self.dtype or ids.dim() != 2 or x.shape != (len(ids), self.hidden) or weights.shape != ids.shape:
+            raise ValueError(
+                f"expected {self.dtype} rows of {self.hidden} with ids and weights for each, not {x.dtype} "
+                f"{tuple(x.shape)}, {tuple(ids.shape)} and {tuple(weights.shape)}"
+            )
+        return x.contiguous(), ids.int().contiguous(), weights.float().contiguous()
+
 
 @dataclass(frozen=True)
 class Matrix:

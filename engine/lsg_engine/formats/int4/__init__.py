@@ -26,8 +26,8 @@ class Int4(Format):
     block_cols: int = 32
 
     def __post_init__(self) -> None:
-        if self.block_cols < 0 or self.block_cols % 32:
-            raise ValueError(f"int4 groups must be a multiple of 32, not {self.block_cols}")
+        if self.block_cols % 32 or self.block_cols & (self.block_cols - 1):
+            raise ValueError(f"int4 groups must be a power of two from 32 up, not {self.block_cols}")
         if self.scale_dtype not in (torch.bfloat16, torch.float16):
             raise ValueError(f"int4 scales must be bfloat16 or float16, not {self.scale_dtype}")
 

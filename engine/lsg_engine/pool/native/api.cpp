@@ -5,6 +5,7 @@
 
 using namespace lsg;
 
+#pragma GCC visibility push(default)
 extern "C" {
 
 // Sizes and offsets, in the order of library.py's MailboxMap, so that Python holds no copy of them.
@@ -40,3 +41,4 @@ Listener* lsg_listener_start(Pool* pool, Mailbox* mailbox, const int32_t* cpus, 
 }
 void lsg_listener_stop(Listener* listener) { delete listener; }
 }
+#pragma GCC visibility pop

@@ -1,0 +1,103 @@
+"""Times the CPU expert kernels against the RAM's read rate and, where it is installed, kt-kernel.
+
+    python -m benchmarks.cpu_kernels [--shapes qwen3-30b v4.1] [--formats bf16 fp8] [--threads 2] [--peer]
+
+Each step routes to experts that no recent step read, in a store far larger than the cache. A shape keeps its expert
+size and top-k; where its experts would not fit in --gigabytes it has fewer, and a batch shrinks in proportion, so
+that an expert still gets as many tokens as in the whole layer. The arms take turns, and medians are shown.
+"""
+
+from __future__ import annotations
+
+import argparse
+import time
+from collections.abc import Callable
+from statistics import median
+
+import torch
+
+from benchmarks.rig import SHAPES, RamMeter, Shape, cpu_name, filled_store
+from lsg_engine import placement
+from lsg_engine.cpu import CpuExperts, Workers
+from lsg_engine.formats import FORMATS
+from lsg_engine.layout import ExpertLayout
+from lsg_engine.spec import ExpertSpec
+
+Forward = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], object]
+_SLEEP_AFTER = 0.25  # by when idle workers have left the cores to the next arm
+
+
+def routings(shape: Shape, experts: int, batch: int, steps: int) -> tuple[list[torch.Tensor], float]:
+    """Ids for each step, and the share of a whole layer's step that each stands for."""
+    if batch * shape.top_k <= experts:
+        order = torch.cat([torch.randperm(experts)] * (1 + steps * batch * shape.top_k // experts))
+        return list(order[: steps * batch * shape.top_k].view(steps, batch, shape.top_k).int()), 1
+    tokens = max(1, round(batch * min(1, experts / shape.experts)))
+    return [torch.rand(tokens, experts).topk(shape.top_k).indices.int() for _ in range(steps)], tokens / batch
+
+
+def step_seconds(forward: Forward, shape: Shape, ids: list[torch.Tensor]) -> float:
+    x, weights = torch.randn(len(ids[0]), shape.hidden).bfloat16(), torch.rand(ids[0].shape)
+    times = []
+    for each in ids:
+        start = time.perf_counter()
+        forward(x, each, weights)
+        times.append(time.perf_counter() - start)
+    return median(times)
+
+
+def measure(options: argparse.Namespace, workers: Workers, meter: RamMeter, shape: Shape, name: str) -> str:
+    spec = ExpertSpec(shape.hidden, shape.intermediate, FORMATS[name])
+    expert_bytes = ExpertLayout(spec).nbytes
+    experts = int(options.gigabytes * 2**30 / expert_bytes)
+    store = filled_store(spec, experts, workers.placement.nodes)
+    arms: dict[str, Forward] = {"ours": CpuExperts(workers, store).forward}
+    if options.peer:
+        from benchmarks.kt_peer import kt_forward
+
+        arms |= {"kt-kernel": peer} if (peer := kt_forward(store, shape.top_k, workers.placement.threads)) else {}
+    cells = []
+    for batch in options.batches:
+        used = experts if batch * shape.top_k <= 64 else min(experts, shape.experts)
+        steps = max(2, min(200, 2 * experts // (batch * shape.top_k)))
+        ids, share = routings(shape, used, batch, steps)
+        seconds: dict[str, list[float]] = {arm: [] for arm in arms}
+        rates = []
+        for _ in range(options.rounds if batch == 1 else 1):
+            for arm, forward in arms.items():
+                seconds[arm].append(step_seconds(forward, shape, ids) / share)
+                time.sleep(_SLEEP_AFTER if batch == 1 or options.peer else 0)
+            rates += [meter.rate()] if batch == 1 else []
+        ours = median(seconds["ours"])
+        cell = f"batch {batch}: {ours * 1e3:.2f} ms"
+        if batch == 1:
+            rate = shape.top_k * expert_bytes / ours
+            cell += f", {rate / 1e9:.1f} of {median(rates) / 1e9:.1f} GB/s = {rate / median(rates):.0%}"
+        if "kt-kernel" in arms:
+            cell += f", {median(seconds['kt-kernel']) / ours:.2f}x kt-kernel"
+        cells.append(cell)
+    return " | ".join(cells)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Times the CPU expert kernels.")
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=["qwen3-30b", "v4.1"])
+    parser.add_argument("--formats", nargs="+", choices=FORMATS, default=list(FORMATS))
+    parser.add_argument("--batches", nargs="+", type=int, default=[1, 8, 256])
+    parser.add_argument("--threads", type=int)
+    parser.add_argument("--isa", default="auto")
+    parser.add_argument("--gigabytes", type=float, default=2)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--peer", action="store_true", help="also time kt-kernel")
+    options = parser.parse_args()
+    workers = Workers(placement.plan(options.threads), power_saving=True, isa=options.isa)
+    time.sleep(_SLEEP_AFTER)
+    meter = RamMeter(workers.placement, options.gigabytes)
+    print(f"{cpu_name()}, {workers.placement.threads} threads, {workers.isa}")
+    for shape in options.shapes:
+        for name in options.formats:
+            print(f"{shape:9} {name:5} | {measure(options, workers, meter, SHAPES[shape], name)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

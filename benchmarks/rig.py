@@ -1,0 +1,66 @@
+"""What the engine's benchmarks share: model shapes, stores of random experts, and the RAM's read rate."""
+
+from __future__ import annotations
+
+import ctypes
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from lsg_engine import memory
+from lsg_engine.build import CXX_FLAGS, build_library, load_library
+from lsg_engine.placement import Placement
+from lsg_engine.spec import ExpertSpec, ExpertWeights
+from lsg_engine.store import HostStore
+
+
+class Shape(NamedTuple):
+    hidden: int
+    intermediate: int
+    experts: int
+    top_k: int
+
+
+SHAPES = {
+    "granite": Shape(1024, 512, 32, 8),
+    "qwen3-30b": Shape(2048, 768, 128, 8),
+    "v4.1": Shape(5120, 2304, 384, 6),
+}
+
+
+def cpu_name() -> str:
+    name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return name[1] if name else "unknown CPU"
+
+
+def filled_store(spec: ExpertSpec, experts: int, nodes: tuple[int | None, ...] = (None,)) -> HostStore:
+    """Every expert is a copy of one: speed does not depend on the values, and quantising gigabytes is slow."""
+    store = HostStore(spec, experts, nodes)
+    wide = spec.format.quantize(torch.randn(spec.intermediate, spec.hidden) * 0.02)
+    store.write(0, ExpertWeights(wide, wide, spec.format.quantize(torch.randn(spec.hidden, spec.intermediate) * 0.02)))
+    for records in store.fragments:
+        records[1:] = records[0]
+    return store
+
+
+class RamMeter:
+    """The best of several ways to do nothing but read, on the workers' own CPUs."""
+
+    def __init__(self, placement: Placement, gigabytes: float = 2) -> None:
+        path = build_library("read-rate", [Path(__file__).with_name("read_rate.cpp")], flags=(*CXX_FLAGS, "-mavx2"))
+        signature = (ctypes.c_double, ctypes.c_void_p, ctypes.c_int64, ctypes.c_void_p, *[ctypes.c_int] * 3)
+        self._read = load_library(path, read_seconds=signature).read_seconds
+        self._cpus = (ctypes.c_int * placement.threads)(*(seat.cpus[0] for seat in placement.seats))
+        self._memory = memory.allocate(int(gigabytes * 2**30), None).fill_(1)
+        ways = [(streams, prefetch) for streams in (1, 2, 4, 8) for prefetch in (0, 1)]
+        self._way = max(ways, key=lambda way: max(self._rate(way) for _ in range(2)))
+
+    def rate(self) -> float:
+        """Bytes a second, now."""
+        return self._rate(self._way)
+
+    def _rate(self, way: tuple[int, int]) -> float:
+        size = self._memory.numel()
+        return float(size / self._read(self._memory.data_ptr(), size, self._cpus, len(self._cpus), *way))

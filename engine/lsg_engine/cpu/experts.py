@@ -1,0 +1,58 @@
+"""One layer's experts, computed by the workers from the host store."""
+
+import ctypes
+import weakref
+
+import torch
+
+from lsg_engine.cpu.library import ExpertsInfo, FragmentInfo, MatrixInfo
+from lsg_engine.cpu.workers import Workers
+from lsg_engine.layout import MatrixLayout
+from lsg_engine.spec import ACTIVATION_KINDS
+from lsg_engine.store import HostStore
+
+
+class CpuExperts:
+    def __init__(self, workers: Workers, store: HostStore) -> None:
+        self.workers = workers
+        self.store = store
+        spec = store.spec
+        fragments = [
+            FragmentInfo(records.data_ptr(), part.nbytes, part.size, *map(_offsets, (part.gate, part.up, part.down)))
+            for part, records in zip(store.layout.fragments, store.fragments, strict=True)
+        ]
+        info = ExpertsInfo(
+            experts=store.experts,
+            hidden=spec.hidden,
+            bits=spec.format.bits,
+            block_rows=spec.format.block_rows,
+            block_cols=spec.format.block_cols,
+            half_scales=spec.format.scale_dtype == torch.float16,
+            half=spec.dtype == torch.float16,
+            activation=ACTIVATION_KINDS.index(spec.activation.kind),
+            alpha=spec.activation.alpha,
+            limit=spec.activation.limit,
+            fragment_count=len(fragments),
+            fragments=(FragmentInfo * len(fragments))(*fragments),
+        )
+        self.handle = workers.native.lsg_experts_create(workers.handle, spec.format.name.encode(), info)
+        if not self.handle:
+            raise ValueError(f"there is no CPU kernel for {spec.format.name} experts")
+        weakref.finalize(self, workers.native.lsg_experts_destroy, self.handle).atexit = False
+
+    @property
+    def entry(self) -> ctypes.c_void_p:
+        """The native function that takes `handle`, for callers that must not touch Python."""
+        return ctypes.cast(self.workers.native.lsg_experts_forward, ctypes.c_void_p)
+
+    def forward(self, x: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+        """The float32 weighted sum of each token's experts. Ids outside the layer's experts are skipped."""
+        x, ids, weights = self.store.spec.checked_batch(x, ids, weights)
+        out = torch.empty(x.shape, dtype=torch.float32)
+        pointers = x.data_ptr(), ids.data_ptr(), weights.data_ptr()
+        self.workers.check(self.workers.native.lsg_experts_forward(self.handle, *pointers, *ids.shape, out.data_ptr()))
+        return out
+
+
+def _offsets(matrix: MatrixLayout) -> MatrixInfo:
+    return MatrixInfo(*(-1 if part is None else part.offset for part in matrix.parts))

@@ -1,0 +1,16 @@
+// The usual choice among the methods: stream for few tokens, decode a panel for many.
+#pragma once
+#include "amx.hpp"
+#include "panel.hpp"
+
+namespace lsg {
+
+template <typename Stream, int kMostStreamed>
+const Method& stream_or_panel(int tokens, [[maybe_unused]] bool half) {
+#ifdef __AMX_BF16__
+  if (!half && tokens > 4) return method_of<TilePanel<Stream>>;
+#endif
+  return tokens <= kMostStreamed ? method_of<Stream> : method_of<FloatPanel<Stream>>;
+}
+
+}  // namespace lsg

@@ -1,0 +1,222 @@
+// One layer's experts. A batch's (token, expert) pairs are grouped by expert, so each expert is read once.
+//
+// Every sum has a fixed order, so the result does not depend on the number of workers or on their timing.
+#pragma once
+#include "activation.hpp"
+#include "workspace.hpp"
+
+namespace lsg {
+
+// Byte offsets in an expert's record; negative for a part that the format lacks.
+struct MatrixInfo { int64_t codes, scales, global_scale, bias; };
+
+struct FragmentInfo {
+  const char* base;
+  int64_t record_bytes;
+  int32_t size;  // intermediate channels
+  MatrixInfo gate, up, down;
+};
+
+struct ExpertsInfo {
+  int32_t experts, hidden, bits, block_rows, block_cols, half_scales, half;
+  Activation activation;
+  int32_t fragment_count;
+  const FragmentInfo* fragments;
+};
+
+class Experts {
+ public:
+  Experts(Workspace& space, Chooser choose, const ExpertsInfo& info)
+      : space_(space), choose_(choose), info_(info), fragments_(info.fragments, info.fragments + info.fragment_count) {}
+
+  Workspace& space() { return space_; }
+
+  void forward(const char* x, const int32_t* ids, const float* weights, int tokens, int top_k, float* out) {
+    for (int64_t done = 0; done < tokens; done += Workspace::kMaxTokens)
+      piece(x + 2 * done * info_.hidden, ids + done * top_k, weights + done * top_k,
+            std::min<int>(Workspace::kMaxTokens, tokens - done), top_k, out + done * info_.hidden);
+  }
+
+ private:
+  struct Group {
+    int expert, start, count;  // its pairs are tokens_[start...] and weights_[start...]
+    const Method* method;
+    int64_t input_at;
+  };
+
+  void piece(const char* x, const int32_t* ids, const float* weights, int tokens, int top_k, float* out) {
+    group(ids, weights, tokens, top_k);
+    if (groups_.empty()) return void(std::memset(out, 0, sizeof(float) * tokens * info_.hidden));
+    int widest = 0, largest_group = 0;
+    for (const FragmentInfo& fragment : fragments_) widest = std::max(widest, fragment.size);
+    for (const Group& each : groups_) largest_group = std::max(largest_group, each.count);
+    space_.reserve_private(std::max(tokens, largest_group), std::max(info_.hidden, widest));
+    // Short tasks keep the workers level on a small batch; tiles need the full height.
+    task_rows_ = largest_group > 4 || space_.team.size() <= 4 ? kMaxRows : kMaxRows / 2;
+    inner_apart_ = round_up(widest, kColumnPad);
+    space_.inner.reserve<float>(fragments_.size() * tokens_.size() * inner_apart_);
+
+    prepare_inputs(space_.widen(x, tokens, info_.hidden, info_.half));
+    counts_.clear();
+    for (const FragmentInfo& fragment : fragments_) counts_.push_back(groups_.size() * tasks(fragment.size));
+    space_.team.run(counts_, [this](int worker, int fragment, int index) { gate_and_up(worker, fragment, index); });
+
+    prepare_inner();
+    const int64_t values = int64_t{tokens} * info_.hidden;
+    float* partial = space_.partial_sums.reserve<float>((fragments_.size() - 1) * values);
+    counts_.assign(fragments_.size(), tasks(info_.hidden));
+    space_.team.run(counts_, [&](int worker, int fragment, int index) {
+      down(worker, fragment, index * task_rows_, tokens, fragment ? partial + (fragment - 1) * values : out);
+    });
+    if (fragments_.size() > 1)
+      space_.each(tokens, values * fragments_.size(), [&](int token) {
+        for (size_t other = 0; other + 1 < fragments_.size(); ++other)
+          for (int64_t at = int64_t{token} * info_.hidden, end = at + info_.hidden; at < end; ++at)
+            out[at] += partial[other * values + at];
+      });
+  }
+
+  void group(const int32_t* ids, const float* weights, int tokens, int top_k) {
+    auto valid = [&](int id) { return id >= 0 && id < info_.experts; };
+    cursor_.assign(info_.experts, 0);
+    for (int pair = 0; pair < tokens * top_k; ++pair)
+      if (valid(ids[pair])) ++cursor_[ids[pair]];
+    groups_.clear();
+    int pairs = 0;
+    for (int expert = 0; expert < info_.experts; ++expert) {
+      const int count = cursor_[expert];
+      if (count) groups_.push_back({expert, pairs, count, &choose_(count, info_.half), 0});
+      cursor_[expert] = pairs, pairs += count;
+    }
+    tokens_.resize(pairs), weights_.resize(pairs);
+    for (int pair = 0; pair < tokens * top_k; ++pair) {
+      if (!valid(ids[pair])) continue;
+      const int at = cursor_[ids[pair]]++;
+      tokens_[at] = pair / top_k, weights_[at] = weights[pair];
+    }
+  }
+
+  void prepare_inputs(const float* x) {
+    rows_.clear();
+    for (int token : tokens_) rows_.push_back(x + token * round_up(info_.hidden, kColumnPad));
+    // Experts that get the same tokens, as all do at batch 1, share one copy.
+    int64_t bytes = 0;
+    distinct_.clear();
+    for (Group& each : groups_) {
+      const Group* last = distinct_.empty() ? nullptr : distinct_.back();
+      auto first = tokens_.begin() + each.start;
+      if (last && last->count == each.count && std::equal(first, first + each.count, tokens_.begin() + last->start)) {
+        each.input_at = last->input_at;
+        continue;
+      }
+      distinct_.push_back(&each);
+      each.input_at = bytes, bytes += each.method->prepared_bytes(each.count, info_.hidden);
+    }
+    char* prepared = space_.prepared.reserve(bytes);
+    space_.each(distinct_.size(), bytes / 2, [&](int index) {
+      const Group& each = *distinct_[index];
+      each.method->prepare(&rows_[each.start], each.count, info_.hidden, prepared + each.input_at);
+    });
+  }
+
+  void prepare_inner() {
+    rows_.clear();
+    inner_at_.clear();
+    int64_t bytes = 0;
+    for (size_t fragment = 0; fragment < fragments_.size(); ++fragment) {
+      for (size_t pair = 0; pair < tokens_.size(); ++pair) rows_.push_back(inner(fragment, pair));
+      for (const Group& each : groups_)
+        inner_at_.push_back(bytes), bytes += each.method->prepared_bytes(each.count, fragments_[fragment].size);
+    }
+    char* prepared = space_.prepared.reserve(bytes);
+    space_.each(inner_at_.size(), bytes / 2, [&](int index) {
+      const int fragment = index / groups_.size();
+      const Group& each = groups_[index % groups_.size()];
+      each.method->prepare(&rows_[fragment * tokens_.size() + each.start], each.count, fragments_[fragment].size,
+                           prepared + inner_at_[index]);
+    });
+  }
+
+  void gate_and_up(int worker, int fragment_index, int index) {
+    const FragmentInfo& fragment = fragments_[fragment_index];
+    const int per_expert = tasks(fragment.size), first = index % per_expert * task_rows_;
+    const int count = std::min(task_rows_, fragment.size - first);
+    const Group& each = groups_[index / per_expert];
+    const Group& later = groups_[std::min<size_t>((index + 1) / per_expert, groups_.size() - 1)];
+    const char* record = fragment.base + each.expert * fragment.record_bytes;
+    const Matrix gate = matrix(record, fragment.gate, fragment.size, info_.hidden);
+    const Matrix up = matrix(record, fragment.up, fragment.size, info_.hidden);
+    const char* next = gate.row((index + 1) % per_expert * task_rows_) + (later.expert - each.expert) * fragment.record_bytes;
+
+    Workspace::Private& own = space_.of_worker[worker];
+    float *gates = own.first.get<float>(), *ups = own.second.get<float>();
+    const char* x = space_.prepared.get() + each.input_at;
+    each.method->multiply({gate, first, count, x, each.count, gates, up.row(first), own.scratch.get()});
+    each.method->multiply({up, first, count, x, each.count, ups, next, own.scratch.get()});
+    const Finish finish_gate(record, fragment.gate, first, count), finish_up(record, fragment.up, first, count);
+    for (int t = 0; t < each.count; ++t) {
+      float* to = inner(fragment_index, each.start + t);
+      for (int r = 0; r < count; r += kLanes)
+        store(to + first + r, info_.activation(finish_gate(gates + t * kMaxRows, r), finish_up(ups + t * kMaxRows, r)));
+      if (first + count == fragment.size) std::fill(to + fragment.size, to + inner_apart_, 0.f);
+    }
+  }
+
+  void down(int worker, int fragment_index, int first, int tokens, float* out) {
+    const FragmentInfo& fragment = fragments_[fragment_index];
+    const int count = std::min(task_rows_, info_.hidden - first);
+    Workspace::Private& own = space_.of_worker[worker];
+    float *results = own.first.get<float>(), *sums = own.sums.get<float>();
+    std::memset(sums, 0, sizeof(float) * tokens * kMaxRows);
+    for (size_t index = 0; index < groups_.size(); ++index) {
+      const Group &each = groups_[index], &later = groups_[(index + 1) % groups_.size()];
+      const char* record = fragment.base + each.expert * fragment.record_bytes;
+      const Matrix weights = matrix(record, fragment.down, info_.hidden, fragment.size);
+      const char* next = weights.row(index + 1 < groups_.size() ? first : first + count) +
+                         (later.expert - each.expert) * fragment.record_bytes;
+      const char* x = space_.prepared.get() + inner_at_[fragment_index * groups_.size() + index];
+      each.method->multiply({weights, first, count, x, each.count, results, next, own.scratch.get()});
+      const Finish finish(record, fragment.down, first, count);
+      for (int t = 0; t < each.count; ++t) {
+        float* to = sums + tokens_[each.start + t] * kMaxRows;
+        for (int r = 0; r < count; r += kLanes)
+          store(to + r, fma(finish(results + t * kMaxRows, r), splat(weights_[each.start + t]), load(to + r)));
+      }
+    }
+    for (int64_t token = 0; token < tokens; ++token)
+      std::memcpy(out + token * info_.hidden + first, sums + token * kMaxRows, sizeof(float) * count);
+  }
+
+  // Applies a matrix's global scale and bias to its products.
+  struct Finish {
+    Finish(const char* record, const MatrixInfo& info, int first, int count) {
+      if (info.global_scale >= 0) std::memcpy(&scale, record + info.global_scale, sizeof scale);
+      if (info.bias >= 0) std::memcpy(bias, record + info.bias + sizeof(float) * first, sizeof(float) * count);
+    }
+    Floats operator()(const float* products, int r) const { return fma(load(products + r), splat(scale), load(bias + r)); }
+    float scale = 1, bias[kMaxRows] = {};
+  };
+
+  Matrix matrix(const char* record, const MatrixInfo& part, int rows, int cols) const {
+    return {record + part.codes, part.scales < 0 ? nullptr : record + part.scales, int64_t{cols} * info_.bits / 8, rows, cols,
+            info_.block_rows ? info_.block_rows : rows, info_.block_cols ? info_.block_cols : cols, info_.half_scales != 0};
+  }
+
+  int tasks(int rows) const { return (rows + task_rows_ - 1) / task_rows_; }
+  float* inner(int fragment, int pair) { return space_.inner.get<float>() + (fragment * tokens_.size() + pair) * inner_apart_; }
+
+  Workspace& space_;
+  const Chooser choose_;
+  const ExpertsInfo info_;
+  const std::vector<FragmentInfo> fragments_;
+  std::vector<Group> groups_;
+  std::vector<const Group*> distinct_;
+  std::vector<int> cursor_, tokens_, counts_;
+  std::vector<float> weights_;
+  std::vector<const float*> rows_;
+  std::vector<int64_t> inner_at_;
+  int task_rows_ = kMaxRows;
+  int64_t inner_apart_ = 0;
+};
+
+}  // namespace lsg

@@ -1,0 +1,79 @@
+// For few tokens and codes of 8 or 16 bits: weights are widened in registers as they stream from memory.
+//
+// A format gives kBytes a code, kFactor, kScaled (float32 block scales), and load(), which widens 2 * kLanes codes.
+#pragma once
+#include "matrix.hpp"
+
+namespace lsg {
+
+template <typename Format>
+struct FloatStream : FloatRows {
+  static constexpr int kStep = 2 * kLanes, kStepBytes = kStep * Format::kBytes;
+
+  static void multiply(const Product& product) {
+    for (int r = 0; r < product.count; r += kRowGroup) for_tokens<FloatStream, kLanes / 4>(product, r);
+  }
+
+  template <int kTokens>
+  static void group(const Product& product, int r, int token) {
+    const Matrix& matrix = product.matrix;
+    const int64_t apart = stride(matrix.cols);
+    const float* x = reinterpret_cast<const float*>(product.activations) + token * apart;
+    const char* ahead = product.ahead(r);
+    const char* rows[kRowGroup];
+    const float* scales[kRowGroup] = {};
+    LSG_EACH(i, kRowGroup) {
+      rows[i] = matrix.row(product.row_index(r + i));
+      if constexpr (Format::kScaled) scales[i] = scales_of(matrix, product.row_index(r + i));
+    }
+    Floats totals[kTokens][kRowGroup] = {};
+    for (int col = 0, block = 0; col < matrix.cols; ++block) {
+      Floats sums[kTokens][kRowGroup] = {};
+      auto add = [&](int i, const char* codes) __attribute__((always_inline)) {
+        Floats first, second;
+        Format::load(codes, first, second);
+        LSG_EACH(t, kTokens)
+          sums[t][i] = fma(second, load(x + t * apart + col + kLanes), fma(first, load(x + t * apart + col), sums[t][i]));
+      };
+      const int end = std::min(matrix.cols, col + matrix.block_cols);
+      for (; col + kStep <= end; col += kStep) {
+        prefetch<kRowGroup * kStepBytes>(ahead);
+        LSG_EACH(i, kRowGroup) add(i, rows[i] + col * Format::kBytes);
+      }
+      if (col < end) {
+        LSG_EACH(i, kRowGroup)
+          add(i, Padded<kStepBytes>(rows[i] + col * Format::kBytes, (end - col) * Format::kBytes).bytes);
+        col = end;
+      }
+      LSG_EACH(t, kTokens) LSG_EACH(i, kRowGroup)
+        totals[t][i] = Format::kScaled ? fma(sums[t][i], splat(scales[i][block]), totals[t][i]) : sums[t][i];
+    }
+    store_sums(totals, product.out + token * kMaxRows + r, Format::kFactor);
+  }
+
+  // Columns [col, col + count) of a row as floats, and zeros up to a multiple of 32. `col` is a multiple of 32.
+  static void decode(const Matrix& matrix, int row, int col, int count, float* out, char*) {
+    const char* codes = matrix.row(row);
+    for (const int last = col + count; col < last;) {
+      const int block = col / matrix.block_cols, end = std::min(last, (block + 1) * matrix.block_cols);
+      const float scale = Format::kScaled ? scales_of(matrix, row)[block] * Format::kFactor : 1;
+      auto put = [&](const char* from) __attribute__((always_inline)) {
+        Floats first, second;
+        Format::load(from, first, second);
+        store(out, Format::kScaled ? first * scale : first);
+        store(out + kLanes, Format::kScaled ? second * scale : second);
+        out += kStep, col += kStep;
+      };
+      while (col + kStep <= end) put(codes + col * Format::kBytes);
+      if (col < end) put(Padded<kStepBytes>(codes + col * Format::kBytes, (end - col) * Format::kBytes).bytes);
+    }
+    if (col % 32) std::memset(out, 0, 16 * sizeof(float));
+  }
+
+ private:
+  static const float* scales_of(const Matrix& matrix, int row) {
+    return reinterpret_cast<const float*>(matrix.scales) + row / matrix.block_rows * matrix.scales_a_row();
+  }
+};
+
+}  // namespace lsg

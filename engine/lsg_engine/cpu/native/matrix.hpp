@@ -1,0 +1,92 @@
+// A weight matrix in the host store, and the ways to multiply one by activations.
+#pragma once
+#include <algorithm>
+
+#include "simd.hpp"
+
+namespace lsg {
+
+constexpr int kMaxRows = 32;    // of one product
+constexpr int kRowGroup = 4;    // rows that a kernel reads side by side
+constexpr int kColumnPad = 128; // float activations are padded with zeros to a multiple of this
+
+struct Matrix {
+  const char* codes;
+  const char* scales;
+  int64_t row_bytes;
+  int rows, cols;
+  int block_rows, block_cols;  // never 0
+  bool half_scales;            // FP16 and not BF16, where a format has the choice
+
+  int scales_a_row() const { return (cols + block_cols - 1) / block_cols; }
+  const char* row(int index) const { return codes + index * row_bytes; }
+};
+
+// out[token * kMaxRows + r] = matrix[first + r] . activations[token], for r < count, without bias or global scale.
+struct Product {
+  const Matrix& matrix;
+  int first, count;
+  const char* activations;  // as `prepare` left them
+  int tokens;
+  float* out;
+  const char* next;  // the codes that this thread will probably read afterwards
+  char* scratch;     // scratch_bytes(cols), aligned to 64
+
+  // Where to prefetch, byte for byte, while the group of rows from `r` is being read.
+  const char* ahead(int r) const {
+    const int64_t at = r * matrix.row_bytes + std::max<int64_t>(kRowGroup * matrix.row_bytes, 4096);
+    const int64_t end = count * matrix.row_bytes;
+    return at < end ? matrix.row(first) + at : next + (at - end);
+  }
+
+  // Past the last row, a group repeats it.
+  int row_index(int r) const { return first + std::min(r, count - 1); }
+};
+
+constexpr int64_t scratch_bytes(int cols) { return 2 * kMaxRows * round_up(cols, kColumnPad) + (32 << 10); }
+
+template <int kBytes>
+LSG_INLINE void prefetch(const char*& cursor) {
+  for (int line = 0; line < kBytes; line += 64) _mm_prefetch(cursor + line, _MM_HINT_T1);
+  cursor += kBytes;
+}
+
+struct Method {
+  int64_t (*prepared_bytes)(int tokens, int cols);
+  void (*prepare)(const float* const* rows, int tokens, int cols, char* prepared);
+  void (*multiply)(const Product&);
+};
+
+template <typename Kernel>
+constexpr Method method_of{Kernel::prepared_bytes, Kernel::prepare, Kernel::multiply};
+
+// The fastest method for that many tokens. With FP16 activations, it must not round them to BF16.
+using Chooser = const Method& (*)(int tokens, bool half);
+
+// Activations as they come: rows of floats.
+struct FloatRows {
+  static int64_t stride(int cols) { return round_up(cols, kColumnPad) + 16; }  // odd lines, to spread over L1's sets
+  static int64_t prepared_bytes(int tokens, int cols) { return tokens * stride(cols) * sizeof(float); }
+  static void prepare(const float* const* rows, int tokens, int cols, char* prepared) {
+    for (int token = 0; token < tokens; ++token)
+      std::memcpy(prepared + prepared_bytes(token, cols), rows[token], round_up(cols, kColumnPad) * sizeof(float));
+  }
+};
+
+// Calls `Kernel::group<T>(product, r, token)` over all groups of rows and all tokens, with T up to kTokens.
+template <typename Kernel, int kTokens>
+LSG_INLINE void for_tokens(const Product& product, int r, int token = 0) {
+  for (; token + kTokens <= product.tokens; token += kTokens) Kernel::template group<kTokens>(product, r, token);
+  if constexpr (kTokens > 1) for_tokens<Kernel, kTokens - 1>(product, r, token);
+}
+
+template <int kTokens>
+LSG_INLINE void store_sums(const Floats (&sums)[kTokens][kRowGroup], float* out, float factor = 1) {
+#pragma GCC unroll 8
+  for (int t = 0; t < kTokens; ++t)
+    _mm_storeu_ps(out + t * kMaxRows, sum_each(sums[t][0], sums[t][1], sums[t][2], sums[t][3]) * factor);
+}
+
+#define LSG_EACH(index, count) _Pragma("GCC unroll 8") for (int index = 0; index < count; ++index)
+
+}  // namespace lsg

@@ -1,0 +1,172 @@
+// Pinned worker threads. The caller of `run` is worker 0.
+#pragma once
+#include <immintrin.h>
+#include <pthread.h>
+#include <sched.h>
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <stdexcept>
+#include <thread>
+#include <vector>
+
+namespace lsg {
+
+struct Seat {
+  int32_t home;  // the fragment on its own NUMA node
+  int32_t cpu_count;
+  const int32_t* cpus;
+};
+
+class Team {
+ public:
+  Team(const Seat* seats, int size, bool power_saving, double patience)
+      : workers_(size), power_saving_(power_saving), patience_(patience) {
+    for (int worker = 0; worker < size; ++worker) workers_[worker].home = seats[worker].home;
+    for (int worker = 1; worker < size; ++worker) {
+      threads_.emplace_back([this, worker] { serve(worker); });
+      cpu_set_t allowed;
+      CPU_ZERO(&allowed);
+      for (int i = 0; i < seats[worker].cpu_count; ++i) CPU_SET(seats[worker].cpus[i], &allowed);
+      pthread_setaffinity_np(threads_.back().native_handle(), sizeof allowed, &allowed);
+      pthread_setname_np(threads_.back().native_handle(), "lsg-expert");
+    }
+  }
+
+  ~Team() {
+    stopping_ = true;
+    wake();
+    for (std::thread& thread : threads_) thread.join();
+  }
+
+  int size() const { return static_cast<int>(workers_.size()); }
+
+  // Calls task(worker, fragment, index) once for each index below counts[fragment].
+  //
+  // A fragment's indices are shared out in runs among the workers of its node, so that each streams through adjacent
+  // memory. Whoever finishes takes from the others, so a worker that the OS has descheduled delays nobody.
+  template <typename Task>
+  void run(const std::vector<int>& counts, const Task& task) {
+    if (stalled_) throw std::runtime_error("a CPU worker has stalled");
+    share_out(counts);
+    task_ = &task;
+    call_ = [](const void* task, int worker, int fragment, int index) {
+      (*static_cast<const Task*>(task))(worker, fragment, index);
+    };
+    open_ = ++jobs_;
+    if (sleepers_) wake();
+    work(0);
+    open_ = 0;
+    for (Worker& worker : workers_) await(worker);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr int kSpinsBeforeYield = 2000;
+  static constexpr std::chrono::milliseconds kIdleAfter{200};
+
+  struct alignas(128) Worker {
+    std::atomic<bool> busy{false};
+    int home = 0, first_run = 0;
+  };
+  struct alignas(128) Run {
+    std::atomic<int> next{0};
+    int end = 0, fragment = 0;
+  };
+
+  void share_out(const std::vector<int>& counts) {
+    const int fragments = static_cast<int>(counts.size());
+    if (runs_.size() < workers_.size() + fragments) runs_ = std::vector<Run>(workers_.size() + fragments);
+    run_count_ = 0;
+    for (int fragment = 0; fragment < fragments; ++fragment) {
+      const int first = run_count_;
+      for (Worker& worker : workers_) {
+        if (worker.home % fragments != fragment) continue;
+        if (worker.first_run != run_count_) worker.first_run = run_count_;  // spares the worker's cache line
+        ++run_count_;
+      }
+      const int64_t shares = std::max(1, run_count_ - first);
+      run_count_ = first + shares;
+      for (int share = 0; share < shares; ++share) {
+        Run& run = runs_[first + share];
+        run.next.store(counts[fragment] * int64_t{share} / shares, std::memory_order_relaxed);
+        run.end = counts[fragment] * (share + int64_t{1}) / shares, run.fragment = fragment;
+      }
+    }
+  }
+
+  void work(int worker) {
+    const int first = workers_[worker].first_run, home = runs_[first].fragment;
+    for (bool at_home : {true, false}) {
+      for (int i = 0; i < run_count_; ++i) {
+        Run& run = runs_[(first + i) % run_count_];
+        if ((run.fragment == home) != at_home) continue;
+        while (run.next.load(std::memory_order_relaxed) < run.end) {
+          const int index = run.next.fetch_add(1, std::memory_order_relaxed);
+          if (index < run.end) call_(task_, worker, run.fragment, index);
+        }
+      }
+    }
+  }
+
+  void await(const Worker& worker) {
+    for (int spin = 0; spin < kSpinsBeforeYield; ++spin, _mm_pause())
+      if (!worker.busy) return;
+    for (auto start = Clock::now(); worker.busy; sched_yield()) {
+      if (std::chrono::duration<double>(Clock::now() - start).count() < patience_) continue;
+      stalled_ = true;
+      throw std::runtime_error("a CPU worker did not finish within LSG_STALL_SECONDS");
+    }
+  }
+
+  void serve(int worker) {
+    for (uint64_t done = 0; uint64_t job = next_job(done); done = job) {
+      // The caller closes a job and then looks at `busy`; we set `busy` and then look at the job. One sees the other.
+      workers_[worker].busy = true;
+      if (open_ == job) work(worker);
+      workers_[worker].busy = false;
+    }
+  }
+
+  // 0 when the team is stopping.
+  uint64_t next_job(uint64_t done) {
+    uint64_t job = 0;
+    auto has_come = [&] { return stopping_ ? (job = 0, true) : (job = open_) && job != done; };
+    for (int spin = 0; spin < kSpinsBeforeYield; ++spin, _mm_pause())
+      if (has_come()) return job;
+    for (auto start = Clock::now(); !has_come(); sched_yield()) {
+      if (!power_saving_ || Clock::now() - start < kIdleAfter) continue;
+      std::unique_lock lock(mutex_);
+      ++sleepers_;
+      if (!has_come()) woken_.wait(lock);
+      --sleepers_;
+      start = Clock::now();
+    }
+    return job;
+  }
+
+  void wake() {
+    std::lock_guard lock(mutex_);
+    woken_.notify_all();
+  }
+
+  std::vector<Worker> workers_;
+  std::vector<Run> runs_;
+  int run_count_ = 0;
+  const void* task_ = nullptr;
+  void (*call_)(const void*, int, int, int) = nullptr;
+  uint64_t jobs_ = 0;
+  bool stalled_ = false;
+  alignas(128) std::atomic<uint64_t> open_{0};
+  std::atomic<bool> stopping_{false};
+  const bool power_saving_;
+  const double patience_;
+  alignas(128) std::atomic<int> sleepers_{0};
+  std::mutex mutex_;
+  std::condition_variable woken_;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace lsg

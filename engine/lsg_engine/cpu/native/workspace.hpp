@@ -1,0 +1,73 @@
+// What all layers of a rank share: the workers, and memory for one batch.
+#pragma once
+#include <new>
+#include <string>
+
+#include "matrix.hpp"
+#include "team.hpp"
+
+namespace lsg {
+
+class Buffer {
+ public:
+  // Its content is lost when it grows.
+  template <typename T = char>
+  T* reserve(int64_t count) {
+    const size_t lines = count * sizeof(T) / sizeof(Line) + 1;
+    if (lines_.size() < lines) lines_ = std::vector<Line>(), lines_.resize(lines);
+    return get<T>();
+  }
+  template <typename T = char>
+  T* get() { return reinterpret_cast<T*>(lines_.data()); }
+
+ private:
+  struct alignas(64) Line { char bytes[64]; };
+  std::vector<Line> lines_;
+};
+
+struct Workspace {
+  static constexpr int kMaxTokens = 1024;  // a longer batch goes in pieces, which bounds these buffers
+
+  struct Private { Buffer scratch, first, second, sums; };
+
+  Workspace(const Seat* seats, int size, bool power_saving, double patience)
+      : of_worker(size), team(seats, size, power_saving, patience) {}
+
+  void reserve_private(int tokens, int cols) {
+    for (Private& own : of_worker) {
+      own.scratch.reserve(scratch_bytes(cols));
+      for (Buffer* results : {&own.first, &own.second, &own.sums}) results->reserve<float>(tokens * kMaxRows);
+    }
+  }
+
+  // Waking the team costs more than a little copying.
+  template <typename Task>
+  void each(int count, int64_t values, const Task& task) {
+    if (values > 32768 && count > 1) return team.run({count}, [&](int, int, int index) { task(index); });
+    for (int index = 0; index < count; ++index) task(index);
+  }
+
+  // Rows of 16-bit numbers as floats, `round_up(cols, kColumnPad)` apart, with zeros between.
+  const float* widen(const char* x, int tokens, int cols, bool half) {
+    const int64_t apart = round_up(cols, kColumnPad);
+    float* floats = inputs.reserve<float>(tokens * apart);
+    each(tokens, tokens * apart, [&](int token) {
+      const char* from = x + int64_t{2} * token * cols;
+      float* to = floats + token * apart;
+      auto convert = [&](const char* values) { return half ? load_fp16(values) : load_bf16(values); };
+      int col = 0;
+      for (; col + kLanes <= cols; col += kLanes) store(to + col, convert(from + 2 * col));
+      for (; col < apart; col += kLanes)
+        store(to + col, col < cols ? convert(Padded<2 * kLanes>(from + 2 * col, 2 * (cols - col)).bytes) : Floats{});
+    });
+    return floats;
+  }
+
+  std::mutex mutex;
+  std::string error;
+  std::vector<Private> of_worker;
+  Buffer inputs, prepared, inner, partial_sums;
+  Team team;  // last, so that it stops before the buffers go
+};
+
+}  // namespace lsg

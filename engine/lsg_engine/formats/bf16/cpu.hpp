@@ -1,0 +1,64 @@
+#pragma once
+#include "cpu/native/choose.hpp"
+#include "cpu/native/float_stream.hpp"
+
+namespace lsg {
+
+#ifdef __AVX512BF16__
+// With AVX-512 BF16, one instruction multiplies 32 weights as they are stored.
+struct Bf16Stream {
+  static int64_t prepared_bytes(int tokens, int cols) { return tokens * (round_up(cols, 32) + 32) * 2; }
+
+  static void prepare(const float* const* rows, int tokens, int cols, char* prepared) {
+    for (int token = 0; token < tokens; ++token)
+      for (int col = 0; col < cols; col += 32)
+        _mm512_storeu_si512(prepared + prepared_bytes(token, cols) + 2 * col, to_bf16(rows[token] + col));
+  }
+
+  static void multiply(const Product& product) {
+    for (int r = 0; r < product.count; r += kRowGroup) for_tokens<Bf16Stream, 5>(product, r);
+  }
+
+  template <int kTokens>
+  static void group(const Product& product, int r, int token) {
+    const int64_t apart = prepared_bytes(1, product.matrix.cols), bytes = product.matrix.row_bytes;
+    const char *x = product.activations + token * apart, *ahead = product.ahead(r), *rows[kRowGroup];
+    LSG_EACH(i, kRowGroup) rows[i] = product.matrix.row(product.row_index(r + i));
+    Floats sums[kTokens][kRowGroup] = {};
+    int64_t at = 0;
+    auto add = [&](int i, Bits weights) __attribute__((always_inline)) {
+      LSG_EACH(t, kTokens)
+        sums[t][i] = _mm512_dpbf16_ps(sums[t][i], reinterpret_cast<__m512bh>(weights),
+                                      reinterpret_cast<__m512bh>(load_bits(x + t * apart + at)));
+    };
+    for (; at + 64 <= bytes; at += 64) {
+      prefetch<kRowGroup * 64>(ahead);
+      LSG_EACH(i, kRowGroup) add(i, load_bits(rows[i] + at));
+    }
+    if (at < bytes) LSG_EACH(i, kRowGroup) add(i, _mm512_maskz_loadu_epi16((1u << (bytes - at) / 2) - 1, rows[i] + at));
+    store_sums(sums, product.out + token * kMaxRows + r);
+  }
+};
+#endif
+
+struct Bf16 {
+  static constexpr int kBytes = 2;
+  static constexpr float kFactor = 1;
+  static constexpr bool kScaled = false;
+
+  static LSG_INLINE void load(const char* codes, Floats& first, Floats& second) {
+    first = load_bf16(codes), second = load_bf16(codes + 2 * kLanes);
+  }
+
+  static const Method& choose(int tokens, bool half) {
+#ifdef __AMX_BF16__
+    if (!half && tokens > 4) return method_of<TilePanel<FloatStream<Bf16>, true>>;
+#endif
+#ifdef __AVX512BF16__
+    if (!half) return method_of<Bf16Stream>;
+#endif
+    return stream_or_panel<FloatStream<Bf16>, 6>(tokens, half);
+  }
+};
+
+}  // namespace lsg

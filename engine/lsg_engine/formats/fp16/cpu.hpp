@@ -1,0 +1,20 @@
+#pragma once
+#include "cpu/native/choose.hpp"
+#include "cpu/native/float_stream.hpp"
+
+namespace lsg {
+
+struct Fp16 {
+  static constexpr int kBytes = 2;
+  static constexpr float kFactor = 1;
+  static constexpr bool kScaled = false;
+
+  static LSG_INLINE void load(const char* codes, Floats& first, Floats& second) {
+    first = load_fp16(codes), second = load_fp16(codes + 2 * kLanes);
+  }
+
+  // Never tiles: they would round the weights to BF16.
+  static const Method& choose(int tokens, bool) { return stream_or_panel<FloatStream<Fp16>, 6>(tokens, true); }
+};
+
+}  // namespace lsg

@@ -1,0 +1,21 @@
+#pragma once
+#include "cpu/native/choose.hpp"
+#include "cpu/native/nibble_stream.hpp"
+
+namespace lsg {
+
+struct Int4 {
+  static constexpr float kFactor = 1;
+  static constexpr int kScaleBytes = 2;
+
+  static LSG_INLINE __m128i levels() { return _mm_setr_epi8(-8, -7, -6, -5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6, 7); }
+
+  static LSG_INLINE void load_scales(const Matrix& matrix, const char* scales, Floats& first, Floats& second) {
+    first = matrix.half_scales ? load_fp16(scales) : load_bf16(scales);
+    second = matrix.half_scales ? load_fp16(scales + 2 * kLanes) : load_bf16(scales + 2 * kLanes);
+  }
+
+  static const Method& choose(int tokens, bool half) { return stream_or_panel<NibbleStream<Int4>, 8>(tokens, half); }
+};
+
+}  // namespace lsg

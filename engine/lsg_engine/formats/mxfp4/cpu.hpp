@@ -1,0 +1,21 @@
+#pragma once
+#include "cpu/native/choose.hpp"
+#include "cpu/native/nibble_stream.hpp"
+
+namespace lsg {
+
+struct Mxfp4 {
+  static constexpr float kFactor = 0.5f;
+  static constexpr int kScaleBytes = 1;
+
+  static LSG_INLINE __m128i levels() { return e2m1_levels(); }
+
+  static LSG_INLINE void load_scales(const Matrix&, const char* scales, Floats& first, Floats& second) {
+    auto power = [](const char* from) { return as_floats(LSG_SIMD(slli_epi32)(LSG_SIMD(cvtepu8_epi32)(load_bytes(from)), 23)); };
+    first = power(scales), second = power(scales + kLanes);
+  }
+
+  static const Method& choose(int tokens, bool half) { return stream_or_panel<NibbleStream<Mxfp4>, 8>(tokens, half); }
+};
+
+}  // namespace lsg

@@ -1,0 +1,104 @@
+import os
+import time
+from pathlib import Path
+
+import pytest
+import torch
+
+from lsg_engine import placement
+from lsg_engine.cpu import CpuExperts, Workers, isa
+from lsg_engine.formats import Bf16, Mxfp4
+from lsg_engine.spec import ACTIVATION_KINDS, Activation, ExpertSpec
+from tests.support.experts import FORMATS, error_against_float64, random_batch, random_store
+
+
+@pytest.fixture(scope="module", params=isa.available())
+def workers(request):
+    return Workers(placement.plan(3), power_saving=True, isa=request.param)
+
+
+def tolerance(workers):
+    """BF16 instructions round the inner activations and the decoded weights, as a GPU does."""
+    return 8e-3 if workers.isa in ("avx512_bf16", "amx") else 2e-4
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize(("hidden", "inner", "parts"), [(256, 128, 1), (1157, 75, 1), (97, 419, 3), (1, 1, 1)])
+def test_matches_float64_on_odd_shapes(workers, name, hidden, inner, parts):
+    multiple = FORMATS[name].column_multiple
+    spec = ExpertSpec(-(-hidden // multiple) * multiple, -(-inner // multiple) * multiple, FORMATS[name])
+    store = random_store(spec, 5, parts)
+    experts = CpuExperts(workers, store)
+    for tokens in (1, 2, 5, 13, 90):
+        batch = random_batch(store, tokens, 1 if hidden == 1 else 3)
+        assert error_against_float64(experts.forward(*batch), store, *batch) < tolerance(workers) * (1 + (hidden == 1) * 9)
+
+
+@pytest.mark.parametrize("kind", ACTIVATION_KINDS)
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_activations_with_biases(workers, kind, dtype):
+    store = random_store(ExpertSpec(96, 160, Mxfp4(), Activation(kind, 1.702, 1.5), True, dtype), 4, parts=2)
+    batch = random_batch(store, 21, 2)
+    assert error_against_float64(CpuExperts(workers, store).forward(*batch), store, *batch) < tolerance(workers)
+
+
+def test_padded_invalid_and_repeated_ids(workers):
+    store = random_store(ExpertSpec(64, 32, Bf16()), 4)
+    x, _, weights = random_batch(store, 3, 3)
+    ids = torch.tensor([[-1, 4, 2**30], [1, -1, 3], [2, 2, 2]])
+    weights[0] = torch.nan
+    out = CpuExperts(workers, store).forward(x, ids, weights)
+    assert not out[0].any()
+    assert error_against_float64(out, store, x, ids, weights) < tolerance(workers)
+
+
+@pytest.mark.parametrize("name", ["bf16", "mxfp4"])
+def test_a_nan_stays_in_its_own_token(workers, name):
+    store = random_store(ExpertSpec(96, 96, FORMATS[name]), 2)
+    x, ids, weights = random_batch(store, 3, 2)
+    x[1, 7] = torch.nan
+    assert CpuExperts(workers, store).forward(x, ids, weights).isnan().any(dim=1).tolist() == [False, True, False]
+
+
+def test_long_and_empty_batches(workers):
+    store = random_store(ExpertSpec(32, 32, Bf16()), 3)
+    experts, batch = CpuExperts(workers, store), random_batch(store, 2100, 2)
+    assert error_against_float64(experts.forward(*batch), store, *batch) < tolerance(workers)
+    assert experts.forward(*random_batch(store, 0, 2)).shape == (0, 32)
+
+
+def test_the_result_does_not_depend_on_the_workers(workers):
+    store = random_store(ExpertSpec(256, 192, Bf16()), 8, parts=2)
+    batch = random_batch(store, 9, 4)
+    alone = CpuExperts(Workers(placement.plan(1), isa=workers.isa), store).forward(*batch)
+    assert all(torch.equal(CpuExperts(workers, store).forward(*batch), alone) for _ in range(20))
+
+
+@pytest.mark.parametrize("tokens", [1, 7, 200])
+def test_dense_product(workers, tokens):
+    x, weight = torch.randn(tokens, 131).bfloat16(), torch.randn(75, 131).bfloat16()
+    torch.testing.assert_close(workers.linear(x, weight), (x.double() @ weight.double().T).bfloat16())
+
+
+def test_a_wrong_batch_is_refused(workers):
+    store = random_store(ExpertSpec(32, 32, Bf16()), 3)
+    x, ids, weights = random_batch(store, 2, 2)
+    with pytest.raises(ValueError, match="bfloat16"):
+        CpuExperts(workers, store).forward(x.float(), ids, weights)
+
+
+def test_an_instruction_set_that_the_cpu_lacks_is_named():
+    with pytest.raises(ValueError, match=r"LSG_CPU_ISA=neon .* has avx2"):
+        Workers(placement.plan(1), isa="neon")
+
+
+@pytest.mark.parametrize(("power_saving", "state"), [(True, "S"), (False, "R")])
+def test_workers_are_pinned_and_sleep_only_when_saving_power(power_saving, state):
+    before = set(os.listdir("/proc/self/task"))
+    plan = placement.plan(2)
+    team = Workers(plan, power_saving)
+    (thread,) = set(os.listdir("/proc/self/task")) - before
+    time.sleep(0.6)
+    assert os.sched_getaffinity(int(thread)) == set(plan.seats[1].cpus)
+    assert Path(f"/proc/self/task/{thread}/stat").read_text().split()[2] == state
+    assert team.linear(torch.ones(1, 8).bfloat16(), torch.ones(64, 8).bfloat16()).eq(8).all()

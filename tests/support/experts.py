@@ -1,0 +1,49 @@
+"""Random experts and batches."""
+
+import torch
+
+from lsg_engine import reference
+from lsg_engine.formats import WHOLE, Bf16, Fp8, Fp16, Int4, Mxfp4, Nvfp4
+from lsg_engine.spec import ExpertWeights, Matrix
+from lsg_engine.store import HostStore
+
+FORMATS = {
+    "bf16": Bf16(),
+    "fp16": Fp16(),
+    "fp8-block-128": Fp8(),
+    "fp8-block-32": Fp8(block_rows=32, block_cols=32),
+    "fp8-channel": Fp8(block_rows=1, block_cols=WHOLE),
+    "fp8-tensor": Fp8(block_rows=WHOLE, block_cols=WHOLE),
+    "mxfp4": Mxfp4(),
+    "nvfp4": Nvfp4(),
+    "int4-32": Int4(),
+    "int4-128-fp16": Int4(scale_dtype=torch.float16, block_cols=128),
+    "int4-channel": Int4(block_cols=WHOLE),
+}
+
+
+def random_store(spec, experts, parts=1, seed=0):
+    torch.manual_seed(seed)
+    store = HostStore(spec, experts, (None,) * parts)
+
+    def matrix(rows, cols):
+        # Uneven magnitudes, so that a scale taken from the wrong block shows.
+        size = torch.rand(rows, 1).add(0.3) * torch.rand(-(-cols // 16)).add(0.3).repeat_interleave(16)[:cols]
+        stored = spec.format.quantize(torch.randn(rows, cols) * size * 2 / cols**0.5)
+        return Matrix(stored.codes, stored.scales, stored.global_scale, torch.randn(rows) if spec.has_bias else None)
+
+    inner, hidden = spec.intermediate, spec.hidden
+    for expert in range(experts):
+        store.write(expert, ExpertWeights(matrix(inner, hidden), matrix(inner, hidden), matrix(hidden, inner)))
+    return store
+
+
+def random_batch(store, tokens, top_k):
+    x = torch.randn(tokens, store.spec.hidden).to(store.spec.dtype)
+    return x, torch.rand(tokens, store.experts).topk(top_k).indices.int(), torch.rand(tokens, top_k)
+
+
+def error_against_float64(out, store, x, ids, weights):
+    """The worst token's error, relative to its length."""
+    want = reference.experts_forward(store.spec, store.read, store.experts, x.cpu(), ids.cpu(), weights.cpu())
+    return ((out.cpu() - want).norm(dim=1) / want.norm(dim=1).clamp(min=1e-9)).max().item()
