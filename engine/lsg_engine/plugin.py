@@ -9,6 +9,7 @@ def register() -> None:
     hybrid = os.environ.get("LSG_ENGINE") == "hybrid"
     if not hybrid and os.environ.get("LSG_CPU_SHIM") != "1":
         return
+    # A process that runs no model, such as the detokenizer, should not pay for importing the layers.
     if "sglang.srt.managers.scheduler" not in sys.modules:
         return
     import torch
@@ -17,3 +18,7 @@ def register() -> None:
         from lsg_engine.adapter import cpu_shim
 
         cpu_shim.install()
+    if hybrid:
+        from lsg_engine.adapter import hooks
+
+        hooks.register()

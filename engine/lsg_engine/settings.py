@@ -96,7 +96,7 @@ class Settings:
     verify_pump: bool = _variable("LK_VERIFY_PUMP", _switch, False)
     gpu_prefill_min_tokens: int = _variable("LK_GPU_PREFILL_MIN_TOKENS", _at_least(0), 1024)
     pcie_share: float | None = _variable("LSG_PCIE_SHARE", _share, None)
-    prefill_buffer_mb: int = _variable("LSG_PREFILL_BUFFER_MB", _at_least(1), 1024)
+    prefill_buffer_mb: int = _variable("LSG_PREFILL_BUFFER_MB", _at_least(1), 512)
     stall_seconds: float = _variable("LSG_STALL_SECONDS", _seconds, 60.0)
     resident_layers: Layers | None = _variable("LK_GPU_RESIDENT_MOE_LAYERS", _layers, None)
     resident_layers_spec: Layers | None = _variable("LK_GPU_RESIDENT_MOE_LAYERS_SPEC", _layers, None)

@@ -15,13 +15,23 @@ from lsg_engine.spec import ExpertSpec, ExpertWeights, Matrix
 _PROJECTIONS = ("gate", "up", "down")
 
 
-class HostStore:
+class ExpertRecords:
+    """Experts laid out in memory: `fragments[f][e]` holds the bytes of fragment f of expert e."""
+
+    spec: ExpertSpec
+    layout: ExpertLayout
+    experts: int
+    fragments: list[torch.Tensor]
+
+
+class HostStore(ExpertRecords):
     """`fragments[f]` is uint8 [experts, record bytes] on `nodes[f]`; a node of None leaves the choice to the OS."""
 
     def __init__(self, spec: ExpertSpec, experts: int, nodes: Sequence[int | None] = (None,)) -> None:
         self.spec = spec
         self.experts = experts
         self.layout = ExpertLayout(spec, len(nodes))
+        self._whole = ExpertLayout(spec).fragments[0]
         self.nodes = tuple(nodes[: len(self.layout.fragments)])
         self.fragments = [
             memory.allocate(experts * fragment.nbytes, node).view(experts, fragment.nbytes)
@@ -34,18 +44,17 @@ class HostStore:
 
     def write(self, expert: int, weights: ExpertWeights) -> None:
         for projection in _PROJECTIONS:
-            self.write_matrix(expert, projection, getattr(weights, projection))
-
-    def write_matrix(self, expert: int, projection: str, matrix: Matrix) -> None:
-        """Store one of an expert's "gate", "up" and "down"."""
-        matrix = self._checked(projection, matrix)
-        for fragment, records in zip(self.layout.fragments, self.fragments, strict=True):
-            target = getattr(fragment, projection).view(records[expert])
-            cut = _columns if projection == "down" else _rows
-            source = cut(self.spec.format, matrix, fragment)
-            for name, tensor in vars(source).items():
+            for part, tensor in vars(getattr(weights, projection)).items():
                 if tensor is not None:
-                    getattr(target, name).copy_(tensor)
+                    self.write_part(expert, projection, part, tensor)
+
+    def write_part(self, expert: int, projection: str, part: str, tensor: torch.Tensor) -> None:
+        """Store the "codes", "scales", "global_scale" or "bias" of an expert's "gate", "up" or "down"."""
+        tensor = self._checked(projection, part, tensor)
+        cut = _columns if projection == "down" else _rows
+        for fragment, records in zip(self.layout.fragments, self.fragments, strict=True):
+            if (source := cut(self.spec.format, part, tensor, fragment)) is not None:
+                getattr(getattr(fragment, projection), part).view(records[expert]).copy_(source)
 
     def read(self, expert: int) -> ExpertWeights:
         """A copy of a whole expert."""
@@ -59,25 +68,19 @@ class HostStore:
             down=_join(self.spec.format, [piece.down for piece in pieces], dim=1),
         )
 
-    def _checked(self, projection: str, matrix: Matrix) -> Matrix:
-        """The matrix in the shapes and types of the layout. A copy would silently broadcast or convert the rest."""
-        expected = getattr(ExpertLayout(self.spec).fragments[0], projection)
-        parts = {}
-        for name, tensor in vars(matrix).items():
-            field = getattr(expected, name)
-            what = f"{projection}.{name} of {self.spec.format.name} experts"
-            if field is None or tensor is None:
-                if field is not tensor:
-                    raise ValueError(f"{what} is {'missing' if tensor is None else 'not expected'}")
-                continue
-            if [size for size in tensor.shape if size != 1] != [size for size in field.shape if size != 1]:
-                raise ValueError(f"{what} must have shape {field.shape}, not {tuple(tensor.shape)}")
-            if field.dtype.itemsize == tensor.dtype.itemsize == 1:
-                tensor = tensor.view(field.dtype)
-            elif field.dtype.itemsize == 1 or not tensor.is_floating_point():
-                raise ValueError(f"{what} must be {field.dtype}, not {tensor.dtype}")
-            parts[name] = tensor.detach().reshape(field.shape)
-        return Matrix(**parts)
+    def _checked(self, projection: str, part: str, tensor: torch.Tensor) -> torch.Tensor:
+        """The tensor in the layout's shape and type. A copy would silently broadcast or convert a wrong one."""
+        field = getattr(getattr(self._whole, projection), part)
+        what = f"{projection}.{part} of {self.spec.format.name} experts"
+        if field is None:
+            raise ValueError(f"{what} is not expected")
+        if [size for size in tensor.shape if size != 1] != [size for size in field.shape if size != 1]:
+            raise ValueError(f"{what} must have shape {field.shape}, not {tuple(tensor.shape)}")
+        if field.dtype.itemsize == tensor.dtype.itemsize == 1:
+            tensor = tensor.view(field.dtype)
+        elif field.dtype.itemsize == 1 or not tensor.is_floating_point():
+            raise ValueError(f"{what} must be {field.dtype}, not {tensor.dtype}")
+        return tensor.detach().reshape(field.shape)
 
 
 def _blocks(fragment: FragmentLayout, block: int) -> slice:
@@ -86,16 +89,16 @@ def _blocks(fragment: FragmentLayout, block: int) -> slice:
     return slice(fragment.start // block, math.ceil((fragment.start + fragment.size) / block))
 
 
-def _rows(format: Format, matrix: Matrix, fragment: FragmentLayout) -> Matrix:
-    rows = _blocks(fragment, 1)
-    scales = None if matrix.scales is None else matrix.scales[_blocks(fragment, format.block_rows)]
-    return Matrix(matrix.codes[rows], scales, matrix.global_scale, None if matrix.bias is None else matrix.bias[rows])
+def _rows(format: Format, part: str, tensor: torch.Tensor, fragment: FragmentLayout) -> torch.Tensor:
+    return tensor if part == "global_scale" else tensor[_blocks(fragment, format.block_rows if part == "scales" else 1)]
 
 
-def _columns(format: Format, matrix: Matrix, fragment: FragmentLayout) -> Matrix:
-    codes = matrix.codes[:, _blocks(fragment, 8 * format.code_dtype.itemsize // format.bits)]
-    scales = None if matrix.scales is None else matrix.scales[:, _blocks(fragment, format.block_cols)]
-    return Matrix(codes, scales, matrix.global_scale, matrix.bias if fragment.start == 0 else None)
+def _columns(format: Format, part: str, tensor: torch.Tensor, fragment: FragmentLayout) -> torch.Tensor | None:
+    if part == "codes":
+        return tensor[:, _blocks(fragment, 8 * format.code_dtype.itemsize // format.bits)]
+    if part == "scales":
+        return tensor[:, _blocks(fragment, format.block_cols)]
+    return None if part == "bias" and fragment.start else tensor
 
 
 def _join(format: Format, pieces: list[Matrix], dim: int) -> Matrix:

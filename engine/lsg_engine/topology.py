@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,19 +51,36 @@ class Topology:
 def _cpu_quota(root: Path) -> float | None:
     """The tightest quota of this process's cgroup and those above it, in version 1 or 2."""
     quotas = []
+    for folder in _cgroups(root, "cpu"):
+        limit = _read(folder / "cpu.max").split() or [
+            _read(folder / name) for name in ("cpu.cfs_quota_us", "cpu.cfs_period_us")
+        ]
+        if all(number.isdigit() for number in limit):
+            quotas.append(int(limit[0]) / int(limit[1]))
+    return min(quotas, default=None)
+
+
+def available_memory(root: Path = Path("/")) -> int:
+    """The bytes of RAM that are still to be had, within the cgroup's limits."""
+    free = [1024 * _figure(root / "proc/meminfo", "MemAvailable:")]
+    for folder in _cgroups(root, "memory"):
+        limit = _read(folder / "memory.max") or _read(folder / "memory.limit_in_bytes")
+        if limit.isdigit():
+            free.append(int(limit) - _figure(folder / "memory.stat", "(?:anon|total_rss)"))
+    return min(free)
+
+
+def _cgroups(root: Path, controller: str) -> Iterator[Path]:
     for line in _read(root / "proc/self/cgroup").splitlines():
         _, controllers, path = line.split(":", 2)
-        if controllers and "cpu" not in controllers.split(","):
-            continue
-        group = Path(path.lstrip("/"))
-        for level in (group, *group.parents):
-            folder = root / "sys/fs/cgroup" / controllers / level
-            limit = _read(folder / "cpu.max").split() or [
-                _read(folder / name) for name in ("cpu.cfs_quota_us", "cpu.cfs_period_us")
-            ]
-            if all(number.isdigit() for number in limit):
-                quotas.append(int(limit[0]) / int(limit[1]))
-    return min(quotas, default=None)
+        if not controllers or controller in controllers.split(","):
+            group = Path(path.lstrip("/"))
+            yield from (root / "sys/fs/cgroup" / controllers / level for level in (group, *group.parents))
+
+
+def _figure(path: Path, name: str) -> int:
+    match = re.search(rf"^{name}\s+(\d+)", _read(path), re.MULTILINE)
+    return int(match[1]) if match else 0
 
 
 def _read(path: Path) -> str:

@@ -4,8 +4,10 @@ engine: hybrid
 model: granite-3.1-1b
 hardware: auto
 env:
+  LK_POWER_SAVING: 1
   TORCHDYNAMO_DISABLE: 1 # SGLang's small compiled helpers would take minutes to build on a CPU
 args:
   device: cpu
+  sleep-on-idle: true
   context-length: 2048
   max-total-tokens: 4096

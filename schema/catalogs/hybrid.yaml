@@ -24,5 +24,5 @@ variables:
   LSG_CPU_ISA: {type: string, strict: true, choices: [auto, avx2, avx512, avx512_bf16, amx], default: auto}
   LSG_QUANTIZE: {type: string, strict: true, choices: [fp8, mxfp4, nvfp4, int4], default: null}
   LSG_PCIE_SHARE: {type: string, strict: true, computed: true}
-  LSG_PREFILL_BUFFER_MB: {type: int, strict: true, default: "1024"}
+  LSG_PREFILL_BUFFER_MB: {type: int, strict: true, default: "512"}
   LSG_STALL_SECONDS: {type: float, strict: true, default: "60"}

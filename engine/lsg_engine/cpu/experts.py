@@ -9,16 +9,16 @@ from lsg_engine.cpu.library import ExpertsInfo, FragmentInfo, MatrixInfo
 from lsg_engine.cpu.workers import Workers
 from lsg_engine.layout import MatrixLayout
 from lsg_engine.spec import ACTIVATION_KINDS
-from lsg_engine.store import HostStore
+from lsg_engine.store import ExpertRecords
 
 
 class CpuExperts:
-    def __init__(self, workers: Workers, store: HostStore) -> None:
+    def __init__(self, workers: Workers, store: ExpertRecords) -> None:
         self.workers = workers
         self.store = store
         spec = store.spec
         fragments = [
-            FragmentInfo(records.data_ptr(), part.nbytes, part.size, *map(_offsets, (part.gate, part.up, part.down)))
+            FragmentInfo(records.data_ptr(), records.stride(0), part.size, *map(_offsets, (part.gate, part.up, part.down)))
             for part, records in zip(store.layout.fragments, store.fragments, strict=True)
         ]
         info = ExpertsInfo(
@@ -48,7 +48,7 @@ class CpuExperts:
     def forward(self, x: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
         """The float32 weighted sum of each token's experts. Ids outside the layer's experts are skipped."""
         x, ids, weights = self.store.spec.checked_batch(x, ids, weights)
-        out = torch.empty(x.shape, dtype=torch.float32)
+        out = x.new_empty(x.shape, dtype=torch.float32)
         pointers = x.data_ptr(), ids.data_ptr(), weights.data_ptr()
         self.workers.check(self.workers.native.lsg_experts_forward(self.handle, *pointers, *ids.shape, out.data_ptr()))
         return out

@@ -21,7 +21,7 @@ class Workers:
         self, placement: Placement, power_saving: bool = False, isa: str = "auto", stall_seconds: float = 60
     ) -> None:
         self.placement = placement
-        self.isa = _compiled(instruction_sets.candidates(isa))
+        self.isa = compile_best(isa)
         self.native = library(self.isa)
         homes = {node: fragment for fragment, node in enumerate(placement.nodes)}
         cpus = [(ctypes.c_int32 * len(seat.cpus))(*seat.cpus) for seat in placement.seats]
@@ -43,6 +43,11 @@ class Workers:
     def check(self, status: int) -> None:
         if status:
             raise RuntimeError(f"the CPU experts failed: {self.native.lsg_workers_error(self.handle).decode()}")
+
+
+def compile_best(wanted: str) -> str:
+    """The instruction set whose library is now ready."""
+    return _compiled(instruction_sets.candidates(wanted))
 
 
 def _compiled(candidates: tuple[str, ...]) -> str:

@@ -1,0 +1,92 @@
+"""Where the engine enters SGLang: as a model loads, as each MoE layer is made, and before each forward pass."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from sglang.srt.plugins.hook_registry import HookRegistry, HookType
+
+from lsg_engine.adapter import cpu_dense
+from lsg_engine.adapter.checkpoints import Unsupported
+from lsg_engine.adapter.method import HybridExperts
+from lsg_engine.adapter.server import rank_of, refuse_unsupported
+from lsg_engine.adapter.session import Session
+from lsg_engine.runtime import Runtime
+from lsg_engine.settings import Layers, Settings
+
+_RUNNER = "sglang.srt.model_executor.model_runner.ModelRunner"
+_MOE_LAYER = "sglang.srt.layers.moe.fused_moe_triton.layer.FusedMoE"
+
+
+def register() -> None:
+    hooks = _Hooks()
+    HookRegistry.register(f"{_RUNNER}.load_model", hooks.load_model, HookType.AROUND)
+    HookRegistry.register(f"{_RUNNER}.forward", hooks.before_step, HookType.BEFORE)
+    HookRegistry.register(f"{_MOE_LAYER}.__init__", hooks.make_layer, HookType.AROUND)
+
+
+class _Hooks:
+    """A draft model loads after its target, into the same session."""
+
+    def __init__(self) -> None:
+        self._session: Session | None = None
+        self._resident: Layers = frozenset()
+
+    def load_model(self, load: Callable[..., Any], runner: Any, *args: Any, **kwargs: Any) -> Any:
+        server = runner.server_args
+        session = self._session = self._session or Session(rank_of(runner), server.load_format == "dummy")
+        try:
+            settings = Settings.from_env()
+            if not settings.enabled:
+                session.status.enter("disabled")
+                return load(runner, *args, **kwargs)
+            if not session.started:
+                refuse_unsupported(server)
+                session.start(settings, torch.device(runner.device), server.enable_metrics)
+            self._resident = settings.resident(server.speculative_algorithm if runner.is_draft_worker else None)
+            session.status.enter("loading")
+            result = load(runner, *args, **kwargs)
+        except (ValueError, MemoryError, RuntimeError, OSError) as error:
+            session.status.enter("failed", error=str(error))
+            raise
+        _watch_batches(runner.model, session.runtime)
+        if runner.device == "cpu":
+            cpu_dense.take_over(runner.model, session.runtime.workers)
+        session.announce()
+        return result
+
+    def make_layer(self, make: Callable[..., None], *args: Any, **kwargs: Any) -> None:
+        session = self._session
+        if session and session.started:
+            given = inspect.signature(make).bind(*args, **kwargs).arguments
+            if given["layer_id"] in self._resident:
+                session.left_to_sglang.append(given["layer_id"])
+            elif given.get("quant_method") is not None:
+                method = type(given["quant_method"]).__name__
+                raise Unsupported(f"the bundled engine cannot run layer {given['layer_id']}, which brings its own {method}")
+            else:
+                kwargs["quant_method"] = HybridExperts(session)
+        make(*args, **kwargs)
+
+    def before_step(self, *_: Any, **__: Any) -> None:
+        if self._session and self._session.started:
+            self._session.runtime.begin_step()
+
+
+def _watch_batches(model: Any, runtime: Runtime) -> None:
+    """A graph's capture calls the model directly, so this is the one place that sees the kind of every batch."""
+    forward, threads = model.forward, torch.get_num_threads()
+
+    @functools.wraps(forward)
+    def watched(*args: Any, **kwargs: Any) -> Any:
+        batch = kwargs.get("forward_batch") or args[2]
+        verifying = batch.forward_mode.is_target_verify()
+        runtime.rows_per_request = max(1, len(batch.input_ids) // max(1, batch.batch_size)) if verifying else 1
+        if runtime.device.type == "cpu":
+            # What is left for torch in a decode step is tiny, and its idle threads would spin on the workers' cores.
+            torch.set_num_threads(1 if verifying or batch.forward_mode.is_decode() else threads)
+        return forward(*args, **kwargs)
+
+    model.forward = watched

@@ -1,0 +1,100 @@
+"""The quantisation method through which a FusedMoE layer hands its experts to the engine."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import torch
+from sglang.srt.layers.moe.token_dispatcher import StandardCombineInput
+from sglang.srt.layers.quantization.base_config import FusedMoEMethodBase
+
+from lsg_engine.adapter.checkpoints import BIAS, Checkpoint, Unsupported
+from lsg_engine.adapter.loading import Loader
+from lsg_engine.adapter.quantization import checkpoint_of
+from lsg_engine.adapter.variants import activation_of
+from lsg_engine.formats import FORMATS, Format
+from lsg_engine.runtime import Forward
+from lsg_engine.spec import ExpertSpec
+from lsg_engine.store import HostStore
+
+if TYPE_CHECKING:
+    from lsg_engine.adapter.session import Session
+
+
+class HybridExperts(FusedMoEMethodBase):  # type: ignore[misc]
+    store: HostStore
+    loader: Loader
+
+    def __init__(self, session: "Session") -> None:
+        self._session = session
+        self._forward: Forward | None = None
+        self._scaling = 1.0
+
+    def create_weights(
+        self,
+        layer: Any,
+        num_experts: int,
+        hidden_size: int,
+        intermediate_size_per_partition: int,
+        params_dtype: torch.dtype,
+        weight_loader: Callable[..., None],
+        with_bias: bool = False,
+        **_: Any,
+    ) -> None:
+        with _naming(layer):
+            checkpoint = checkpoint_of(layer.quant_config, layer, layer.layer_name, params_dtype)
+            if with_bias:
+                checkpoint = checkpoint._replace(pieces=(*checkpoint.pieces, BIAS))
+            format = self._stored_format(checkpoint)
+            intermediate = _shard_size(layer, checkpoint.format, intermediate_size_per_partition)
+            activation = activation_of(layer.moe_runner_config)
+            spec = ExpertSpec(hidden_size, intermediate, format, activation, with_bias, params_dtype)
+        self.store = HostStore(spec, num_experts, self._session.runtime.workers.placement.nodes)
+        self.loader = Loader(layer, checkpoint, self.store, self._session.reserve)
+        self.loader.register_parameters(weight_loader)
+        self._session.add(self)
+
+    def create_moe_runner(self, layer: Any, moe_runner_config: Any) -> None:
+        # On CUDA the runner applies the routed scaling. Elsewhere SGLang's models do it themselves.
+        if self._session.runtime.device.type == "cuda":
+            self._scaling = moe_runner_config.routed_scaling_factor or 1.0
+
+    def process_weights_after_loading(self, layer: Any) -> None:
+        if self._forward is None:
+            self._session.reserve()
+            with _naming(layer):
+                self.loader.finish(allow_missing=self._session.dummy_weights)
+            self._forward = self._session.runtime.add_layer(self.store)
+
+    def apply(self, layer: Any, dispatch_output: Any) -> Any:
+        assert self._forward
+        routing = dispatch_output.topk_output
+        if not hasattr(routing, "topk_ids"):
+            routing = routing.to_standard(layer.layer_id)
+        weights = routing.topk_weights if self._scaling == 1 else routing.topk_weights * self._scaling
+        return StandardCombineInput(self._forward(dispatch_output.hidden_states, routing.topk_ids, weights))
+
+    def _stored_format(self, checkpoint: Checkpoint) -> Format:
+        wanted = self._session.runtime.settings.quantize
+        if wanted and checkpoint.format.bits < 16:
+            raise Unsupported(f"LSG_QUANTIZE={wanted} needs 16-bit experts, and these are {checkpoint.format.name}")
+        return FORMATS[wanted] if wanted else checkpoint.format
+
+
+def _shard_size(layer: Any, format: Format, size: int) -> int:
+    if layer.quant_config is not None and layer.quant_config.get_name() == "mxfp4":
+        return -(-size // format.block_cols) * format.block_cols  # Its models cut their shards at whole blocks.
+    block = max(format.block_rows, format.block_cols)
+    if layer.moe_tp_size > 1 and block and size % block:
+        raise Unsupported(f"a rank's {size} channels are not whole {format.name} blocks of {block}; lower --tp-size")
+    return size
+
+
+@contextmanager
+def _naming(layer: Any) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        name = layer.layer_name or f"layer {layer.layer_id}"
+        mend = "LK_GPU_RESIDENT_MOE_LAYERS leaves a layer to SGLang"
+        raise Unsupported(f"the bundled engine cannot run {name}: {error}. {mend}.") from None

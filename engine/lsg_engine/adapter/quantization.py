@@ -1,0 +1,116 @@
+"""Which kind of checkpoint a layer's experts come as, by SGLang's quantisation config.
+
+SGLang's own methods are not asked, since they refuse a GPU that lacks their kernels.
+"""
+
+from typing import Any
+
+import torch
+from sglang.srt.layers.quantization.utils import is_layer_skipped
+
+from lsg_engine.adapter import checkpoints
+from lsg_engine.adapter.checkpoints import Checkpoint, Unsupported
+from lsg_engine.formats import WHOLE
+
+
+def checkpoint_of(config: Any, layer: torch.nn.Module, prefix: str, dtype: torch.dtype) -> Checkpoint:
+    if config is None:
+        return checkpoints.plain(dtype)
+    name = config.get_name().replace("-", "_")
+    if name not in _READERS:
+        raise Unsupported(f"{name} experts are not supported; the engine reads {', '.join(_READERS)}")
+    return _READERS[name](config, layer, prefix, dtype) or checkpoints.plain(dtype)
+
+
+def _fp8(config: Any, layer: Any, prefix: str, dtype: torch.dtype) -> Checkpoint | None:
+    nvfp4 = getattr(config, "nvfp4_config", None)
+    if nvfp4 is not None and not nvfp4.is_layer_excluded(prefix):
+        return _modelopt_fp4(nvfp4, layer, prefix, dtype)
+    if is_layer_skipped(prefix, config.ignored_layers, fused_mapping=config.packed_modules_mapping):
+        return None
+    if getattr(config, "is_fp4_experts", False):
+        return checkpoints.mxfp4(scale_name="weight_scale_inv")
+    if not config.is_checkpoint_fp8_serialized:
+        raise Unsupported("--quantization fp8 cannot quantise the engine's experts; set LSG_QUANTIZE=fp8 instead")
+    if config.weight_block_size is None:
+        return checkpoints.fp8(WHOLE, WHOLE)
+    rows, cols = config.weight_block_size
+    return checkpoints.fp8(rows, cols, "weight_scale_inv")
+
+
+def _w8a8_fp8(config: Any, layer: Any, prefix: str, dtype: torch.dtype) -> Checkpoint:
+    return checkpoints.fp8(1, WHOLE)
+
+
+def _mxfp4(config: Any, layer: Any, prefix: str, dtype: torch.dtype) -> Checkpoint:
+    if not config.is_checkpoint_mxfp4_serialized:
+        raise Unsupported("--quantization mxfp4 cannot quantise the engine's experts; set LSG_QUANTIZE=mxfp4 instead")
+    return checkpoints.mxfp4()
+
+
+def _modelopt_fp8(config: Any, layer: Any, prefix: str, dtype: torch.dtype) -> Checkpoint | None:
+    return None if config.is_layer_excluded(prefix) else checkpoints.fp8(WHOLE, WHOLE)
+
+
+def _modelopt_fp4(config: Any, layer: Any, prefix: str, dtype: torch.dtype) -> Checkpoint | None:
+    if config.is_layer_excluded(prefix):
+        return None
+    if not config.is_checkpoint_nvfp4_serialized:
+        raise Unsupported("--quantization modelopt_fp4 cannot quantise the engine's experts; set LSG_QUANTIZE=nvfp4")
+    if config.group_size != 16:
+        raise Unsupported(f"NVFP4 with a group size of {config.group_size} is not supported")
+    return checkpoints.modelopt_nvfp4()
+
+
+def _modelopt_mixed(config: Any, layer: Any, prefix: str, dtype: torch.dtype) -> Checkpoint | None:
+    algorithm = config._resolve_quant_algo(prefix)
+    if algorithm is None or config.is_layer_excluded(prefix):
+        return None
+    if algorithm.endswith("NVFP4"):
+        return checkpoints.modelopt_nvfp4()
+    if algorithm == "FP8":
+        return checkpoints.fp8(WHOLE, WHOLE)
+    raise Unsupported(f"ModelOpt's {algorithm} experts are not supported")
+
+
+def _awq(config: Any, layer: Any, prefix: str, dtype: torch.dtype) -> Checkpoint | None:
+    if any(module in prefix for module in config.modules_to_not_convert or ()):
+        return None
+    if config.weight_bits != 4:
+        raise Unsupported(f"AWQ experts of {config.weight_bits} bits are not supported")
+    return checkpoints.awq(max(config.group_size, WHOLE))
+
+
+def _compressed_tensors(config: Any, layer: Any, prefix: str, dtype: torch.dtype) -> Checkpoint | None:
+    config._add_fused_moe_to_target_scheme_map()
+    schemes = [config.get_scheme_dict(layer, f"{prefix}.0.{name}_proj") for name in ("gate", "up", "down")]
+    if schemes.count(schemes[0]) != len(schemes):
+        raise Unsupported("an expert's three projections have different compressed-tensors schemes")
+    if schemes[0] is None or (weights := schemes[0].get("weights")) is None:
+        return None
+    kind, strategy, order = (getattr(each, "value", each) for each in (weights.type, weights.strategy, weights.actorder))
+    if weights.symmetric and order in (None, "static", "weight"):
+        match kind, weights.num_bits, strategy, weights.group_size:
+            case "float", 8, "tensor" | "channel", _:
+                return checkpoints.fp8(int(strategy == "channel"), WHOLE)
+            case "float", 8, "block", _:
+                return checkpoints.fp8(*weights.block_structure)
+            case "float", 4, "tensor_group", 16:
+                return checkpoints.compressed_nvfp4()
+            case "int", 4, "group" | "channel", group:
+                return checkpoints.compressed_int4(group if strategy == "group" else WHOLE, dtype)
+    traits = ["symmetric" if weights.symmetric else "asymmetric", f"{kind}{weights.num_bits}", f"by {strategy}"]
+    raise Unsupported(f"compressed-tensors experts in {' '.join(traits)}{f', actorder {order}' * bool(order)} are not supported")
+
+
+_READERS = {
+    "fp8": _fp8,
+    "w8a8_fp8": _w8a8_fp8,
+    "mxfp4": _mxfp4,
+    "modelopt_fp8": _modelopt_fp8,
+    "modelopt_fp4": _modelopt_fp4,
+    "modelopt_mixed": _modelopt_mixed,
+    "awq": _awq,
+    "awq_marlin": _awq,
+    "compressed_tensors": _compressed_tensors,
+}

@@ -1,0 +1,120 @@
+"""The engine within one of SGLang's scheduler processes."""
+
+import logging
+import os
+import threading
+from collections import Counter
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import torch
+
+from lsg_engine import placement
+from lsg_engine.cpu import Workers
+from lsg_engine.runtime import Runtime
+from lsg_engine.settings import Settings, ignored_variables
+from lsg_engine.status import Report, Status
+from lsg_engine.topology import Topology, available_memory
+
+if TYPE_CHECKING:
+    from lsg_engine.adapter.method import HybridExperts
+    from lsg_engine.adapter.metrics import PoolMetrics
+
+logger = logging.getLogger("lsg_engine")
+# SGLang's scheduler and the pool's fills each need a core of their own beside a GPU.
+_CORES_LEFT_FREE = 2
+
+
+class Rank(NamedTuple):
+    """`local` and `on_host` count the ranks that share this machine."""
+
+    number: int = 0
+    total: int = 1
+    local: int = 0
+    on_host: int = 1
+
+
+class Session:
+    runtime: Runtime
+
+    def __init__(self, rank: Rank, dummy_weights: bool = False) -> None:
+        self.rank = rank
+        self.dummy_weights = dummy_weights
+        self.started = False
+        self.left_to_sglang: list[int] = []
+        self._methods: list[HybridExperts] = []
+        self._reserved = 0
+        self._lock = threading.Lock()
+        self._metrics: PoolMetrics | None = None
+        self._warnings: list[str] = []
+        self.status = Status(rank.number, rank.total, self._describe)
+
+    def start(self, settings: Settings, device: torch.device, metrics: bool = False) -> None:
+        self.status.enter("compiling")
+        # SGLang may have bound this process to one node or core; the ranks share out what the server was given.
+        topology = Topology.detect(allowed=os.sched_getaffinity(os.getppid()) if self.rank.total > 1 else None)
+        sharing = settings.thread_binding, settings.numa_interleave, self.rank.local, self.rank.on_host, topology
+        plan = placement.plan(settings.threads, *sharing)
+        if settings.threads is None and device.type == "cuda" and plan.threads > 2 * _CORES_LEFT_FREE:
+            plan = placement.plan(plan.threads - _CORES_LEFT_FREE, *sharing)
+        workers = Workers(plan, settings.power_saving, settings.cpu_isa, settings.stall_seconds)
+        self.runtime = Runtime(replace(settings, threads=plan.threads, cpu_isa=workers.isa), workers, device)
+        self._available = available_memory()
+        self._warnings = [*plan.warnings, *(f"{name} is not honoured by this engine." for name in ignored_variables())]
+        if settings.pcie_share and not settings.pool_no_stage:
+            self._warnings.append("LSG_PCIE_SHARE has no effect with LK_POOL_NO_STAGE=0, which stages every copy.")
+        for warning in self._warnings:
+            logger.warning("%s", warning)
+        if metrics and self.runtime.fill_path:
+            from lsg_engine.adapter.metrics import PoolMetrics
+
+            self._metrics = PoolMetrics(self.rank.number, self.runtime.fill_path)
+        self.started = True
+
+    def add(self, method: "HybridExperts") -> None:
+        self._methods.append(method)
+
+    def reserve(self) -> None:
+        """Called as each tensor arrives. By the first, a model's layers all exist and none has been filled."""
+        with self._lock:
+            if self._reserved == len(self._methods):
+                return
+            needed = self.rank.on_host * sum(method.store.nbytes for method in self._methods)
+            if needed > self._available:
+                raise MemoryError(
+                    f"the experts need {needed / 2**30:.1f} GiB of RAM, and {self._available / 2**30:.1f} GiB is "
+                    "available. Use a quantised checkpoint or LSG_QUANTIZE, or keep layers in VRAM with "
+                    "LK_GPU_RESIDENT_MOE_LAYERS."
+                )
+            for method in self._methods[self._reserved :]:
+                self.runtime.reserve(method.store)
+            self._reserved = len(self._methods)
+
+    def announce(self) -> None:
+        report = self._describe()
+        settings = " ".join(f"{name}={value}" for name, value in report["settings"].items() if value is not None)
+        layers = ", ".join(f"{count} {format}" for format, count in report["layers"].items()) or "no"
+        logger.info("The bundled engine runs %s MoE layers, %.2f GiB: %s", layers, report["host_bytes"] / 2**30, settings)
+        self.status.enter("ready")
+
+    def _describe(self) -> Report:
+        if not self.started:
+            return {}
+        methods = list(self._methods)
+        pool: Any = self.runtime.pool_report()
+        if self._metrics:
+            self._metrics.publish(pool)
+        return {
+            "device": self.runtime.device.type,
+            "settings": self.runtime.settings.by_variable(),
+            "layers": dict(Counter(method.store.spec.format.name for method in methods)),
+            "resident_layers": list(self.left_to_sglang),
+            "host_bytes": sum(method.store.nbytes for method in methods),
+            "progress": {
+                "done": sum(len(method.loader.loaded) for method in methods),
+                "total": sum(method.loader.expected for method in methods),
+            },
+            "fill_path": self.runtime.fill_path,
+            "pool": pool,
+            "warnings": self._warnings,
+        }

@@ -1,0 +1,153 @@
+"""A rank's engine: its layers, and the choice of path for each batch. It knows tensors and nothing of SGLang."""
+
+import logging
+from collections.abc import Callable
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from lsg_engine.cpu import CpuExperts, Workers
+from lsg_engine.pool import Pool, Slots
+from lsg_engine.pool.host_device import HostLayer
+from lsg_engine.pool.pool import Policy
+from lsg_engine.settings import Settings
+from lsg_engine.store import HostStore
+
+if TYPE_CHECKING:
+    from lsg_engine.gpu.device import Gpu
+    from lsg_engine.gpu.layer import GpuLayer
+    from lsg_engine.gpu.prefill import Prefill
+
+Forward = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
+logger = logging.getLogger(__name__)
+
+
+class Runtime:
+    def __init__(self, settings: Settings, workers: Workers, device: torch.device, policy: Policy | None = None) -> None:
+        self.settings = settings
+        self.workers = workers
+        self.device = device
+        self.rows_per_request = 1
+        """Above 1 in a verify batch, where each request's first row is real and the others are drafts."""
+        self.pool: Pool | None = None
+        self._gpu: Gpu | None = None
+        self._prefill: Prefill | None = None
+        self._steps = 0
+        if device.type == "cuda":
+            self._start_gpu(policy)
+        elif device.type != "cpu":
+            raise ValueError(f"the engine runs on cuda or cpu, not on {device.type}")
+        elif settings.pool_slots:
+            self.pool = Pool(settings, policy=policy)
+
+    def reserve(self, store: HostStore) -> None:
+        """Pins a store. Done before loading, a shortage shows at once and not minutes later."""
+        for records in store.fragments if self._gpu else ():
+            self._gpu.pin(records)  # type: ignore[union-attr]
+
+    def add_layer(self, store: HostStore) -> Forward:
+        """The layer's forward: from rows, expert ids and routing weights to the weighted sums."""
+        cpu = CpuExperts(self.workers, store)
+        if self.pool is None:
+            return lambda x, ids, weights: cpu.forward(x, ids, weights).to(x.dtype)
+        slots = Slots(store, min(self.settings.pool_slots, store.experts), self.device)
+        if self._gpu is None:
+            return partial(self._through_pool, HostLayer(self.pool, cpu, slots), store)
+
+        from lsg_engine.gpu.layer import GpuLayer
+
+        layer = GpuLayer(self._gpu, self.pool, cpu, slots)
+        if self._prefill:
+            self._prefill.add_layer(layer)
+        return partial(self._on_gpu, layer)
+
+    def begin_step(self) -> None:
+        """Before each forward pass, replayed or not."""
+        if self.pool is None:
+            return
+        self._check()
+        if self._prefill:
+            self._prefill.interrupt()
+        if self.settings.pool_det_split:
+            if self._gpu:
+                torch.cuda.synchronize()
+            self.pool.drain()
+        self._steps += 1
+        if self.settings.pool_log and self._steps % self.settings.pool_log == 0:
+            logger.info("Expert pool after %d steps: %s", self._steps, self.pool_report())
+
+    @property
+    def fill_path(self) -> str | None:
+        return ("direct" if self.settings.pool_no_stage else "staged") if self.settings.pool_slots else None
+
+    def pool_report(self) -> dict[str, Any] | None:
+        """Makes no CUDA call and takes no lock, so any thread may ask at any time."""
+        if self.pool is None or not self.settings.pool_slots:
+            return None
+        counters = self.pool.counters()
+        return {
+            "slots": self.settings.pool_slots,
+            **{name: getattr(counters, name) for name in ("hits", "misses", "admissions", "evictions", "fetches")},
+            "fill_seconds": counters.fill_ns / 1e9,
+            "device_bytes": self.pool.slot_bytes,
+            "prefill_buffer_bytes": self._prefill.nbytes if self._prefill else 0,
+        }
+
+    def close(self) -> None:
+        if self._gpu:
+            torch.cuda.synchronize()
+        if self.pool:
+            self.pool.close()
+        if self._gpu:
+            self._gpu.close()
+
+    def _start_gpu(self, policy: Policy | None) -> None:
+        from lsg_engine.gpu.device import Gpu
+        from lsg_engine.gpu.prefill import Prefill
+
+        self._gpu = Gpu(self.device, self.settings)
+        self.pool = Pool(self.settings, self._gpu.link, self._gpu.pin, policy)
+        self.pool.listen(self.workers.placement.seats[0].cpus)
+        if self.settings.gpu_prefill_min_tokens:
+            self._prefill = Prefill(self.pool, self.device, self.settings.prefill_buffer_mb)
+
+    def _on_gpu(self, layer: "GpuLayer", x: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+        if self._prefill and len(x) >= self.settings.gpu_prefill_min_tokens:
+            if not torch.cuda.is_current_stream_capturing():
+                return self._prefill.forward(layer, *layer.store.spec.checked_batch(x, ids, weights))
+            _warn_of_captured_prefill()
+        if self._prefill:
+            self._prefill.interrupt()
+        return self._through_pool(layer, layer.store, x, ids, weights)
+
+    def _through_pool(self, layer: "GpuLayer | HostLayer", store: HostStore, *batch: torch.Tensor) -> torch.Tensor:
+        assert self.pool
+        x, ids, weights = store.spec.checked_batch(*batch)
+        if not len(x):
+            return x.clone()
+        rows, most = self.rows_per_request, self.pool.mailbox.capacity(x.shape[1], ids.shape[1])
+        if len(x) <= most:
+            out = layer.step(x, ids, weights, rows)
+        else:
+            pieces = (tensor.split(most // rows * rows or most) for tensor in (x, ids, weights))
+            out = torch.cat([layer.step(*piece, rows) for piece in zip(*pieces, strict=True)])  # type: ignore[call-arg]
+        if self._gpu is None:
+            self._check()
+        return out
+
+    def _check(self) -> None:
+        assert self.pool
+        if self.pool.mailbox.stalled:
+            raise RuntimeError("the CPU experts did not answer the GPU within LSG_STALL_SECONDS")
+        self.workers.check(self.pool.mailbox.failed)
+        if self.pool.counters().fill_failed:
+            raise RuntimeError("a copy of an expert into the pool failed")
+
+
+@cache
+def _warn_of_captured_prefill() -> None:
+    logger.warning(
+        "A CUDA graph cannot stream weights, so LK_GPU_PREFILL_MIN_TOKENS does not apply to the batches that one "
+        "captures. Add --cuda-graph-backend-prefill disabled."
+    )
