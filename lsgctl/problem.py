@@ -34,10 +34,10 @@ class Problem:
         return f"{line}\n  hint: {self.hint}" if self.hint else line
 
 
-def did_you_mean(word: str, candidates: Iterable[str]) -> str | None:
+def did_you_mean(word: str, candidates: Iterable[str], cutoff: float = 0.7) -> str | None:
     """A hint that names the candidate nearest to a misspelt word, if one is near."""
     from difflib import get_close_matches
 
     by_lower_case = {candidate.lower(): candidate for candidate in candidates}
-    matches = get_close_matches(word.lower(), by_lower_case, n=1, cutoff=0.7)
+    matches = get_close_matches(word.lower(), by_lower_case, n=1, cutoff=cutoff)
     return f"did you mean {by_lower_case[matches[0]]}?" if matches else None

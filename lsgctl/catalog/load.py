@@ -79,7 +79,7 @@ def _catalog(source: EngineRef, plugin: str | None) -> Catalog:
                 name: _variable(name, entry, document["registered"], debug)
                 for name, entry in document["variables"].items()
             },
-            retired={key: _retirement(entry) for key, entry in document["retired"].items()},
+            retired={key: retirement_from(entry) for key, entry in document["retired"].items()},
             legacy_prefix=LegacyPrefix(**document["legacy_prefix"]),
             partial=document["partial"],
         )
@@ -193,5 +193,5 @@ def _variable(name: str, entry: Mapping[str, Any], registry: Mapping[str, Any], 
     )
 
 
-def _retirement(entry: Mapping[str, Any]) -> Retirement:
+def retirement_from(entry: Mapping[str, Any]) -> Retirement:
     return Retirement(**{**entry, "renamed_to": tuple(entry.get("renamed_to", ()))})

@@ -1,16 +1,19 @@
 """From what somebody types to recipe files: `path.yaml:variant,variant`, a bundled name, or a folder."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from lsgctl.errors import LsgctlError
 from lsgctl.paths import RECIPES_DIR
 from lsgctl.problem import did_you_mean
-from lsgctl.recipe.documents import LAYER_FOLDERS, SUFFIXES, stem, with_any_suffix
+from lsgctl.recipe.documents import LAYER_FOLDERS, SUFFIXES, read_text, stem, with_any_suffix
 
 _LIBRARY = str(RECIPES_DIR) + os.sep
 _KINDS = {folder: kind for kind, folder in LAYER_FOLDERS.items()}
+_NAMES_AN_ENGINE = re.compile(r"^engine\s*:", re.MULTILINE)
+_OUR_KEY = re.compile(r"""^(?:engine|extends|model)\s*:|(?:^|[{,])\s*["']?schema["']?\s*:\s*["']?\d""", re.MULTILINE)
 
 
 class Selection(NamedTuple):
@@ -34,7 +37,7 @@ def select(text: str) -> Selection:
             return Selection(os.path.abspath(path), variants)
     if os.path.isdir(name):
         raise LsgctlError(f"{name} is a folder, not a recipe", hint=f"`lsgctl list {name}` shows its recipes")
-    names = [recipe_name(path) for path in files_under(str(RECIPES_DIR)) if kind_of(path) == "recipe"]
+    names = map(recipe_name, recipes_under(str(RECIPES_DIR)))
     hint = did_you_mean(name, names) or "`lsgctl list` shows the bundled recipes"
     raise LsgctlError(f"there is no recipe file or bundled recipe named {name}", hint=hint)
 
@@ -45,11 +48,29 @@ def recipe_name(path: str) -> str:
 
 
 def kind_of(path: str) -> str:
-    """By its name and folder alone: recipe, fragment, model, hardware, evidence or site."""
+    """Recipe, fragment, model, hardware, evidence or site: by its name and folder, unless it names an engine."""
     folder, name = os.path.split(path)
-    if kind := _KINDS.get(os.path.basename(folder)):
+    kind = _KINDS.get(os.path.basename(folder)) or ("site" if stem(name) == "site" else None)
+    if kind and not _NAMES_AN_ENGINE.search(_text(path)):
         return kind
-    return "site" if stem(name) == "site" else "fragment" if name.startswith("_") else "recipe"
+    return "fragment" if name.startswith("_") else "recipe"
+
+
+def is_ours(path: str) -> bool:
+    """Whether a file that was found in a folder is for lsgctl. One that cannot be read is, so that it is reported."""
+    text = _text(path)
+    return not text or os.path.basename(os.path.dirname(path)) in _KINDS or _OUR_KEY.search(text) is not None
+
+
+def recipes_under(folder: str) -> list[str]:
+    return [path for path in files_under(folder) if kind_of(path) == "recipe" and is_ours(path)]
+
+
+def _text(path: str) -> str:
+    try:
+        return read_text(path)
+    except LsgctlError:
+        return ""
 
 
 def files_under(folder: str) -> Iterator[str]:

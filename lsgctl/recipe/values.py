@@ -14,7 +14,7 @@ from lsgctl.recipe.setting import Secret, Section, Setting, Value, Word
 Facts = Callable[[], Mapping[str, Any]]
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _FLAG_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9.-]*")
-_NEGATIVE_NUMBER = re.compile(r"-\d+|-\d*\.\d+")
+NEGATIVE_NUMBER = re.compile(r"-\d+|-\d*\.\d+")
 
 
 def make_setting(section: Section, entry: Entry, layer: str, catalog: Catalog, facts: Facts) -> Setting:
@@ -120,7 +120,7 @@ def _words(spelling: str, spelt: Spelling, value: Value) -> tuple[Word, ...]:
 
 def _joined(option: str, value: Word) -> tuple[Word, ...]:
     """As a word of its own, argparse would take a value with a leading dash for a flag."""
-    if isinstance(value, str) and value.startswith("-") and not _NEGATIVE_NUMBER.fullmatch(value):
+    if isinstance(value, str) and value.startswith("-") and not NEGATIVE_NUMBER.fullmatch(value):
         return (f"{option}={value}",)
     return option, value
 

@@ -1,0 +1,66 @@
+"""What became of a name that a release does not have: it was removed, comes later, or is another engine's."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from lsgctl.catalog.engine import EngineRef
+from lsgctl.catalog.entries import Retirement
+from lsgctl.catalog.load import catalog_for, known_catalogs, retirement_from
+from lsgctl.catalog.model import Catalog
+from lsgctl.catalog.releases import engines, position
+from lsgctl.files import read_data
+from lsgctl.paths import SCHEMA_DIR
+
+
+class Foreign(NamedTuple):
+    engine: str
+    instead: str | None
+
+
+@cache
+def removal(key: str, catalog: Catalog) -> Retirement | None:
+    """For a name that an earlier release had. `since` is the first catalog without it."""
+    own = _last_sglang(catalog)
+    releases = [each for each in known_catalogs() if each.name == own.name and position(each) <= position(own)]
+    written = _table()["removed"].get(key)
+    status = "refused" if key.startswith("args.") else "ignored"
+    for earlier, later in reversed(list(zip(releases, releases[1:], strict=False))):
+        before = catalog_for(earlier)
+        if _has(before, key) and not _has(catalog_for(later), key):
+            mend = retirement_from({"status": status, **written}) if written else before.retirement(key)
+            return (mend or Retirement(status))._replace(status=status, since=later.release)  # type: ignore[arg-type]
+    return None if written is None else retirement_from({"status": status, **written})
+
+
+def home(key: str, catalog: Catalog) -> EngineRef | None:
+    """A later release of this engine that has the name, or else another engine that does."""
+    names = [each.name for each in catalog.lineage]
+    later = [each for each in known_catalogs() if each.name == catalog.source.name and position(each) > position(catalog.source)]
+    others = [each for each in known_catalogs() if each not in later and each not in catalog.lineage]
+    others.sort(key=lambda each: (each.name not in names, [-part for part in (position(each)[0], *position(each)[1])]))
+    plugins = [EngineRef(name) for name, facts in engines().items() if "plugs_into" in facts and name not in names]
+    return next((each for each in (*later, *others, *plugins) if _has(catalog_for(each), key)), None)
+
+
+def foreign(key: str) -> Foreign | None:
+    """A setting of a server that lsgctl does not launch."""
+    for engine, known in _table()["other_servers"].items():
+        if key in known["settings"]:
+            return Foreign(engine, known["settings"][key])
+        if key.startswith(tuple(known.get("prefixes", ()))):
+            return Foreign(engine, None)
+    return None
+
+
+def _has(catalog: Catalog, key: str) -> bool:
+    section, _, name = key.partition(".")
+    return name in (catalog.variables if section == "env" else catalog.spellings)
+
+
+def _last_sglang(catalog: Catalog) -> EngineRef:
+    return catalog.lineage[-1] if catalog.lineage else catalog.source
+
+
+@cache
+def _table() -> Any:
+    return read_data(SCHEMA_DIR / "names.yaml")

@@ -1,0 +1,50 @@
+import os
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from lsgctl.cli import options
+from lsgctl.errors import UsageError
+from lsgctl.lint import lint_paths, report
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+    github = "github"
+    sarif = "sarif"
+
+
+def command(
+    paths: Annotated[list[str] | None, typer.Argument(metavar="PATH...", help="Recipes, layers or folders.")] = None,
+    format_: Annotated[Format, typer.Option("--format", help="Output format.")] = Format.text,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    rules: Annotated[bool, typer.Option("--rules", help="Print the rules, with examples, as Markdown.")] = False,
+    set_: options.SetOption = None,
+    unset: options.UnsetOption = None,
+    engine: options.EngineOption = None,
+    model: options.ModelOption = None,
+    hardware: options.HardwareOption = None,
+    site: options.SiteOption = None,
+) -> None:
+    """Find mistakes in recipes, over every variant, before any weights load."""
+    if rules:
+        from lsgctl.lint.catalogue import page
+
+        print(page(), end="")
+        return
+    if not paths:
+        raise UsageError("lint needs a recipe or a folder", hint="such as: lsgctl lint recipes")
+    problems, files = lint_paths(paths, options.overrides(set_, unset, engine, model, hardware, site, default_site=False))
+    if format_ is Format.text:
+        text = report.as_text(problems, colour=sys.stdout.isatty() and "NO_COLOR" not in os.environ)
+    else:
+        text = {Format.json: report.as_json, Format.github: report.as_github, Format.sarif: report.as_sarif}[format_](problems)
+    if text:
+        print(text, flush=True)
+    if format_ is Format.text:
+        print(report.summary(problems, files), file=sys.stderr)
+    failing = ("error", "warning") if strict else ("error",)
+    raise typer.Exit(int(any(problem.severity in failing for problem in problems)))

@@ -1,0 +1,190 @@
+"""Adds up a recipe's memory: for each kind of GPU, and for the host. What cannot be known is named, not guessed."""
+
+from dataclasses import dataclass, field
+
+from lsgctl.catalog.parsing import parse_layers
+from lsgctl.fit.shape import BYTES_PER_WEIGHT, Shape, shape_of
+from lsgctl.host import find_gpu
+from lsgctl.recipe import Recipe
+
+GIB = 2**30
+GB = 10**9
+ASSUMED_FRACTION = 0.88
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Bytes. `limit` is the part of `capacity` that these parts and the KV cache have to share."""
+
+    name: str
+    capacity: float | None
+    limit: float | None
+    parts: dict[str, float]
+
+    @property
+    def used(self) -> float:
+        return sum(self.parts.values())
+
+    @property
+    def left(self) -> float | None:
+        return None if self.limit is None else self.limit - self.used
+
+
+@dataclass
+class Fit:
+    gpus: list[Budget] = field(default_factory=list)
+    ram: Budget = field(default_factory=lambda: Budget("RAM", None, None, {}))
+    slot_bytes: float | None = None  # One more slot in every layer, on one GPU.
+    largest_pool: int | None = None
+    kv_bytes_per_token: float | None = None
+    weights_are_exact: bool = False
+    unknown: list[str] = field(default_factory=list)
+
+    @property
+    def fits(self) -> bool:
+        return all((budget.left or 0) >= 0 for budget in (*self.gpus, self.ram))
+
+
+def ranks_on_node(recipe: Recipe) -> int:
+    replicas = 1 if recipe.is_on("args.enable-dp-attention") else recipe.number("args.dp-size", 1)
+    ranks = recipe.number("args.tp-size", 1) * recipe.number("args.pp-size", 1) * replicas
+    return max(1, ranks // max(1, recipe.number("args.nnodes", 1)))
+
+
+def is_hybrid(recipe: Recipe) -> bool:
+    """Whether the experts live in host RAM, on the bundled engine or on Lsglang."""
+    if "LK_MOE_HYBRID_ENABLED" not in recipe.catalog.variables:
+        return False
+    setting = recipe.get("env.LK_MOE_HYBRID_ENABLED") or recipe.get("env.LVLLM_MOE_NUMA_ENABLED")
+    return setting.text.lower() in ("1", "true") if setting else recipe.engine.name == "hybrid"
+
+
+def fit(recipe: Recipe, shape: Shape | None = None) -> Fit:
+    return _Adder(recipe, shape or shape_of(recipe)).add_up()
+
+
+class _Adder:
+    def __init__(self, recipe: Recipe, shape: Shape) -> None:
+        self.recipe, self.shape, self.result = recipe, shape, Fit()
+        self.tp = max(1, recipe.number("args.tp-size", 1))
+        self.shards = self.tp * max(1, recipe.number("args.pp-size", 1))
+        self.bundled = recipe.engine.name == "hybrid"
+        self.vram: dict[str, float] = {}
+        self.ram: dict[str, float] = {}
+
+    def add_up(self) -> Fit:
+        recipe, result = self.recipe, self.result
+        weights = recipe.model.weights_gb and recipe.model.weights_gb * GB
+        if not weights:
+            result.unknown.append("the weights on the GPU: set model.weights_gb")
+        if is_hybrid(recipe):
+            self._hybrid(weights)
+        elif weights:
+            self._stock(weights)
+        if recipe.is_on("args.enable-hierarchical-cache"):
+            if size := recipe.number("args.hicache-size", 0):
+                self.ram["HiCache"] = size * GB * ranks_on_node(recipe)
+            else:
+                result.unknown.append("HiCache's RAM, a multiple of the KV cache that the server settles on")
+        fp8_cache = "fp8" in (recipe.text("args.kv-cache-dtype") or "")
+        stated = recipe.model.facts.get("kv_bytes_per_token")
+        result.kv_bytes_per_token = stated or self.shape.kv_bytes_per_token(self.tp, 1 if fp8_cache else 2)
+        if recipe.text("args.device") == "cpu":
+            self.ram |= {name: size * ranks_on_node(recipe) for name, size in self.vram.items()}
+        else:
+            result.gpus = self._gpus()
+            self._largest_pool()
+        ram = recipe.hardware.ram_gb and recipe.hardware.ram_gb * GIB
+        result.ram = Budget("RAM", ram, ram, self.ram)
+        if not ram:
+            result.unknown.append("the host's RAM: set hardware.ram_gb")
+        return result
+
+    def _stock(self, weights: float) -> None:
+        recipe = self.recipe
+        offloaded = recipe.number("args.cpu-offload-gb", 0) * GIB
+        self.vram["weights"] = max(0, weights / self.shards - offloaded)
+        if offloaded:
+            self.ram["offloaded weights"] = offloaded * ranks_on_node(recipe)
+        changing = ("kt-weight-path", "enable-paged-experts", "offload-group-size", "ple-offload-embedding", "engram-config")
+        reasons = [f"--{flag}" for flag in changing if f"args.{flag}" in recipe.settings]
+        reasons += [key[4:] for key in recipe.settings if key.endswith("_HOST_TABLE")]
+        if recipe.get("args.quantization") and not self.shape.quantization:
+            reasons.append("--quantization")
+        self.result.weights_are_exact = not reasons
+        self.result.unknown += [f"how far {reason} shrinks the weights on the GPU" for reason in reasons]
+
+    def _hybrid(self, weights: float | None) -> None:
+        recipe, shape = self.recipe, self.shape
+        on_disk = shape.expert_format(recipe.text("args.quantization"))
+        stored = recipe.text("env.LSG_QUANTIZE") if self.bundled else None
+        if not (shape.expert_weights and shape.experts and shape.layers and on_disk):
+            needs = "num_hidden_layers, hidden_size, moe_intermediate_size and the number of experts"
+            self.result.unknown.append(f"the experts' size: model.config needs {needs}, and a known quantisation")
+            return
+        expert = shape.expert_weights * BYTES_PER_WEIGHT.get(stored or on_disk, BYTES_PER_WEIGHT[on_disk])
+        chosen = parse_layers(recipe.text("env.LK_GPU_RESIDENT_MOE_LAYERS") or "")[0]
+        resident = sum(layer in shape.moe_layers for layer in chosen)
+        hosted = len(shape.moe_layers) - resident
+        layer_on_disk = shape.experts * shape.expert_weights * BYTES_PER_WEIGHT[on_disk]
+        if weights:
+            self.vram["weights"] = max(0, weights - len(shape.moe_layers) * layer_on_disk) / self.shards
+        if resident:
+            self.vram["resident experts"] = resident * layer_on_disk / self.shards
+        self.ram["experts"] = hosted * shape.experts * expert * ranks_on_node(recipe) / self.shards
+        # Lsglang gives slots to dense and resident layers too.
+        self.result.slot_bytes = (hosted if self.bundled else shape.layers) * expert / self.shards
+        if slots := min(max(0, recipe.number("env.LK_POOL_SLOTS", 0)), shape.experts):
+            self.vram["pool"] = slots * self.result.slot_bytes
+        if self._number("LK_GPU_PREFILL_MIN_TOKENS") > 0 and recipe.text("args.device") != "cpu":
+            self._prefill(expert / self.tp, shape.experts)
+
+    def _prefill(self, row: float, experts: int) -> None:
+        if self.bundled:
+            rows = min(max(1, self._number("LSG_PREFILL_BUFFER_MB") * 2**20 // 2 // row), experts)
+            self.vram["prefill buffers"] = 2 * rows * row
+            return
+        in_waves = self.recipe.text("env.LK_GPU_PREFILL_ENGINE", "cutlass") == "cutlass"
+        wave = self._number("LK_GPU_PREFILL_WAVE_EXPERTS")
+        staged = 2 * (min(wave, experts) if in_waves and wave > 0 else experts) * row
+        output = max(0, self._number("LK_GPU_PREFILL_SUB_M")) * (self.shape.hidden or 0) * 4
+        # Lsglang's prefill borrows the pool's arena, so only what exceeds it costs more.
+        self.vram["prefill buffers"] = max(0, staged - self.vram.get("pool", 0)) + output
+        self.result.unknown.append("the activation rows of Lsglang's prefill, for which upstream gives no formula")
+
+    def _number(self, name: str) -> int:
+        default = self.recipe.catalog.default(f"env.{name}")
+        return self.recipe.number(f"env.{name}", int(default.text) if default and default.text else 0)
+
+    def _gpus(self) -> list[Budget]:
+        hardware = self.recipe.hardware
+        try:
+            fraction = float(self.recipe.text("args.mem-fraction-static") or "")
+        except ValueError:
+            fraction = ASSUMED_FRACTION
+            self.result.unknown.append(f"--mem-fraction-static, which the server computes: {fraction} is assumed")
+        budgets = []
+        for name in dict.fromkeys(hardware.gpu or ("GPU",)):
+            known = find_gpu(name)
+            gibibytes = hardware.facts.get("vram_gb") or (known and known.vram_gb)
+            if not gibibytes:
+                self.result.unknown.append(f"the memory of the {name}: set hardware.gpu or hardware.vram_gb")
+            capacity = gibibytes * GIB if gibibytes else None
+            budgets.append(Budget(name, capacity, capacity and capacity * fraction, self.vram))
+        return budgets
+
+    def _largest_pool(self) -> None:
+        """It leaves room for the KV cache of --max-total-tokens, or of --context-length, where its size is known."""
+        result = self.result
+        lefts = [gpu.left for gpu in result.gpus if gpu.left is not None]
+        if not (result.slot_bytes and lefts and self.shape.experts):
+            return
+        tokens = self.recipe.number("args.max-total-tokens", self.recipe.number("args.context-length", 0))
+        if not (tokens and result.kv_bytes_per_token):
+            result.unknown.append("the KV cache's size, so the largest pool leaves no room for it")
+        room = min(lefts) + self.vram.get("pool", 0) - tokens * (result.kv_bytes_per_token or 0)
+        if not self.bundled:
+            output = max(0, self._number("LK_GPU_PREFILL_SUB_M")) * (self.shape.hidden or 0) * 4
+            borrowed = max(0, self.vram.get("prefill buffers", 0) - output)
+            room += borrowed if room >= self.vram.get("pool", 0) else 0
+        result.largest_pool = int(min(max(0, room // result.slot_bytes), self.shape.experts))

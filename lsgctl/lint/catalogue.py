@@ -1,0 +1,42 @@
+"""The list of rules in schema/rules.yaml, each with a failing and a passing example, and the page made from it."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+from lsgctl.files import read_data
+from lsgctl.paths import SCHEMA_DIR
+
+
+class Rule(NamedTuple):
+    name: str
+    summary: str
+    bad: str = ""
+    good: str = ""
+
+
+@cache
+def rules() -> Mapping[str, Rule]:
+    table = read_data(SCHEMA_DIR / "rules.yaml")["rules"]
+    return {name: Rule(name, **entry) for name, entry in table.items()}
+
+
+def whole_example(fragment: str) -> str:
+    """An example leaves out the required keys that do not matter to it."""
+    required = {"schema": "1", "engine": "sglang@0.5.23", "model": "{path: org/model}"}
+    present = {line.partition(":")[0] for line in fragment.splitlines()}
+    return "".join(f"{key}: {value}\n" for key, value in required.items() if key not in present) + fragment + "\n"
+
+
+def page() -> str:
+    parts = [
+        "# Lint rules\n\n"
+        "Made by `lsgctl lint --rules` from `schema/rules.yaml`; the tests run every example. Where an example leaves "
+        "them out, `schema: 1`, `engine: sglang@0.5.23` and a model are implied. [lint.md](lint.md) says how to run "
+        "lint and waive a rule.\n"
+    ]
+    for rule in rules().values():
+        parts.append(f"## {rule.name}\n\n{rule.summary}\n")
+        if rule.bad:
+            parts.append(f"```yaml\n# reported\n{rule.bad.rstrip()}\n```\n```yaml\n# mended\n{rule.good.rstrip()}\n```\n")
+    return "\n".join(parts)

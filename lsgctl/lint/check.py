@@ -1,0 +1,115 @@
+"""Runs every rule over recipes and their variants."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from lsgctl.catalog import Catalog
+from lsgctl.errors import LsgctlError, RecipeError
+from lsgctl.lint.constraints import violations
+from lsgctl.lint.facts import Facts
+from lsgctl.lint.rules import effect, evidence, memory, names, secrets, values
+from lsgctl.problem import Location, Problem, did_you_mean
+from lsgctl.recipe import Evidence, Library, Overrides, Recipe, Selection, Setting, resolve_variants, select
+from lsgctl.recipe.resolve import read_evidence
+from lsgctl.recipe.select import files_under, is_ours, kind_of
+
+
+def lint(recipe: Recipe, library: Library | None = None) -> list[Problem]:
+    """What resolving noticed and what the rules find, less what the recipe waives."""
+    known = _evidence_near(library or Library(), os.path.dirname(recipe.path))
+    servers = [role.recipe for name, role in recipe.roles.items() if name != "router"] or [recipe]
+    found = [problem for problem in recipe.problems if problem.severity == "error" or problem.rule not in recipe.waivers]
+    for server in servers:
+        found += (problem for problem in _problems(server, known) if problem.rule not in server.waivers)
+    return list(dict.fromkeys(found))
+
+
+def lint_paths(paths: Sequence[str], overrides: Overrides) -> tuple[list[Problem], int]:
+    """The problems, each once and in the order of their places, and the number of files."""
+    library = Library()
+    problems: dict[Problem, None] = {}
+    count = 0
+    for path in paths:
+        try:
+            for selection in _selections(path):
+                problems |= dict.fromkeys(_lint_file(selection, overrides, library))
+                count += 1
+        except LsgctlError as error:
+            if error.exit_status != 1:
+                raise
+            problems[Problem(Location(path), "error", "file", error.message, error.hint)] = None
+    return sorted(problems, key=lambda problem: problem.location), count
+
+
+def _selections(path: str) -> Iterable[Selection]:
+    if not os.path.isdir(path):
+        return [select(path)]
+    found = [Selection(each) for each in files_under(path) if is_ours(each)]
+    if not found:
+        raise LsgctlError(f"there is no recipe in {path}", hint="a recipe is a .yaml or .yml file with `schema: 1`")
+    return found
+
+
+def _lint_file(selection: Selection, overrides: Overrides, library: Library) -> Iterator[Problem]:
+    kind = kind_of(selection.path)
+    if kind != "recipe":
+        yield from _lint_part(selection.path, kind, library)
+        return
+    seen: set[Problem] = set()
+    for resolution in resolve_variants(selection, overrides, library):
+        for problem in lint(resolution.recipe, library) if resolution.recipe else resolution.problems:
+            if problem not in seen:
+                seen.add(problem)
+                variant = f" (in variant {','.join(resolution.variants)})" if resolution.variants else ""
+                yield replace(problem, message=problem.message + variant) if variant else problem
+
+
+def _lint_part(path: str, kind: str, library: Library) -> Iterable[Problem]:
+    """A layer has no engine of its own, so its settings are judged with the recipes that use it."""
+    try:
+        if kind == "evidence":
+            read_evidence(library, path)
+        return library.read(path, "recipe" if kind == "fragment" else kind).problems
+    except RecipeError as error:
+        return error.problems
+
+
+def _problems(recipe: Recipe, known: Sequence[Evidence]) -> Iterator[Problem]:
+    catalog = recipe.catalog
+    if catalog.borrowed:
+        message = f"there is no catalog of {recipe.engine}, so it borrows that of {catalog.source}"
+        hint = "unknown names are only warnings; `lsgctl catalog extract` makes its own"
+        yield Problem(recipe.locate("engine"), "note", "borrowed-catalog", message, hint)
+    for setting in recipe.settings.values():
+        yield from _alone(setting._replace(overrode=None, pin=None) if setting.overrode or setting.pin else setting, catalog)
+    facts = Facts(recipe)
+    yield from violations(facts)
+    yield from effect.check(facts)
+    yield from memory.check(facts)
+    yield from evidence.check(recipe, known)
+    if recipe.waivers:
+        from lsgctl.lint.catalogue import rules
+
+        for rule in recipe.waivers.keys() - rules().keys():
+            message = f"waive names {rule}, which is not a rule"
+            yield Problem(recipe.waivers[rule].location, "warning", "unknown-rule", message, did_you_mean(rule, rules()))
+
+
+@lru_cache(maxsize=8192)
+def _alone(setting: Setting, catalog: Catalog) -> tuple[Problem, ...]:
+    """Most settings come from shared layers, so each is judged once."""
+    return (*names.check(setting, catalog), *values.check(setting, catalog), *secrets.check(setting, catalog))
+
+
+@lru_cache(maxsize=256)
+def _evidence_near(library: Library, folder: str) -> list[Evidence]:
+    """A faulty file is left out here. It is reported where it is cited, or linted itself."""
+    found = []
+    for path in library.evidence_files(folder):
+        try:
+            found.append(read_evidence(library, path))
+        except RecipeError:
+            continue
+    return found

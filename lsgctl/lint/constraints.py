@@ -1,0 +1,106 @@
+"""The checks of schema/constraints/, and the gates of schema/gates.yaml."""
+
+import re
+from collections.abc import Iterator, Mapping
+from fnmatch import translate
+from functools import cache
+from types import CodeType
+from typing import Any, NamedTuple
+
+from lsgctl.catalog import Catalog
+from lsgctl.catalog.releases import in_range, position
+from lsgctl.files import read_data
+from lsgctl.lint.facts import Facts, key_of
+from lsgctl.paths import SCHEMA_DIR
+from lsgctl.problem import Problem, Severity
+from lsgctl.recipe.evidence import listed
+
+_NAME = re.compile(r"(?<![\w.'\"])[A-Za-z_]\w*")
+
+
+class Constraint(NamedTuple):
+    rule: str
+    severity: Severity
+    condition: str
+    keys: tuple[str, ...]  # It is tried when the recipe has one of these, and reported at the first that it has.
+    data: Mapping[str, Any]
+
+
+class Gate(NamedTuple):
+    """Settings that do nothing unless a condition holds."""
+
+    settings: re.Pattern[str]
+    condition: str
+    needs: str
+
+
+@cache
+def compiled(expression: str) -> CodeType:
+    return compile(expression, "<constraint>", "eval")
+
+
+@cache
+def all_constraints() -> list[Constraint]:
+    constraints = []
+    for path in sorted((SCHEMA_DIR / "constraints").glob("*.yaml")):
+        table = read_data(path)
+        for data in table["checks"]:
+            names = (name for name in _NAME.findall(data["if"]) if name in compiled(data["if"]).co_names)
+            keys = listed(data.get("at")) or list(dict.fromkeys(filter(None, map(key_of, names))))
+            severity = data.get("severity", table["severity"])
+            constraints.append(Constraint(path.stem, severity, data["if"], tuple(keys), data))
+    return constraints
+
+
+def violations(facts: Facts) -> Iterator[Problem]:
+    recipe = facts.recipe
+    by_key = _by_key(recipe.catalog)
+    triggered = {index for key in by_key.keys() & {*recipe.settings, *recipe.locations} for index in by_key[key]}
+    for index in sorted(triggered):
+        constraint = all_constraints()[index]
+        if facts.holds(compiled(constraint.condition)):
+            key = next(key for key in constraint.keys if key in recipe.settings or key in recipe.locations)
+            # What one release refuses, a release that only borrows its catalog may not.
+            doubtful = recipe.catalog.borrowed and constraint.severity == "error" and not constraint.data.get("always")
+            say, mend = (_filled(constraint.data.get(part), facts) for part in ("say", "mend"))
+            yield Problem(recipe.locate(key), "warning" if doubtful else constraint.severity, constraint.rule, say or "", mend)
+
+
+def closed_gate(key: str, facts: Facts) -> Gate | None:
+    """The condition for lack of which a setting has no effect in this recipe."""
+    return next((gate for gate in _gates_of(key) if facts.holds(compiled(gate.condition)) is False), None)
+
+
+@cache
+def _by_key(catalog: Catalog) -> dict[str, list[int]]:
+    # Of a borrowed catalog, the recipe's own release says more about what applies.
+    dated = catalog.borrowed and catalog.engine.release and position(catalog.engine) < position(catalog.source)
+    lineage = [each._replace(release=catalog.engine.release) if dated and each.release == catalog.source.release else each for each in catalog.lineage]
+    index: dict[str, list[int]] = {}
+    for number, constraint in enumerate(all_constraints()):
+        wanted, barred = listed(constraint.data.get("engines", "sglang")), listed(constraint.data.get("except"))
+        if _any_in(lineage, wanted) and not _any_in(lineage, barred):
+            for key in constraint.keys:
+                index.setdefault(key, []).append(number)
+    return index
+
+
+def _any_in(lineage: list[Any], ranges: list[str]) -> bool:
+    return any(in_range(engine, wanted) for engine in lineage for wanted in ranges)
+
+
+def _filled(text: str | None, facts: Facts) -> str | None:
+    return text and str(facts.evaluate(compiled(f"f{text!r}")))
+
+
+@cache
+def _gates() -> list[Gate]:
+    return [
+        Gate(re.compile("|".join(map(translate, entry["settings"]))), entry["if"], entry["needs"])
+        for entry in read_data(SCHEMA_DIR / "gates.yaml")["gates"]
+    ]
+
+
+@cache
+def _gates_of(key: str) -> list[Gate]:
+    return [gate for gate in _gates() if gate.settings.match(key)]

@@ -1,0 +1,202 @@
+"""The names that a constraint's expression can use.
+
+`tp_size` is the flag --tp-size and `LK_THREADS` is that variable: each is the recipe's value, else the default, else
+None. The other names are the methods of `_Derived`. One that is not known raises Unknown, and its check stays silent.
+"""
+
+import json
+from collections.abc import Mapping
+from types import CodeType
+from typing import Any
+
+from lsgctl.catalog.parsing import parse_default
+from lsgctl.fit import Shape, shape_of
+from lsgctl.fit.budget import is_hybrid, ranks_on_node
+from lsgctl.host import find_gpu
+from lsgctl.recipe import Recipe
+from lsgctl.recipe.meaning import typed
+
+
+def is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+_FUNCTIONS: dict[str, Any] = {each.__name__: each for each in (dict, float, int, is_json, isinstance, len, max, min, set)}
+
+
+class Unknown(Exception):
+    """The recipe does not state a fact."""
+
+
+def key_of(name: str) -> str | None:
+    """The setting that a name in an expression stands for, if it stands for one."""
+    if name in _FUNCTIONS or name in Shape._fields or hasattr(_Derived, name):
+        return None
+    return f"env.{name}" if name.isupper() else f"args.{name.replace('_', '-')}"
+
+
+class Facts(dict[str, Any]):
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__(_FUNCTIONS)
+        self.recipe = recipe
+        self.shape = shape_of(recipe)
+
+    def holds(self, expression: CodeType) -> bool | None:
+        """None if it needs a fact that is missing."""
+        try:
+            return bool(self.evaluate(expression))
+        except (Unknown, TypeError, ValueError, ArithmeticError, AttributeError, LookupError):
+            return None
+
+    def evaluate(self, expression: CodeType) -> Any:
+        # Expressions come only from lsgctl's own schema folder, never from a recipe.
+        return eval(expression, {"__builtins__": {}}, self)
+
+    def __missing__(self, name: str) -> Any:
+        if key := key_of(name):
+            value = self._setting(key)
+        else:
+            value = getattr(self.shape, name) if name in Shape._fields else getattr(_Derived, name)(self)
+            if value is None:
+                raise Unknown(name)
+        self[name] = value
+        return value
+
+    def _setting(self, key: str) -> Any:
+        catalog = self.recipe.catalog
+        if setting := self.recipe.settings.get(key):
+            if setting.secret and key != "args.api-key":
+                raise Unknown(key)
+            return typed(setting, catalog)
+        entry = catalog.variables.get(key[4:]) if key[0] == "e" else catalog.flags.get(key[5:])
+        return entry and parse_default(entry)
+
+
+class _Derived:
+    @staticmethod
+    def given(facts: Facts) -> frozenset[str]:
+        """The names that the recipe sets."""
+        return frozenset(setting.name.replace("-", "_") for setting in facts.recipe.settings.values())
+
+    @staticmethod
+    def hybrid(facts: Facts) -> bool:
+        return is_hybrid(facts.recipe)
+
+    @staticmethod
+    def spec(facts: Facts) -> str:
+        """The speculative algorithm in capitals, with NEXTN as the EAGLE that it becomes; empty for none."""
+        name = str(facts["speculative_algorithm"] or "").upper()
+        return {"NEXTN": "EAGLE", "NONE": ""}.get(name, name)
+
+    @staticmethod
+    def attn_dp(facts: Facts) -> int:
+        return int(facts["dp_size"] if facts["enable_dp_attention"] and facts["dp_size"] > 1 else facts["attn_dp_size"] or 1)
+
+    @staticmethod
+    def dp_attention(facts: Facts) -> bool:
+        return bool(facts["attn_dp"] > 1)
+
+    @staticmethod
+    def attn_tp(facts: Facts) -> int:
+        return max(1, int(facts["tp_size"] // facts["attn_dp"] // facts["attn_cp_size"]))
+
+    @staticmethod
+    def moe_ep(facts: Facts) -> int:
+        """An all-to-all backend spreads the experts over all ranks."""
+        return int(facts["tp_size" if facts["moe_a2a_backend"] != "none" else "ep_size"])
+
+    @staticmethod
+    def moe_tp(facts: Facts) -> int:
+        return max(1, int(facts["tp_size"] // facts["moe_ep"] // facts["moe_dp_size"]))
+
+    @staticmethod
+    def ranks(facts: Facts) -> int:
+        """On one node."""
+        return ranks_on_node(facts.recipe)
+
+    @staticmethod
+    def prefill_backend(facts: Facts) -> str:
+        return str(facts["prefill_attention_backend"] or facts["attention_backend"] or "")
+
+    @staticmethod
+    def decode_backend(facts: Facts) -> str:
+        return str(facts["decode_attention_backend"] or facts["attention_backend"] or "")
+
+    @staticmethod
+    def backends(facts: Facts) -> set[str]:
+        return {facts["prefill_backend"], facts["decode_backend"]} - {""}
+
+    @staticmethod
+    def gpu(facts: Facts) -> str | None:
+        return " and ".join(dict.fromkeys(facts.recipe.hardware.gpu)) or None
+
+    @staticmethod
+    def vendor(facts: Facts) -> str | None:
+        known = [find_gpu(name) for name in facts.recipe.hardware.gpu]
+        return known[0].vendor if known and known[0] and facts["device"] != "cpu" else None
+
+    @staticmethod
+    def sms(facts: Facts) -> set[int] | None:
+        """The compute capabilities of the GPUs, as in 86."""
+        known = map(find_gpu, facts.recipe.hardware.gpu if facts["device"] != "cpu" else ())
+        return {gpu.sm for gpu in known if gpu and gpu.sm} or None
+
+    @staticmethod
+    def families(facts: Facts) -> set[int]:
+        """Their major numbers: 8 Ampere and Ada, 9 Hopper, 10 data-centre Blackwell, 12 desktop Blackwell."""
+        return {sm // 10 for sm in facts["sms"]}
+
+    @staticmethod
+    def gpus(facts: Facts) -> int | None:
+        return facts.recipe.hardware.gpus
+
+    @staticmethod
+    def nodes(facts: Facts) -> int | None:
+        return facts.recipe.hardware.facts.get("nodes")
+
+    @staticmethod
+    def cores(facts: Facts) -> int | None:
+        return facts.recipe.hardware.cores
+
+    @staticmethod
+    def threads_per_core(facts: Facts) -> int | None:
+        return facts.recipe.hardware.threads_per_core
+
+    @staticmethod
+    def numa_nodes(facts: Facts) -> int | None:
+        return facts.recipe.hardware.numa_nodes
+
+    @staticmethod
+    def serving(facts: Facts) -> bool:
+        return facts.recipe.workload.purpose == "serving"
+
+    @staticmethod
+    def concurrency(facts: Facts) -> int | None:
+        return facts.recipe.workload.concurrency
+
+    @staticmethod
+    def architecture(facts: Facts) -> str | None:
+        names = facts.shape.config.get("architectures")
+        return str(names[0]) if isinstance(names, list) and names else None
+
+    @staticmethod
+    def model_type(facts: Facts) -> str | None:
+        return facts.shape.config.get("model_type")
+
+    @staticmethod
+    def mla(facts: Facts) -> bool | None:
+        """Latent attention. A sketch of a config does not rule it out; one with head_dim does."""
+        config = facts.shape.config
+        return True if config.get("kv_lora_rank") else False if "head_dim" in config and "index_topk" not in config else None
+
+    @staticmethod
+    def expert_format(facts: Facts) -> str | None:
+        return facts.shape.expert_format(facts["quantization"])
+
+    @staticmethod
+    def checkpoint_quantization(facts: Facts) -> Mapping[str, Any]:
+        return facts.shape.quantization

@@ -1,0 +1,96 @@
+"""Problems as text, JSON, GitHub annotations or SARIF."""
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from urllib.parse import quote
+
+from lsgctl.errors import RecipeError
+from lsgctl.problem import COMMAND_LINE, Problem
+from lsgctl.recipe.documents import read_text
+
+_COLOURS = {"error": "31", "warning": "33", "note": "36"}
+_SECRET_VALUE = re.compile(r"""(?i)((?:key|token|secret|password)["']?\s*[:=]\s*)(?!!secret (?:env|file):)\S.*""")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_WIDTH = 160
+
+
+def as_text(problems: Sequence[Problem], colour: bool = False) -> str:
+    def paint(code: str, text: str) -> str:
+        return f"\x1b[{code}m{text}\x1b[0m" if colour else text
+
+    lines = []
+    for problem in problems:
+        severity = paint(f"1;{_COLOURS[problem.severity]}", problem.severity)
+        lines.append(f"{paint('1', str(problem.location))}: {severity}: {printable(problem.message)} [{problem.rule}]")
+        _, number, column = problem.location
+        for source in _lines(problem.location.file)[number - 1 : number]:
+            start = max(0, column - _WIDTH // 2) if len(source) > _WIDTH else 0
+            shown = printable(_SECRET_VALUE.sub(r"\1********", source)).replace("\t", " ")[start : start + _WIDTH]
+            caret = " " * (column - 1 - start) + paint(_COLOURS[problem.severity], "^")
+            lines += [f"{number:>5} | {shown}", f"      | {caret}"]
+        if problem.hint:
+            lines.append(f"      = {printable(problem.hint)}")
+    return "\n".join(lines)
+
+
+def printable(text: str) -> str:
+    """A recipe's text must not drive the terminal."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def summary(problems: Sequence[Problem], files: int) -> str:
+    counts = Counter(problem.severity for problem in problems)
+    found = ", ".join(f"{counts[each]} {each}{'s' * (counts[each] != 1)}" for each in _COLOURS if counts[each])  # type: ignore[index]
+    return f"{found or 'no problems'} in {files} file{'s' * (files != 1)}"
+
+
+def as_json(problems: Sequence[Problem]) -> str:
+    rows = [
+        {**problem.location._asdict(), "severity": problem.severity, "rule": problem.rule, "message": _whole(problem)}
+        for problem in problems
+    ]
+    return json.dumps(rows, indent=2)
+
+
+def as_github(problems: Sequence[Problem]) -> str:
+    def escaped(text: str, more: str = "") -> str:
+        return re.sub(f"[%\r\n{more}]", lambda match: f"%{ord(match[0]):02X}", text)
+
+    return "\n".join(
+        f"::{'notice' if each.severity == 'note' else each.severity} file={escaped(each.location.file, ':,')},"
+        f"line={each.location.line},col={each.location.column},title={each.rule}::{escaped(_whole(each))}"
+        for each in problems
+    )
+
+
+def as_sarif(problems: Sequence[Problem]) -> str:
+    from lsgctl.lint.catalogue import rules
+
+    def result(problem: Problem) -> dict[str, object]:
+        file, line, column = problem.location
+        place = {
+            "artifactLocation": {"uri": "file://" * os.path.isabs(file) + quote(file)},
+            "region": {"startLine": line, "startColumn": column},
+        }
+        message = {"text": _whole(problem)}
+        return {"ruleId": problem.rule, "level": problem.severity, "message": message, "locations": [{"physicalLocation": place}]}
+
+    described = [{"id": rule.name, "shortDescription": {"text": rule.summary}} for rule in rules().values()]
+    run = {"tool": {"driver": {"name": "lsgctl", "rules": described}}, "results": list(map(result, problems))}
+    return json.dumps({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _whole(problem: Problem) -> str:
+    return f"{problem.message}; {problem.hint}" if problem.hint else problem.message
+
+
+@lru_cache(maxsize=16)
+def _lines(file: str) -> list[str]:
+    try:
+        return read_text(file).splitlines() if file != COMMAND_LINE.file and os.path.isfile(file) else []
+    except RecipeError:
+        return []

@@ -1,0 +1,50 @@
+"""Can the recipe fit at all? Only what is certain counts, so what `fit` cannot know never draws an error."""
+
+from collections.abc import Iterator
+
+from lsgctl.fit import GIB, Budget, fit
+from lsgctl.lint.facts import Facts
+from lsgctl.problem import Problem
+from lsgctl.recipe.naming import spoken
+
+_RULE = "cannot-fit-memory"
+_CAUSES = {
+    "pool": "env.LK_POOL_SLOTS",
+    "resident experts": "env.LK_GPU_RESIDENT_MOE_LAYERS",
+    "HiCache": "args.hicache-size",
+    "offloaded weights": "args.cpu-offload-gb",
+}
+_FRACTION = "args.mem-fraction-static"
+
+
+def check(facts: Facts) -> Iterator[Problem]:
+    recipe = facts.recipe
+    if not (recipe.hardware.gpu or recipe.hardware.ram_gb or "vram_gb" in recipe.hardware.facts):
+        return
+    result = fit(recipe, facts.shape)
+    for gpu in result.gpus:
+        limit = gpu.limit if _FRACTION in recipe.settings else gpu.capacity
+        if not (limit and gpu.capacity) or limit < 0 or gpu.used <= limit:
+            continue
+        certain = sum(size for part, size in gpu.parts.items() if part in _CAUSES or result.weights_are_exact)
+        keys = [_CAUSES[part] for part in gpu.parts if part in _CAUSES] or [_FRACTION if gpu.used <= gpu.capacity else "args.tp-size"]
+        share = f"--mem-fraction-static {recipe.text(_FRACTION)} leaves" if _FRACTION in recipe.settings else "there is"
+        message = f"each {gpu.name} needs {_sum(gpu)}, and {share} {limit / GIB:.1f} GiB"
+        if certain > limit or "pool" in gpu.parts or "resident experts" in gpu.parts:
+            at = recipe.locate(keys[0] if keys[0] in recipe.settings else "model.weights_gb")
+            yield Problem(at, "error" if certain > limit else "warning", _RULE, _naming(message, keys), "`lsgctl fit` shows more")
+    ram = result.ram
+    if ram.capacity and ram.used > ram.capacity:
+        keys = [_CAUSES[part] for part in ram.parts if part in _CAUSES] or ["hardware.ram_gb"]
+        message = f"the ranks on a node need {_sum(ram)} of RAM, and it has {ram.capacity / GIB:.0f} GiB"
+        hint = "--hicache-size is for each rank" if "HiCache" in ram.parts else "`lsgctl fit` shows more"
+        yield Problem(recipe.locate(keys[0]), "error", _RULE, _naming(message, keys), hint)
+
+
+def _sum(budget: Budget) -> str:
+    parts = ", ".join(f"{part} {size / GIB:.1f}" for part, size in budget.parts.items() if size)
+    return f"{budget.used / GIB:.1f} GiB ({parts})"
+
+
+def _naming(message: str, keys: list[str]) -> str:
+    return f"{message}: change {' or '.join(map(spoken, keys))}"

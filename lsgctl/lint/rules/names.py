@@ -1,0 +1,109 @@
+"""Does this release know the setting, under this name?"""
+
+import json
+from collections.abc import Callable, Iterator
+
+from lsgctl.catalog import Catalog, Retirement
+from lsgctl.catalog.history import foreign, home, removal
+from lsgctl.problem import Problem, Severity, did_you_mean
+from lsgctl.recipe import Setting
+from lsgctl.recipe.naming import spoken
+
+# Variables with other names belong to CUDA, NCCL, torch and the rest, and no catalog lists them.
+OWN_PREFIXES = ("SGLANG_", "SGL_", "LK_", "LVLLM_", "LSG_")
+Make = Callable[[Severity, str, str, str | None], Problem]
+
+
+def check(setting: Setting, catalog: Catalog) -> Iterator[Problem]:
+    def problem(severity: Severity, rule: str, message: str, hint: str | None) -> Problem:
+        certain = catalog.is_complete or (not catalog.borrowed and setting.label in catalog.retired)
+        return Problem(setting.location, severity if certain else "warning", rule, message, hint)
+
+    name, engine = spoken(setting.label), catalog.source
+    if setting.value is False and not setting.words:
+        known = catalog.spell(setting.spelling).flag is not None
+        if not known:
+            yield problem("warning", "unknown-flag", f"{name} is not a flag of {engine}", "it is off, so drop it")
+    elif retirement := catalog.retirement(setting.label) or catalog.retirement(setting.key):
+        yield from _retired(setting, retirement, catalog, problem)
+    elif setting.section == "args":
+        yield from _flag(setting, catalog, problem)
+    elif setting.name not in catalog.variables:
+        yield from _variable(setting, catalog, problem)
+
+
+def mend(retirement: Retirement) -> str | None:
+    steps = [spoken(key) for key in retirement.renamed_to]
+    for key, value in retirement.replaced_by.items():
+        text = value if isinstance(value, str) else json.dumps(value)
+        steps.append(spoken(key) if value is True else f"{spoken(key)}{'=' if key[0] == 'e' else ' '}{text}")
+    steps += [f"{spoken(new)} in place of {spoken(old)}" for old, new in retirement.moves.items()]
+    return f"use {' and '.join(steps)}" if steps else retirement.advice
+
+
+def _retired(setting: Setting, retirement: Retirement, catalog: Catalog, problem: Make) -> Iterator[Problem]:
+    name, advice = spoken(setting.label), mend(retirement)
+    since = f" in {retirement.since}" if retirement.since else ""
+    then = f": {advice}" if advice else ""
+    is_flag = setting.section == "args"
+    off = setting.text.lower() in ("0", "false")
+    if retirement.status == "deprecated":
+        yield problem("warning", "deprecated-name", f"{name} is deprecated on {catalog.source}{then}", None)
+    elif retirement.status == "refused" and not (off and retirement.since and not is_flag):
+        message = f"{name} was removed{since}, and stops {catalog.source} from starting{then}"
+        yield problem("error", "removed-flag" if is_flag else "dead-env-var", message, None if advice else "drop it")
+    elif is_flag or setting.name.startswith(OWN_PREFIXES):
+        message = f"{name} {f'was removed{since} and ' if since else ''}does nothing on {catalog.source}{then}"
+        yield problem("warning", "deprecated-name" if is_flag else "dead-env-var", message, None if advice else "drop it")
+
+
+def _flag(setting: Setting, catalog: Catalog, problem: Make) -> Iterator[Problem]:
+    spelt, name, engine = catalog.spell(setting.spelling), spoken(setting.label), catalog.source
+    if spelt.how == "abbreviated":
+        message = f"{name} works only as an abbreviation of --{spelt.candidates[0]}, until another flag begins the same"
+        yield problem("warning", "abbreviated-flag", message, f"write --{spelt.candidates[0]}")
+    elif spelt.flag:
+        return
+    elif gone := removal(setting.key, catalog):
+        yield from _retired(setting, gone, catalog, problem)
+    elif other := foreign(setting.key):
+        yield problem("error", "other-engine-setting", _of_other(name, other.engine, other.instead), None)
+    elif spelt.how == "ambiguous":
+        options = ", ".join(f"--{each}" for each in spelt.candidates[:6])
+        yield problem("error", "unknown-flag", f"{name} is ambiguous on {engine}: it could be {options}", None)
+    elif elsewhere := home(setting.key, catalog):
+        rule = "unknown-flag" if elsewhere.name == engine.name else "other-engine-setting"
+        yield problem("error", rule, f"{name} is not a flag of {engine}, but of {elsewhere}", None)
+    else:
+        hint = did_you_mean(name, (f"--{each}" for each in catalog.spellings))
+        if setting.spelling.replace("-", "_") in catalog.variables:
+            hint = "it is a variable: move it under env"
+        yield problem("error", "unknown-flag", _with(f"{name} is not a flag of {engine}", hint), None)
+
+
+def _variable(setting: Setting, catalog: Catalog, problem: Make) -> Iterator[Problem]:
+    name, engine = setting.name, catalog.source
+    if other := foreign(setting.key):
+        yield problem("warning", "other-engine-setting", _of_other(name, other.engine, other.instead), None)
+    elif not name.upper().startswith(OWN_PREFIXES):
+        near = name.startswith(("SG", "SL", "LK")) and did_you_mean(name, catalog.variables, cutoff=0.9)
+        if near:
+            yield problem("warning", "dead-env-var", _with(f"{engine} does not read {name}", near), None)
+    elif gone := removal(setting.key, catalog):
+        yield from _retired(setting, gone, catalog, problem)
+    elif elsewhere := home(setting.key, catalog):
+        rule = "dead-env-var" if elsewhere.name == engine.name else "other-engine-setting"
+        yield problem("warning", rule, f"{engine} does not read {name}; {elsewhere} does", "drop it, or change the engine")
+    else:
+        hint = did_you_mean(name, catalog.variables, cutoff=0.85)
+        flag = name.split("_", 1)[-1].lower().replace("_", "-")
+        hint = hint or (f"use the flag --{flag}" if flag in catalog.spellings else None)
+        yield problem("warning", "dead-env-var", _with(f"{engine} does not read {name}", hint), None)
+
+
+def _of_other(name: str, engine: str, instead: str | None) -> str:
+    return _with(f"{name} belongs to {engine}, not SGLang", instead)
+
+
+def _with(message: str, mend: str | None) -> str:
+    return f"{message}: {mend}" if mend else message

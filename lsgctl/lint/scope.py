@@ -1,0 +1,78 @@
+"""How a recipe stands to a piece of evidence: has it the measured setting, and is it where that was measured?"""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from lsgctl.catalog import Catalog
+from lsgctl.catalog.releases import host_of, in_range
+from lsgctl.errors import RecipeError
+from lsgctl.host import find_gpu
+from lsgctl.recipe import Evidence, Recipe, Setting
+from lsgctl.recipe.evidence import listed
+from lsgctl.recipe.meaning import meaning
+from lsgctl.recipe.setting import Section
+from lsgctl.recipe.values import make_setting
+
+NO_GPU = "none"
+
+
+class Standing(NamedTuple):
+    differences: list[str]  # Such as "TP 4, not 2".
+    has_unknowns: bool
+
+
+@lru_cache(maxsize=1024)
+def measured_settings(evidence: Evidence, catalog: Catalog) -> list[Setting]:
+    sections: tuple[Section, ...] = ("env", "args")
+    tried = evidence.data["setting"]
+    entries = [(section, entry) for section in sections if section in tried for entry in tried[section].entries.values()]
+    try:
+        return [make_setting(section, entry, evidence.name, catalog, dict) for section, entry in entries]
+    except RecipeError:
+        return []
+
+
+def uses(recipe: Recipe, evidence: Evidence) -> bool:
+    catalog, measured = recipe.catalog, measured_settings(evidence, recipe.catalog)
+    own = [recipe.settings.get(each.key) for each in measured]
+    return bool(measured) and all(a and meaning(a, catalog) == meaning(b, catalog) for a, b in zip(own, measured, strict=True))
+
+
+def model_names(recipe: Recipe) -> set[str]:
+    paths = {recipe.model.checkpoint.rstrip("/"), recipe.model.path.rstrip("/")}
+    return {name.lower() for name in (recipe.model.name or "", *paths, *map(os.path.basename, paths))}
+
+
+def gpu_names(recipe: Recipe) -> list[str]:
+    if recipe.text("args.device") == "cpu":
+        return [NO_GPU]
+    return list(dict.fromkeys(map(_gpu_name, recipe.hardware.gpu)))
+
+
+def standing(recipe: Recipe, evidence: Evidence) -> Standing:
+    differences, has_unknowns = [], False
+    for key, label, own, covers in _dimensions(recipe):
+        if wanted := listed(evidence.scope.get(key)):
+            has_unknowns |= not own
+            if own and not covers(wanted):
+                differences.append(f"{label} {own}, not {' or '.join(map(str, wanted))}")
+    return Standing(differences, has_unknowns)
+
+
+def _dimensions(recipe: Recipe) -> Iterator[tuple[str, str, object, Callable[[list[Any]], bool]]]:
+    model, gpus = recipe.model, gpu_names(recipe)
+    tp, nodes, clients = recipe.number("args.tp-size", 1), recipe.number("args.nnodes", 1), recipe.workload.concurrency
+    engines = {recipe.engine._replace(release=host_of(recipe.engine).release), host_of(recipe.engine)}
+    yield "model", "model", model.name or model.checkpoint, lambda wanted: bool(model_names(recipe) & set(map(str.lower, wanted)))
+    yield "gpu", "GPU", " and ".join(gpus), lambda wanted: set(gpus) <= set(map(_gpu_name, wanted))
+    yield "tp", "TP", tp, lambda wanted: tp in wanted
+    yield "nodes", "nodes", nodes, lambda wanted: nodes in wanted
+    yield "concurrency", "concurrency", clients, lambda wanted: clients <= max(wanted)
+    yield "engine", "engine", recipe.engine, lambda wanted: any(in_range(each, one) for each in engines for one in wanted)
+
+
+def _gpu_name(name: str) -> str:
+    known = find_gpu(name)
+    return known.name if known else name

@@ -1,0 +1,36 @@
+"""What a setting means to the engine, whatever its spelling: 0.90 is 0.9, and `true` is `1`."""
+
+from typing import Any
+
+from lsgctl.catalog import Catalog, Flag
+from lsgctl.catalog.parsing import parse_default, parse_word
+from lsgctl.recipe.setting import Secret, Setting
+
+
+def typed(setting: Setting, catalog: Catalog) -> Any:
+    """Raises ValueError for a value that the engine would not take. A secret stays a reference."""
+    value = setting.value
+    entry = (catalog.variables if setting.section == "env" else catalog.flags).get(setting.name)
+    if entry is None or isinstance(value, bool | Secret):
+        return value
+    if isinstance(value, str):
+        return parse_word(entry, value)
+    words = [parse_word(entry, word) for word in value]
+    if isinstance(entry, Flag) and (entry.nargs in ("+", "*") or entry.repeatable):
+        return words
+    if len(words) != 1:
+        raise ValueError(setting.text)
+    return words[0]
+
+
+def meaning(setting: Setting, catalog: Catalog) -> Any:
+    """For comparing: the typed value, or the text where there is none."""
+    try:
+        return typed(setting, catalog)
+    except ValueError:
+        return setting.text
+
+
+def is_default(setting: Setting, catalog: Catalog) -> bool:
+    entry = catalog.entry(setting.key)
+    return entry is not None and entry.default.kind == "literal" and meaning(setting, catalog) == parse_default(entry)

@@ -1,0 +1,200 @@
+# Settings that the engine refuses together. From the checks in SGLang's srt/arg_groups/ and Lsglang's source.
+schema: 1
+severity: error
+checks:
+  - if: enable_hierarchical_cache and disable_radix_cache
+    say: --enable-hierarchical-cache builds on the radix cache, which --disable-radix-cache turns off
+    mend: drop one of them
+    always: true
+  - if: enable_lmcache and enable_hierarchical_cache
+    say: --enable-lmcache and --enable-hierarchical-cache exclude each other
+    mend: drop one of them
+    engines: sglang>=0.5.23
+  - if: enable_lmcache and disable_radix_cache
+    say: --enable-lmcache needs the radix cache, which --disable-radix-cache turns off
+    engines: sglang>=0.5.23
+  - if: enable_lmcache and spec
+    say: --enable-lmcache does not work with --speculative-algorithm
+    engines: sglang>=0.5.23
+  - if: enable_lmcache and (dp_attention or dcp_size > 1 or disaggregation_mode != 'null')
+    say: --enable-lmcache does not work with DP attention, --dcp-size or --disaggregation-mode
+    engines: sglang>=0.5.23
+  - if: enable_unified_cache_external_linker and enable_hierarchical_cache
+    say: --enable-unified-cache-external-linker and --enable-hierarchical-cache exclude each other
+    engines: sglang>=0.5.23
+  - if: hicache_host_memory_mode == 'buffer_only' and enable_hierarchical_cache and not hicache_storage_backend
+    say: --hicache-host-memory-mode buffer_only needs --hicache-storage-backend
+  - if: disaggregation_decode_enable_offload_kvcache and disaggregation_mode != 'decode'
+    say: --disaggregation-decode-enable-offload-kvcache needs --disaggregation-mode decode
+  - if: disaggregation_decode_enable_offload_kvcache and not hicache_storage_backend
+    say: --disaggregation-decode-enable-offload-kvcache needs --hicache-storage-backend
+  - if: disaggregation_decode_retraction_backup == 'host_pool' and disaggregation_mode != 'decode'
+    say: --disaggregation-decode-retraction-backup host_pool needs --disaggregation-mode decode
+  - if: disaggregation_transfer_backend == 'fake' and disaggregation_mode == 'prefill'
+    say: --disaggregation-transfer-backend fake does not work with --disaggregation-mode prefill
+  - if: disaggregation_decode_enable_radix_cache and disaggregation_mode == 'decode' and enable_hisparse
+    say: --disaggregation-decode-enable-radix-cache does not work with --enable-hisparse
+  - if: enable_response_store and disaggregation_mode != 'null'
+    say: --enable-response-store does not work with --disaggregation-mode
+    engines: sglang>=0.5.23
+  - if: pp_size > 1 and spec and disaggregation_mode != 'prefill' and not (SGLANG_ENABLE_PP_SPEC and spec == 'EAGLE')
+    say: --pp-size {pp_size} does not work with --speculative-algorithm {speculative_algorithm} on an ordinary server
+    mend: use --tp-size; for EAGLE, SGLANG_ENABLE_PP_SPEC=1 opts in
+    engines: sglang>=0.5.23
+  - if: pp_size > 1 and spec
+    say: --pp-size {pp_size} does not work with --speculative-algorithm
+    mend: use --tp-size
+    engines: sglang<0.5.23
+  - if: pp_size > 1 and min_free_slots_delay is not None
+    say: --min-free-slots-delay does not work with --pp-size above 1
+  - if: scheduler_recv_interval > 1 and pp_size > 1
+    say: --scheduler-recv-interval above 1 does not work with --pp-size above 1
+    engines: sglang>=1.0.1
+  - if: moe_dp_size > 1 and pp_size > 1
+    say: --moe-dp-size does not work with --pp-size above 1
+  - if: dp_size > 1 and nnodes > 1 and not enable_dp_attention
+    say: --dp-size replicas cannot span --nnodes {nnodes}
+    mend: use DP attention, or a router over several servers
+  - if: dp_size > 1 and attn_dp_size > 1 and not enable_dp_attention
+    say: --dp-size and --attn-dp-size cannot both be above 1
+    engines: sglang>=0.5.23
+  - if: enable_dp_lm_head and not dp_attention and not enable_dp_attention
+    say: --enable-dp-lm-head needs DP attention (--attn-dp-size, or --enable-dp-attention)
+  - if: enable_tp_lm_head_all_to_all and enable_dp_lm_head
+    say: --enable-tp-lm-head-all-to-all and --enable-dp-lm-head exclude each other
+  - if: enable_prefill_cp and not cp_strategy
+    say: --enable-prefill-cp needs --cp-strategy
+  - if: dcp_size > 1 and enable_prefill_cp
+    say: --dcp-size does not work with --enable-prefill-cp
+    engines: sglang>=0.5.23
+  - if: dcp_comm_backend in ('a2a', 'fi_a2a') and dcp_size <= 1
+    say: --dcp-comm-backend {dcp_comm_backend} needs --dcp-size above 1
+  - if: enable_aiter_allreduce_fusion and (attn_cp_size > 1 or moe_dp_size > 1)
+    say: --enable-aiter-allreduce-fusion does not work with --attn-cp-size or --moe-dp-size
+  - if: >-
+      enable_dsa_cache_layer_split and (disaggregation_mode != 'prefill' or not enable_prefill_cp or cp_strategy !=
+      'interleave')
+    say: >-
+      --enable-dsa-cache-layer-split needs --disaggregation-mode prefill, --enable-prefill-cp and --cp-strategy
+      interleave
+  - if: enable_eplb and moe_ep == 1 and not elastic_ep_join_mode
+    say: --enable-eplb needs --ep-size above 1
+  - if: enable_two_batch_overlap and moe_a2a_backend == 'none' and not dp_attention
+    say: --enable-two-batch-overlap needs --moe-a2a-backend or DP attention
+  - if: enable_quant_communications and tp_size == 1
+    say: --enable-quant-communications needs --tp-size above 1
+  - if: disable_cuda_graph_padding and enable_torch_compile
+    say: --disable-cuda-graph-padding does not work with --enable-torch-compile
+  - if: >-
+      enable_deterministic_inference and prefill_backend == 'flashinfer' and 0 < chunked_prefill_size <
+      (SGLANG_FLASHINFER_PREFILL_SPLIT_TILE_SIZE or 4096)
+    say: >-
+      --enable-deterministic-inference rounds a flashinfer chunk down to a whole tile, so with --chunked-prefill-size
+      {chunked_prefill_size} a long prompt is never admitted
+    mend: raise it to {SGLANG_FLASHINFER_PREFILL_SPLIT_TILE_SIZE or 4096}
+  - if: >-
+      enable_deterministic_inference and attention_backend in ('torch_native', 'flex_attention', 'flashmla',
+      'trtllm_mha', 'trtllm_mla', 'cutedsl_mla', 'wave')
+    say: --enable-deterministic-inference does not work with --attention-backend {attention_backend}
+    mend: use fa3, flashinfer or triton
+  - if: enable_priority_scheduling and schedule_policy not in ('fcfs', 'lof')
+    say: --enable-priority-scheduling needs --schedule-policy fcfs or lof, not {schedule_policy}
+  - if: retraction_policy == 'priority' and not enable_priority_scheduling
+    say: --retraction-policy priority needs --enable-priority-scheduling
+  - if: enable_tokenizer_batch_encode and enable_dynamic_batch_tokenizer
+    say: --enable-tokenizer-batch-encode and --enable-dynamic-batch-tokenizer exclude each other
+  - if: export_metrics_to_file and not export_metrics_to_file_dir
+    say: --export-metrics-to-file needs --export-metrics-to-file-dir
+  - if: (not ssl_keyfile) != (not ssl_certfile)
+    say: --ssl-keyfile and --ssl-certfile need each other
+  - if: (ssl_ca_certs or ssl_keyfile_password or enable_ssl_refresh) and not ssl_certfile
+    say: --ssl-ca-certs, --ssl-keyfile-password and --enable-ssl-refresh need --ssl-certfile and --ssl-keyfile
+  - if: enable_http2 and enable_ssl_refresh
+    say: --enable-http2 does not work with --enable-ssl-refresh
+  - if: enable_http_worker_reuseport and (tokenizer_worker_num == 1 or enable_http2)
+    say: --enable-http-worker-reuseport needs --tokenizer-worker-num above 1, and no --enable-http2
+    engines: sglang>=0.5.23
+  - if: grpc_port == port and not (smg_grpc_mode or grpc_mode)
+    say: --grpc-port and --port are both {port}
+  - if: nccl_port == port
+    say: --nccl-port and --port are both {port}
+  - if: mm_feature_transport == 'cuda_ipc' and nnodes > 1
+    say: --mm-feature-transport cuda_ipc does not work across --nnodes {nnodes}
+  - if: disable_multimodal and enable_multimodal
+    say: --disable-multimodal and --enable-multimodal exclude each other
+  - if: enable_lora and not lora_paths and not (max_lora_rank and lora_target_modules)
+    say: --enable-lora needs --lora-paths, or both --max-lora-rank and --lora-target-modules
+  - if: (enable_lora or lora_paths) and max_loaded_loras < max_loras_per_batch
+    say: --max-loaded-loras {max_loaded_loras} is below --max-loras-per-batch {max_loras_per_batch}
+  - if: moe_runner_backend.startswith('lora') and not (enable_lora or lora_paths)
+    say: --moe-runner-backend {moe_runner_backend} needs --enable-lora
+  - if: >-
+      moe_runner_backend == 'flashinfer_cutlass' and quantization not in (None, 'modelopt_fp4', 'modelopt_fp8',
+      'modelopt_mixed')
+    say: --moe-runner-backend flashinfer_cutlass does not take --quantization {quantization}
+  - if: moe_runner_backend == 'flashinfer_cutedsl' and moe_a2a_backend not in ('none', 'deepep', 'flashinfer')
+    say: --moe-runner-backend flashinfer_cutedsl does not work with --moe-a2a-backend {moe_a2a_backend}
+    engines: sglang<1
+  - if: moe_runner_backend == 'flashinfer_cutedsl' and moe_a2a_backend == 'deepep' and deepep_mode == 'normal'
+    say: --moe-runner-backend flashinfer_cutedsl needs --deepep-mode low_latency
+  - if: moe_a2a_backend == 'pplx' and (deepep_mode == 'normal' or not dp_attention)
+    say: --moe-a2a-backend pplx needs DP attention, and no --deepep-mode normal
+  - if: moe_a2a_backend == 'deepep_v2' and (enable_two_batch_overlap or enable_single_batch_overlap)
+    say: --moe-a2a-backend deepep_v2 does not work with --enable-two-batch-overlap or --enable-single-batch-overlap
+    engines: sglang>=0.5.23
+  - if: >-
+      kv_cache_dtype not in ('auto', 'bf16', 'bfloat16', 'fp8_e4m3', 'nvfp4', 'fp4_mx_block16') and decode_backend in
+      ('trtllm_mla', 'cutedsl_mla')
+    say: --kv-cache-dtype {kv_cache_dtype} does not work with --attention-backend {decode_backend}
+    mend: use fp8_e4m3
+  - if: prefill_attention_backend == 'cutedsl_mla'
+    say: --prefill-attention-backend cannot be cutedsl_mla, which only decodes
+    mend: use trtllm_mla
+  - if: prefill_kv_cache_dequant_dtype not in (None, 'auto') and kv_cache_dtype != 'nvfp4'
+    say: --prefill-kv-cache-dequant-dtype needs --kv-cache-dtype nvfp4
+  - if: linear_attn_decode_backend == 'flashkda'
+    say: --linear-attn-decode-backend cannot be flashkda, which only prefills
+  - if: enable_mamba_cache_stochastic_rounding and mamba_ssm_dtype != 'float16'
+    say: --enable-mamba-cache-stochastic-rounding needs --mamba-ssm-dtype float16
+  - if: mamba_radix_cache_strategy == 'no_buffer' and page_size > 1 and not disable_radix_cache
+    say: --mamba-radix-cache-strategy no_buffer needs --page-size 1 on a model with linear attention
+    severity: warning
+  - if: ple_offload_embedding and (cpu_offload_gb > 0 or offload_group_size > 0)
+    say: --ple-offload-embedding does not work with --cpu-offload-gb or --offload-group-size
+  - if: (paged_experts_enable_disk or paged_experts_host_memory_gb) and not enable_paged_experts
+    say: --paged-experts-enable-disk and --paged-experts-host-memory-gb need --enable-paged-experts
+  - if: LK_ENGRAM_NVME and SGLANG_ENABLE_DSV41_ENGRAM_HOST_TABLE
+    say: LK_ENGRAM_NVME=1 excludes SGLANG_ENABLE_DSV41_ENGRAM_HOST_TABLE=1
+    mend: set one of them to 0
+    engines: lsglang
+  - if: >-
+      'expandable_segments:true' in PYTORCH_CUDA_ALLOC_CONF.lower() and tp_size > 1 and hybrid and not
+      disable_custom_all_reduce
+    say: expandable_segments in PYTORCH_CUDA_ALLOC_CONF keeps the custom all-reduce from sharing its graph buffers
+    mend: drop it, or add --disable-custom-all-reduce
+    engines: lsglang
+    severity: warning
+  - if: "'GPU-' in CUDA_VISIBLE_DEVICES and hybrid"
+    say: CUDA_VISIBLE_DEVICES holds UUIDs, with which Lsglang decodes about 40% slower
+    mend: use indices
+    engines: lsglang
+    severity: warning
+  - if: CUDA_VISIBLE_DEVICES and ' and ' in gpu and CUDA_DEVICE_ORDER != 'PCI_BUS_ID'
+    say: on mixed cards, the indices in CUDA_VISIBLE_DEVICES need CUDA_DEVICE_ORDER=PCI_BUS_ID
+    severity: warning
+  - if: moe_a2a_backend != 'none' and hybrid
+    say: the bundled engine cannot run with --moe-a2a-backend
+    engines: hybrid
+  - if: (enable_eplb or enable_two_batch_overlap or enable_torch_compile) and hybrid
+    say: the bundled engine cannot run with --enable-eplb, --enable-two-batch-overlap or --enable-torch-compile
+    engines: hybrid
+  - if: (enable_paged_experts or kt_weight_path or cpu_offload_gb) and hybrid
+    say: the bundled engine cannot share the experts with --enable-paged-experts, --kt-weight-path or --cpu-offload-gb
+    engines: hybrid
+  - if: moe_runner_backend == 'triton_kernel' and hybrid
+    say: the bundled engine cannot run with --moe-runner-backend triton_kernel
+    engines: hybrid
+  - if: "'lsg_engine' not in SGLANG_PLUGINS and SGLANG_PLUGINS"
+    say: SGLANG_PLUGINS leaves out the bundled engine
+    mend: add lsg_engine to it
+    engines: hybrid

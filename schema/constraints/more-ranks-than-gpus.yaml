@@ -1,0 +1,35 @@
+# Each rank needs a GPU of its own.
+schema: 1
+severity: error
+checks:
+  - if: device != 'cpu' and gpus and ranks > gpus
+    say: >-
+      --tp-size {tp_size}{f", --pp-size {pp_size}" * (pp_size > 1)}{f", --dp-size {dp_size}" * (dp_size > 1)} on
+      {nnodes} node(s) needs {ranks} GPUs on each, and hardware.gpus is {gpus}
+    mend: lower the sizes, or set hardware.nodes
+    always: true
+    at: [args.tp-size, args.dp-size, args.pp-size]
+  - if: device != 'cpu' and 0 < ranks <= gpus <= base_gpu_id + (ranks - 1) * gpu_id_step
+    say: >-
+      --base-gpu-id {base_gpu_id} and --gpu-id-step {gpu_id_step} with --tp-size {tp_size} reach GPU {base_gpu_id +
+      (ranks - 1) * gpu_id_step}, and hardware.gpus is {gpus}
+    always: true
+    at: [args.base-gpu-id, args.gpu-id-step]
+  - if: device != 'cpu' and base_gpu_id + (ranks - 1) * gpu_id_step >= len(CUDA_VISIBLE_DEVICES.split(','))
+    say: >-
+      CUDA_VISIBLE_DEVICES shows {len(CUDA_VISIBLE_DEVICES.split(","))} GPU(s), and --tp-size {tp_size} with --dp-size
+      {dp_size} needs {base_gpu_id + (ranks - 1) * gpu_id_step + 1}
+    always: true
+    at: env.CUDA_VISIBLE_DEVICES
+  - if: nnodes != nodes
+    say: --nnodes {nnodes} differs from hardware.nodes {nodes}
+    mend: "drop the flag: hardware.nodes sets it"
+    always: true
+  - if: not 0 <= node_rank < nnodes
+    say: --node-rank {node_rank} is not below --nnodes {nnodes}
+    always: true
+  - if: gpus == 0 and device not in ('cpu', 'npu', 'xpu', 'hpu', 'mps')
+    say: the hardware has no GPU
+    mend: set --device cpu
+    severity: warning
+    at: hardware.gpus

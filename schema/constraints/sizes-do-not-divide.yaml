@@ -1,0 +1,44 @@
+# Sizes that must be multiples of one another.
+schema: 1
+severity: error
+checks:
+  - if: attn_dp > 1 and tp_size % attn_dp
+    say: >-
+      {"--dp-size" if enable_dp_attention else "--attn-dp-size"} {attn_dp} does not divide --tp-size {tp_size}, out of
+      which the attention groups are carved
+    always: true
+    at: [args.attn-dp-size, args.dp-size]
+  - if: attn_cp_size > 1 and tp_size % (attn_dp * attn_cp_size)
+    say: --attn-cp-size {attn_cp_size} times the attention's DP size {attn_dp} does not divide --tp-size {tp_size}
+  - if: ep_size > 0 and tp_size % ep_size and moe_a2a_backend == 'none'
+    say: --ep-size {ep_size} does not divide --tp-size {tp_size}
+    always: true
+  - if: moe_dp_size > 1 and (tp_size % moe_dp_size or (ep_size > 1 and ep_size * moe_dp_size != tp_size))
+    say: --moe-dp-size {moe_dp_size} times --ep-size {ep_size} does not fit --tp-size {tp_size}
+  - if: moe_dp_size > 1 and attn_cp_size != moe_dp_size
+    say: --moe-dp-size {moe_dp_size} must equal --attn-cp-size {attn_cp_size}
+  - if: dcp_size > 1 and tp_size % dcp_size
+    say: --dcp-size {dcp_size} does not divide --tp-size {tp_size}
+  - if: nnodes > 0 and tp_size * pp_size % nnodes
+    say: --tp-size {tp_size} times --pp-size {pp_size} does not spread evenly over --nnodes {nnodes}
+    always: true
+  - if: moe_dense_tp_size not in (None, 1, tp_size)
+    say: --moe-dense-tp-size must be 1 or --tp-size {tp_size}, not {moe_dense_tp_size}
+  - if: shared_experts_tp_size and attn_tp % shared_experts_tp_size
+    say: --shared-experts-tp-size {shared_experts_tp_size} does not divide the attention's TP size {attn_tp}
+    engines: sglang<1
+  - if: moe_runner_backend == 'flashinfer_cutlass' and ep_size not in (1, tp_size)
+    say: --moe-runner-backend flashinfer_cutlass needs --ep-size 1 or {tp_size}, not {ep_size}
+  - if: moe_runner_backend == 'flashinfer_cutedsl' and ep_size not in (1, tp_size)
+    say: --moe-runner-backend flashinfer_cutedsl needs --ep-size 1 or {tp_size}, not {ep_size}
+    engines: sglang<1
+  - if: flashinfer_allreduce_fusion_backend == 'cutedsl' and tp_size not in (1, 2, 4, 8, 16)
+    say: --flashinfer-allreduce-fusion-backend cutedsl needs --tp-size 2, 4, 8 or 16, not {tp_size}
+  - if: chunked_prefill_size > 0 and disaggregation_mode != 'decode' and chunked_prefill_size // attn_dp % page_size
+    say: >-
+      --chunked-prefill-size {chunked_prefill_size}{f", shared among {attn_dp} attention groups," * dp_attention} is not
+      a multiple of --page-size {page_size}
+    mend: use {(chunked_prefill_size // attn_dp // page_size + 1) * page_size * attn_dp}
+    always: true
+  - if: mamba_radix_cache_strategy.startswith('extra_buffer') and mamba_track_interval % page_size
+    say: --mamba-track-interval {mamba_track_interval} is not a multiple of --page-size {page_size}

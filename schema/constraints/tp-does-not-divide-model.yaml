@@ -1,0 +1,51 @@
+# The model's dimensions must split evenly among the ranks.
+schema: 1
+severity: error
+checks:
+  - if: heads % attn_tp
+    say: --tp-size {tp_size} cannot share the model's {heads} attention heads among {attn_tp} ranks
+    always: true
+    at: args.tp-size
+  - if: not heads % attn_tp and 'kv_lora_rank' not in config and max(kv_heads, attn_tp) % min(kv_heads, attn_tp)
+    say: --tp-size {tp_size} cannot share or replicate the model's {kv_heads} KV heads among {attn_tp} ranks
+    always: true
+    at: args.tp-size
+  - if: experts and expert_intermediate % moe_tp
+    say: --tp-size {tp_size} cannot split the experts' {expert_intermediate} channels {moe_tp} ways
+    mend: raise --ep-size
+    always: true
+    at: args.tp-size
+  - if: >-
+      not ('num_experts' in config or 'n_routed_experts' in config or 'num_local_experts' in config) and intermediate %
+      tp_size and not dp_attention
+    say: --tp-size {tp_size} does not divide the model's intermediate size, {intermediate}
+    at: args.tp-size
+  - if: >-
+      experts and expert_format == 'fp8' and moe_tp > 1 and not expert_intermediate % moe_tp and expert_intermediate //
+      moe_tp % checkpoint_quantization['weight_block_size'][0] and SGLANG_USE_AITER is not True
+    say: >-
+      --tp-size {tp_size} leaves a rank {expert_intermediate // moe_tp} of an expert's {expert_intermediate} channels,
+      which is not whole FP8 blocks of {checkpoint_quantization["weight_block_size"][0]}
+    mend: lower --tp-size, or raise --ep-size
+    at: args.tp-size
+  - if: >-
+      experts and expert_format == 'int4' and moe_tp > 1 and checkpoint_quantization['group_size'] > 0 and
+      expert_intermediate // moe_tp % checkpoint_quantization['group_size']
+    say: >-
+      --tp-size {tp_size} leaves a rank {expert_intermediate // moe_tp} of an expert's channels, which is not whole
+      groups of {checkpoint_quantization["group_size"]}
+    mend: lower --tp-size, or raise --ep-size
+    severity: warning
+    at: args.tp-size
+  - if: (experts + ep_num_redundant_experts) % moe_ep
+    say: >-
+      --ep-size {moe_ep} does not divide the model's {experts} experts{f" and --ep-num-redundant-experts
+      {ep_num_redundant_experts}" * (ep_num_redundant_experts > 0)}
+    always: true
+    at: [args.ep-num-redundant-experts, args.ep-size, args.moe-a2a-backend]
+  - if: pp_size > layers
+    say: --pp-size {pp_size} is more than the model's {layers} layers
+    always: true
+  - if: config['linear_num_key_heads'] % attn_tp
+    say: --tp-size {tp_size} cannot share the model's {config["linear_num_key_heads"]} linear-attention heads
+    at: args.tp-size

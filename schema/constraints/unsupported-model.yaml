@@ -1,0 +1,35 @@
+# Models that a release cannot run on some GPUs, or with some settings.
+schema: 1
+severity: error
+checks:
+  - if: model_type in ('deepseek_v4', 'deepseek_v41') and min(sms) < 89
+    say: this release has no attention kernels for {model_type} on the {gpu}
+    mend: use lsglang, or a Hopper or Blackwell GPU
+    engines: sglang<1
+    except: lsglang
+    at: model
+  - if: model_type in ('deepseek_v4', 'deepseek_v41') and min(sms) < 89
+    say: this release has only some of the attention kernels for {model_type} on the {gpu}, and they are unverified
+    mend: lsglang has them all
+    engines: sglang>=1
+    except: lsglang
+    severity: warning
+    at: model
+  - if: model_type == 'deepseek_v41' and 89 in sms
+    say: before 1.7.2, {model_type} was reported to produce garbage on the {gpu}
+    mend: use lsglang@1.7.2 or later
+    engines: lsglang<1.7.2
+    at: model
+  - if: architecture == 'DeepseekV4ForCausalLM' and kv_cache_dtype not in ('auto', 'fp8_e4m3', 'bf16', 'bfloat16')
+    say: "{architecture} does not take --kv-cache-dtype {kv_cache_dtype}"
+    mend: use fp8_e4m3
+  - if: hicache_size > 0 and model_type in ('deepseek_v4', 'deepseek_v41')
+    say: one user reports that {model_type} rejects --hicache-size
+    mend: use --hicache-ratio
+    engines: lsglang
+    severity: warning
+  - if: architecture == 'GptOssForCausalLM' and backends & {'flashinfer', 'torch_native', 'flex_attention'}
+    say: "{architecture} needs attention sinks, which --attention-backend {min(backends)} lacks"
+    mend: use triton, fa3 or trtllm_mha
+    severity: warning
+    at: [args.prefill-attention-backend, args.attention-backend, args.decode-attention-backend]
