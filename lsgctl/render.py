@@ -56,7 +56,7 @@ class Launch:
 
 
 def render(recipe: Recipe, python: str | None = None) -> Launch:
-    """`python` is the interpreter to use when the site file names none."""
+    """`python` is the interpreter to use instead of the site file's."""
     env: dict[str, Word] = {}
     args: list[Word] = []
     for setting in recipe.settings.values():
@@ -64,10 +64,10 @@ def render(recipe: Recipe, python: str | None = None) -> Launch:
             env[setting.name] = setting.secret or setting.text
         else:
             args += setting.words
-    if recipe.engine.name == "hybrid":
+    if recipe.engine.name == "hybrid" and recipe.role != "router":
         env["LSG_ENGINE"] = "hybrid"
         env.setdefault("LK_MOE_HYBRID_ENABLED", "1")
-    return Launch(env, (recipe.python or python or "python3", "-m", SERVER_MODULE), tuple(args))
+    return Launch(env, (python or recipe.python or "python3", "-m", SERVER_MODULE), tuple(args))
 
 
 def shell_word(word: Word) -> str:

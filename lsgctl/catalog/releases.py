@@ -37,7 +37,7 @@ def host_of(engine: EngineRef) -> EngineRef:
 def version_of(release: str | None) -> tuple[int, ...] | None:
     """None for a nightly or a tag such as `latest`."""
     match = _VERSION.match(release or "")
-    if match is None or "." not in match[1]:
+    if match is None or len(match[1].partition(".")[0]) > 3:
         return None
     return (*map(int, match[1].split(".")), *([int(match[2])] if match[2] else []))
 

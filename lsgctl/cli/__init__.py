@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from lsgctl.errors import LsgctlError
+from lsgctl.errors import LsgctlError, RecipeError
 
 # Name: (module in this package, summary). A module's `command` is a function, or a Typer for a group.
 COMMANDS = {
@@ -65,7 +65,7 @@ def run(arguments: Sequence[str]) -> int:
     except SystemExit as ending:
         return ending.code if isinstance(ending.code, int) else int(ending.code is not None)
     except LsgctlError as error:
-        print(error.report(), file=sys.stderr)
+        print(_describe(error), file=sys.stderr)
         return error.exit_status
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python would complain again when it flushes at exit.
@@ -79,6 +79,12 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     sys.exit(run(sys.argv[1:]))
+
+
+def _describe(error: LsgctlError) -> str:
+    from lsgctl.lint.report import as_text, printable
+
+    return as_text(error.problems) if isinstance(error, RecipeError) else printable(error.report())
 
 
 def _print_version(wanted: bool) -> None:

@@ -3,12 +3,17 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lsgctl.errors import LsgctlError, UsageError
+from lsgctl.files import write_atomically
 from lsgctl.paths import default_site_file
 from lsgctl.recipe import Overrides, Recipe
+
+if TYPE_CHECKING:
+    from lsgctl.topology import Peer
 
 RecipeArgument = Annotated[
     str, typer.Argument(metavar="RECIPE", help="A path or a bundled recipe's name, then optionally :VARIANT,VARIANT.")
@@ -30,6 +35,27 @@ HardwareOption = Annotated[
     str | None, typer.Option("--hardware", metavar="HARDWARE", help="Use this hardware layer, or auto for this host.")
 ]
 SiteOption = Annotated[Path | None, typer.Option("--site", metavar="FILE", help="Apply this site file.")]
+PythonOption = Annotated[
+    str | None, typer.Option("--python", metavar="PATH", help="The interpreter that has the engine.")
+]
+NodeRankOption = Annotated[
+    int | None, typer.Option("--node-rank", metavar="N", help="Which node of a recipe with several this is.")
+]
+DistInitAddrOption = Annotated[
+    str | None, typer.Option("--dist-init-addr", metavar="HOST[:PORT]", help="Where the nodes meet: node 0's address.")
+]
+RoleOption = Annotated[str | None, typer.Option("--role", metavar="ROLE", help="Only prefill, decode or router.")]
+PrefillOption = Annotated[
+    list[str] | None,
+    typer.Option("--prefill", metavar="URL[,PORT]", help="For the router: a prefill server and its bootstrap port."),
+]
+DecodeOption = Annotated[
+    list[str] | None, typer.Option("--decode", metavar="URL", help="For the router: a decode server.")
+]
+RunArgument = Annotated[
+    str | None, typer.Argument(metavar="[SERVER]", help="Its id, recipe or port. Optional if only one is running.")
+]
+ForceOption = Annotated[bool, typer.Option("--force", help="Replace files that exist.")]
 
 
 class TextOrJson(StrEnum):
@@ -53,6 +79,26 @@ def overrides(
     """The shared options as one value. Without `default_site`, the user's own site file is left out."""
     site = site or (default_site_file() if default_site else None)
     return Overrides(tuple(set_ or ()), tuple(unset or ()), engine, model, hardware, site)
+
+
+def peers(prefill: list[str] | None, decode: list[str] | None) -> "tuple[Peer, ...]":
+    from lsgctl.topology import Peer
+
+    found = []
+    for role, given in (("prefill", prefill), ("decode", decode)):
+        for url, _, port in (text.partition(",") for text in given or ()):
+            if "://" not in url or (port and not port.isdigit()):
+                raise UsageError(f"--{role} takes a URL such as http://HOST:30000, not {url}")
+            found.append(Peer(role, url, *[int(port)] if port else []))
+    return tuple(found)
+
+
+def write_new(path: Path, text: str, force: bool, mode: int | None = None) -> None:
+    """Never replaces other content unasked."""
+    if path.is_file() and not force and path.read_bytes() != text.encode():
+        raise LsgctlError(f"{path} exists, with other content", hint="--force replaces it")
+    write_atomically(path, text, mode)
+    print(f"Wrote {path}.", file=sys.stderr)
 
 
 def print_json(data: object) -> None:

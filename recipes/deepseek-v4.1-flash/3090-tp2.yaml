@@ -45,6 +45,9 @@ variants:
       kernels that this model needs, and 0.5.23 has none.
     status: untested
     engine: hybrid@1.0.1
+    waive:
+      unsupported-model: The variant exists to try it, and says that it is untested.
+      outside-evidence: It keeps Lsglang's tuning whole. On the bundled engine, measure the fill path with `lsgctl ab`.
     unset:  # these tune kernels that only Lsglang has
       - env.LK_GPU_PREFILL_ENGINE
       - env.LK_GPU_PREFILL_SUB_M

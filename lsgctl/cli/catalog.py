@@ -1,0 +1,66 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lsgctl.catalog import EngineRef, catalog_for, known_catalogs
+from lsgctl.catalog.extract import extract, to_json
+from lsgctl.catalog.load import user_folder
+from lsgctl.cli import options
+from lsgctl.cli.tables import print_table
+from lsgctl.explain import default_text
+from lsgctl.files import write_atomically
+
+command = typer.Typer(no_args_is_help=True, help="Work with the catalogs of each release's flags and variables.")
+
+
+@command.command("extract")
+def extract_(
+    python: options.PythonOption = None,
+    engine: Annotated[str | None, typer.Option("--engine", metavar="NAME@RELEASE", help="Its name, for a nightly or a fork.")] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it here.")] = None,
+    install: Annotated[bool, typer.Option("--install", help="Keep it where lint finds it.")] = False,
+) -> None:
+    """Make a catalog from an installed engine's own parser and source."""
+    document = extract(python or sys.executable, EngineRef.parse(engine) if engine else None)
+    paths = [*filter(None, [output]), *[user_folder() / f"{document['engine'].replace('@', '-')}.json"] * install]
+    for path in paths:
+        write_atomically(path, to_json(document))
+        print(f"Wrote {path}: {len(document['flags'])} flags, {len(document['variables'])} variables.", file=sys.stderr)
+    if not paths:
+        print(to_json(document), end="")
+
+
+@command.command("list")
+def list_(format_: options.FormatOption = options.TextOrJson.text) -> None:
+    """List the releases that have a catalog."""
+    catalogs = map(catalog_for, [*known_catalogs(), EngineRef("hybrid")])
+    rows = [{"engine": str(c.engine), "flags": len(c.flags), "variables": len(c.variables), "partial": c.partial} for c in catalogs]
+    _print(rows, format_)
+
+
+@command.command("show")
+def show(
+    engine: Annotated[str, typer.Argument(metavar="ENGINE", help="Such as sglang@0.5.23.")],
+    text: Annotated[str, typer.Argument(metavar="[TEXT]", help="Only the names that have this.")] = "",
+    format_: options.FormatOption = options.TextOrJson.text,
+) -> None:
+    """Show a release's settings, with their types, defaults and choices."""
+    catalog = catalog_for(EngineRef.parse(engine))
+    if catalog.borrowed:
+        print(f"There is no catalog of {engine}. This is that of {catalog.source}.", file=sys.stderr)
+    entries = [(f"{section}.{name}", entry) for section, own in (("args", catalog.flags), ("env", catalog.variables)) for name, entry in own.items()]
+    rows = [
+        {"setting": key, "type": entry.type, "default": default_text(entry.default), "choices": " ".join(entry.choices)}
+        for key, entry in entries
+        if text.lower().replace("_", "-") in key.lower().replace("_", "-")
+    ]
+    _print(rows, format_)
+
+
+def _print(rows: list[dict[str, object]], format_: options.TextOrJson) -> None:
+    if format_ is options.TextOrJson.json:
+        options.print_json(rows)
+    elif rows:
+        print_table([key.upper() for key in rows[0]], (list(row.values()) for row in rows))

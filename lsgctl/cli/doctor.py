@@ -1,0 +1,31 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lsgctl.cli import options
+from lsgctl.cli.tables import print_table
+from lsgctl.doctor import examine, hardware_layer
+from lsgctl.host import detect
+
+
+def command(
+    write: Annotated[Path | None, typer.Option("--write", "-o", metavar="FILE", help="Save the hardware layer, as in hardware/mine.yaml.")] = None,
+    force: options.ForceOption = False,
+    python: options.PythonOption = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on a warning.")] = False,
+    format_: options.FormatOption = options.TextOrJson.text,
+) -> None:
+    """Check this host and write its hardware layer."""
+    host = detect()
+    findings, layer = list(examine(host, python or sys.executable)), hardware_layer(host)
+    if format_ is options.TextOrJson.json:
+        options.print_json({"checks": [finding._asdict() for finding in findings], "hardware": host.hardware()})
+    else:
+        print_table(("CHECK", "STATUS", "DETAIL"), findings, ["yellow" * (each.status != "ok") for each in findings])
+        if not write:
+            print(f"\n# This host's hardware layer. --write FILE saves it.\n{layer}", end="")
+    if write:
+        options.write_new(write, layer, force)
+    raise typer.Exit(int(strict and any(finding.status != "ok" for finding in findings)))

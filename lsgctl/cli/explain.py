@@ -1,0 +1,37 @@
+from typing import Annotated
+
+import typer
+
+from lsgctl import topology
+from lsgctl.cli import options
+from lsgctl.explain import as_text, explain
+from lsgctl.lint.report import printable
+from lsgctl.recipe import load
+
+
+def command(
+    recipe: options.RecipeArgument,
+    setting: Annotated[str | None, typer.Argument(metavar="[SETTING]", help="env.NAME or args.flag-name. All, if left out.")] = None,
+    format_: options.FormatOption = options.TextOrJson.text,
+    set_: options.SetOption = None,
+    unset: options.UnsetOption = None,
+    engine: options.EngineOption = None,
+    model: options.ModelOption = None,
+    hardware: options.HardwareOption = None,
+    site: options.SiteOption = None,
+    role: options.RoleOption = None,
+) -> None:
+    """Show a setting's value, where it was set, what it overrode, its default and its evidence."""
+    resolved = load(recipe, options.overrides(set_, unset, engine, model, hardware, site))
+    options.print_problems(resolved)
+    own = topology.role_recipe(resolved, role) if role else resolved
+    explained = [explain(own, key) for key in ([setting] if setting else [*own.settings, *own.removed])]
+    if format_ is options.TextOrJson.json:
+        options.print_json(explained)
+        return
+    if not setting:
+        facts = {"recipe": own.label, "about": own.description, "engine": own.engine, "status": own.status, "source": ", ".join(own.source)}
+        lines = [*(f"{name}: {fact}" for name, fact in facts.items() if fact), *(f"note: {note}" for note in own.notes)]
+        lines += (f"differs from its source in {key}: {why}" for key, why in own.differences.items())
+        print(printable("\n".join(lines)), end="\n\n")
+    print(printable("\n\n".join("\n".join(as_text(each)) for each in explained)))

@@ -1,0 +1,101 @@
+import json
+import shlex
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from lsgctl.cli import options
+from lsgctl.errors import LsgctlError
+from lsgctl.lint import lint, report
+from lsgctl.paths import display as shown
+from lsgctl.recipe import Overrides, Recipe, load
+from lsgctl.render import shell_word
+from lsgctl.serve import Options, Server, detach
+from lsgctl.serve.display import Display
+from lsgctl.serve.server import Stopped
+
+
+def command(
+    recipe: options.RecipeArgument,
+    set_: options.SetOption = None,
+    unset: options.UnsetOption = None,
+    engine: options.EngineOption = None,
+    model: options.ModelOption = None,
+    hardware: options.HardwareOption = None,
+    site: options.SiteOption = None,
+    python: options.PythonOption = None,
+    detached: Annotated[bool, typer.Option("--detach", "-d", help="Return when ready, and leave it running.")] = False,
+    node_rank: options.NodeRankOption = None,
+    dist_init_addr: options.DistInitAddrOption = None,
+    role: options.RoleOption = None,
+    prefill: options.PrefillOption = None,
+    decode: options.DecodeOption = None,
+    check: Annotated[bool, typer.Option(help="Stop on lint errors and on a host that does not suit.")] = True,
+    strict: Annotated[bool, typer.Option("--strict", help="Stop on lint warnings too.")] = False,
+    start_timeout: Annotated[float | None, typer.Option(min=1, metavar="SECONDS", help="Give up on a slow start.")] = None,
+    drain_timeout: Annotated[float, typer.Option(min=0, metavar="SECONDS", help="How long a stop waits for requests.")] = 30,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show the engine's log.")] = False,
+) -> None:
+    """Check a recipe and this host, launch the server, wait until it is ready, and supervise it."""
+    resolved = linted(recipe, options.overrides(set_, unset, engine, model, hardware, site), check, strict)
+    peers = options.peers(prefill, decode)
+    launch = Options(python, node_rank, dist_init_addr, role, peers, check, start_timeout, drain_timeout, verbose)
+    display = Display()
+    server = Server(resolved, launch, display)
+    try:
+        announce = detach.fork() if detached else lambda: None
+    except detach.Detached as done:
+        raise typer.Exit(done.exit_status) from None
+    _stop_on_signals(server)
+    try:
+        with server:
+            _show_ready(server, display)
+            announce()
+            server.supervise()
+            display.say(f"Draining for up to {drain_timeout:g} s. Ctrl-C again ends it now.")
+    except Stopped:
+        pass
+    display.say("Stopped.")
+
+
+def linted(name: str, overrides: Overrides, check: bool = True, strict: bool = False) -> Recipe:
+    recipe = load(name, overrides)
+    problems = [problem for problem in lint(recipe) if problem.severity != "note"]
+    if problems:
+        print(report.as_text(problems, colour=sys.stderr.isatty()), file=sys.stderr)
+    if check and any(strict or problem.severity == "error" for problem in problems):
+        raise LsgctlError(f"{recipe.label} was not started", hint="mend the recipe, waive the rule, or add --no-check")
+    return recipe
+
+
+def _stop_on_signals(server: Server) -> None:
+    def stop(number: int, _: object) -> None:
+        # Supervisors may repeat SIGTERM, so only a person's second Ctrl-C cuts the drain short.
+        if number == signal.SIGINT and server.stop_asked.is_set():
+            server.kill_asked.set()
+        server.stop_asked.set()
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # As nohup leaves it.
+            signal.signal(number, stop)
+
+
+def _show_ready(server: Server, display: Display) -> None:
+    front = server.processes[-1]
+    display.say(f"Ready in {display.seconds:.0f} s as {server.run.id}. Lock file: {shown(server.run.lock_file)}")
+    for engine in server.reports()[:1]:
+        if settings := engine.get("settings"):
+            layers = ", ".join(f"{count} {name}" for name, count in engine["layers"].items())
+            pool = f"; {engine['pool']['slots']} slots a layer, {engine['fill_path']} fills" if engine["pool"] else ""
+            display.say(f"Bundled engine: {layers} MoE layers on {settings['LK_THREADS']} {settings['LSG_CPU_ISA']} workers{pool}.")
+    if front.rank:
+        display.say(f"This is node {front.rank}. Requests go to node 0.")
+        return
+    print(server.url, flush=True)
+    model = server.recipe.text("args.served-model-name") or server.recipe.model.path
+    body = json.dumps({"model": model, "messages": [{"role": "user", "content": "Hello"}], "max_tokens": 64})
+    key = front.recipe.get("args.api-key")
+    auth = f" -H 'Authorization: Bearer '{shell_word(key.secret) if key.secret else 'YOUR_KEY'}" if key else ""
+    display.say(f"Try: curl {server.url}/v1/chat/completions -H 'Content-Type: application/json'{auth} -d {shlex.quote(body)}")

@@ -1,0 +1,29 @@
+"""Tables for the terminal, in which a user's text is never markup."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from lsgctl.lint.report import printable
+
+_UNWRAPPED = 100_000
+
+
+def console() -> Console:
+    """A pipe gets whole lines, for grep."""
+    return Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else _UNWRAPPED)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], styles: Sequence[str] = ()) -> None:
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    for number, row in enumerate(rows):
+        cells = (Text("-" if cell is None else printable(str(cell))) for cell in row)
+        table.add_row(*cells, style=styles[number] if styles else None)
+    with (screen := console()).capture() as captured:
+        screen.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))

@@ -1,0 +1,80 @@
+"""Where a setting's value comes from, what it overrode, and what is known of it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lsgctl.catalog import Default
+from lsgctl.errors import LsgctlError
+from lsgctl.lint.rules.secrets import is_literal_secret
+from lsgctl.problem import did_you_mean
+from lsgctl.recipe import Evidence, Recipe, Setting
+from lsgctl.recipe.evidence import describe_result
+from lsgctl.recipe.naming import canonical_key, guess_key
+from lsgctl.serve.redact import MASK
+
+
+def explain(recipe: Recipe, written: str) -> dict[str, Any]:
+    catalog = recipe.catalog
+    key = canonical_key(guess_key(written), catalog)
+    setting, entry, removed = recipe.settings.get(key), catalog.entry(key), recipe.removed.get(key)
+    if not (setting or entry or removed):
+        known = [*recipe.settings, *(f"args.{name}" for name in catalog.spellings), *(f"env.{name}" for name in catalog.variables)]
+        raise LsgctlError(f"neither the recipe nor {catalog.source} has {key}", hint=did_you_mean(key, known))
+    earlier = list(setting.history()) if setting else [removed[0], *removed[0].history()] if removed else []
+    pin = setting and setting.pin
+    return {
+        "setting": setting.label if setting else key,
+        **(_origin(setting, recipe) if setting else {"value": None}),
+        "template": setting and setting.template,
+        "unset_at": removed and str(removed[1]),
+        "overrode": [_origin(each, recipe) for each in earlier],
+        "default": entry and entry.default._asdict(),
+        "engine": str(catalog.source),
+        "choices": list(entry.choices) if entry else [],
+        "pin": pin and {"why": pin.why, "evidence": pin.evidence and _evidence(pin.evidence)},
+        "difference": recipe.differences.get(key),
+    }
+
+
+def as_text(explained: dict[str, Any]) -> Iterator[str]:
+    value = explained["value"]
+    yield f"{explained['setting']} {'is not set' if value is None else '= ' + (value or repr(''))}"
+    if value is not None:
+        yield f"  set by    {_place(explained)}"
+    for label, key in (("template", "template"), ("unset at", "unset_at"), ("upstream", "difference")):
+        if explained[key]:
+            yield f"  {label:9} {explained[key]}"
+    for earlier in explained["overrode"]:
+        yield f"  overrode  {earlier['value']} from {_place(earlier)}"
+    default = explained["default"]
+    yield f"  default   {default_text(Default(**default)) if default else 'not in the catalog'} on {explained['engine']}"
+    if pin := explained["pin"]:
+        yield f"  pinned    {pin['why']}"
+        if evidence := pin["evidence"]:
+            yield f"  evidence  {evidence['name']} ({evidence['file']}): {evidence['verdict']}"
+            scope = ", ".join(f"{key} {value}" for key, value in evidence.get("scope", {}).items())
+            details = [f"source: {evidence.get('source', 'not given')}", f"scope: {scope or 'not given'}"]
+            details += [*map(describe_result, evidence["results"]), *(f"caveat: {each}" for each in evidence["caveats"])]
+            yield from (f"            {line}" for line in details)
+
+
+def default_text(default: Default) -> str:
+    words = {"unset": "not set", "computed": "computed at start", "unknown": "unknown"}
+    return words.get(default.kind, default.text or repr("")) + " (assumed)" * (default.assumed and default.is_known)
+
+
+def shown_value(setting: Setting, recipe: Recipe) -> str:
+    return MASK if is_literal_secret(setting, recipe.catalog) else setting.text
+
+
+def _origin(setting: Setting, recipe: Recipe) -> dict[str, Any]:
+    return {"value": shown_value(setting, recipe), "layer": setting.layer, **setting.location._asdict()}
+
+
+def _place(origin: dict[str, Any]) -> str:
+    return str(origin["layer"]) + (f", {origin['file']}:{origin['line']}" if not origin["file"].startswith("<") else "")
+
+
+def _evidence(evidence: Evidence) -> dict[str, Any]:
+    facts = {key: value for key, value in evidence.data.items() if key not in ("schema", "setting")}
+    return {"name": evidence.name, "file": evidence.location.file, **facts, "results": evidence.results, "caveats": evidence.caveats}

@@ -1,0 +1,59 @@
+"""Writes values as YAML that reads back as the same text, and as a person would write it."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from lsgctl.catalog import Catalog
+from lsgctl.recipe.nodes import FALSE_WORDS, NULL_WORDS, TRUE_WORDS, Scalar
+from lsgctl.recipe.setting import Secret, Setting, Value
+
+_PLAIN = re.compile(r"(?:[\w/.$(+]|-(?=[\w.]))(?:[\w/.$()+=@%~,;-]|:(?=[\w/])| (?=[\w(]))*", re.ASCII)
+_UNPRINTABLE = re.compile("[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff\ud800-\udfff]")
+_NOWHERE: Any = None
+
+
+def quoted(text: str) -> str:
+    if text.isprintable() and '"' in text and "'" not in text:
+        return f"'{text}'"
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
+
+
+def scalar(text: str, *, in_flow: bool = False) -> str:
+    """Unquoted where that cannot be taken for a switch, for nothing, or for YAML's own syntax."""
+    special = text in NULL_WORDS or text.lower() in TRUE_WORDS | FALSE_WORDS or (in_flow and "," in text)
+    return text if _PLAIN.fullmatch(text) and not special else quoted(text)
+
+
+def data(value: Any) -> str:
+    """JSON data in flow style."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{data(str(key))}: {data(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(data, value)) + "]"
+    if isinstance(value, str):
+        return scalar(value, in_flow=True) if Scalar(value, _NOWHERE).number is None else quoted(value)
+    return json.dumps(value)
+
+
+def value(written: Value) -> str:
+    if isinstance(written, Secret):
+        return f"!secret {scalar(f'{written.kind}:{written.ref}')}"
+    if isinstance(written, bool):
+        return json.dumps(written)
+    if isinstance(written, tuple):
+        return "!literal " * any("{{" in word for word in written) + f"[{', '.join(scalar(w, in_flow=True) for w in written)}]"
+    return "!literal " * ("{{" in written) + scalar(written)
+
+
+def setting_line(setting: Setting, catalog: Catalog) -> str:
+    """`name: value`, for a resolved setting."""
+    spelt = catalog.spell(setting.spelling) if setting.section == "args" else None
+    name = setting.name if spelt and spelt.negated else setting.spelling
+    is_switch = spelt and spelt.flag and spelt.flag.type == "switch" and isinstance(setting.value, str)
+    return f"{scalar(name)}: {quoted(setting.text) if is_switch else value(setting.value)}"
+
+
+def section(name: str, lines: list[str], indent: str = "") -> list[str]:
+    return [f"{indent}{name}:", *(f"{indent}  {line}" for line in lines)] if lines else []

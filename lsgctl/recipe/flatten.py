@@ -1,0 +1,46 @@
+"""A resolved recipe as one file that needs no other: what a lock file holds."""
+
+from collections.abc import Mapping
+
+from lsgctl.recipe import emit
+from lsgctl.recipe.setting import Setting
+from lsgctl.recipe.types import Recipe
+
+
+def flatten(recipe: Recipe, extra_env: Mapping[str, str] = {}) -> str:
+    lines = ["schema: 1"]
+    facts = {"description": recipe.description or recipe.label, "engine": str(recipe.engine), "image": recipe.image}
+    lines += [f"{key}: {emit.scalar(text)}" for key, text in facts.items() if text]
+    model = {**recipe.model.facts, "path": recipe.model.checkpoint}
+    workload = {key: value for key, value in recipe.workload._asdict().items() if value}
+    waivers = {rule: waiver.reason for rule, waiver in recipe.waivers.items()}
+    for name, block in (("model", model), ("hardware", recipe.hardware.facts), ("workload", workload), ("waive", waivers)):
+        lines += emit.section(name, [f"{emit.scalar(key)}: {emit.data(block[key])}" for key in sorted(block)])
+    lines += _settings(recipe, {}, extra_env)
+    roles = []
+    for name, role in recipe.roles.items():
+        own = _settings(role.recipe, {} if name == "router" else recipe.settings, {})
+        if name != "router":
+            own = [f"replicas: {role.replicas}", f"hardware: {emit.data(dict(role.recipe.hardware.facts))}", *own]
+        roles += emit.section(name, own)
+    return "\n".join([*lines, *emit.section("roles", roles)]) + "\n"
+
+
+def _settings(recipe: Recipe, inherited: Mapping[str, Setting], extra_env: Mapping[str, str]) -> list[str]:
+    own = [
+        setting
+        for key, setting in recipe.settings.items()
+        if (key not in inherited or inherited[key].value != setting.value)
+        and not (key == "args.model-path" and setting.text == recipe.model.checkpoint)
+    ]
+    dropped = [key for key in (*inherited, "args.model-path") if key not in recipe.settings and recipe.role != "router"]
+    lines = [f"unset: {emit.data(dropped)}"] if dropped else []
+    for section in ("env", "args"):
+        entries = [f"{name}: {emit.value(text)}" for name, text in extra_env.items() if section == "env"]
+        entries += [emit.setting_line(each, recipe.catalog) + _pin_note(each) for each in own if each.section == section]
+        lines += emit.section(section, entries)
+    return lines
+
+
+def _pin_note(setting: Setting) -> str:
+    return f"  # pinned: {emit.scalar(setting.pin.why)}" if setting.pin else ""

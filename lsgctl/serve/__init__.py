@@ -1,0 +1,6 @@
+"""Launches a recipe's servers and keeps watch over them."""
+
+from lsgctl.serve.plan import Options
+from lsgctl.serve.server import Server, ServerFailure
+
+__all__ = ["Options", "Server", "ServerFailure"]

@@ -1,0 +1,38 @@
+"""What a start shows on standard error: one line a stage, and a live one on a terminal."""
+
+import contextlib
+import sys
+import time
+
+_REPEAT_SECONDS = 15
+
+
+class Display:
+    def __init__(self, quiet: bool = False) -> None:
+        self._quiet = quiet
+        self._live = sys.stderr.isatty() and not quiet
+        self._started = self._shown_at = time.monotonic()
+        self._phase = self._detail = ""
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def say(self, text: str) -> None:
+        self._write(f"{text}\n")
+
+    def warn(self, text: str) -> None:
+        self.say(f"lsgctl: warning: {text}")
+
+    def progress(self, phase: str, detail: str = "") -> None:
+        line = f"[{self.seconds:4.0f} s] {phase}{f': {detail}' if detail else ''}"
+        is_due = detail != self._detail and time.monotonic() - self._shown_at > _REPEAT_SECONDS
+        if not self._quiet and (phase != self._phase or (is_due and not self._live)):
+            self._phase, self._detail, self._shown_at = phase, detail, time.monotonic()
+            self.say(line)
+        elif self._live:
+            self._write(line)
+
+    def _write(self, text: str) -> None:
+        with contextlib.suppress(OSError, ValueError):  # The terminal may have gone.
+            print("\r\x1b[K" * (self._live and sys.stderr.isatty()) + text, end="", file=sys.stderr, flush=True)

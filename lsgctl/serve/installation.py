@@ -1,0 +1,88 @@
+"""Asks the engine's interpreter what it has: the right release, our plugin, and the model."""
+
+import json
+import os
+import re
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from lsgctl.catalog import EngineRef
+from lsgctl.catalog.releases import engines, host_of, version_of
+from lsgctl.errors import LsgctlError
+from lsgctl.recipe import Recipe
+
+_PROBE = Path(__file__).with_name("probe.py")
+_PROBE_SECONDS = 120
+_HUB_ID = re.compile(r"\w[\w.-]*(?:/[\w.-]+)?")
+_PLUGIN = "lsg_engine"
+
+
+def probe(python: str, env: Mapping[str, str], *question: str) -> dict[str, Any]:
+    command = [python, "-c", _PROBE.read_text(encoding="utf-8"), *question]
+    try:
+        done = subprocess.run(command, env=env, capture_output=True, text=True, errors="replace", timeout=_PROBE_SECONDS)
+        return dict(json.loads(done.stdout.splitlines()[-1]))
+    except OSError as error:
+        cause = error.strerror
+    except subprocess.TimeoutExpired:
+        cause = f"it did not answer within {_PROBE_SECONDS} s"
+    except (IndexError, ValueError, TypeError):
+        cause = (done.stderr.strip().splitlines() or ["it is not a Python interpreter"])[-1]
+    raise LsgctlError(f"cannot run the engine's interpreter {python}: {cause}", hint="check --python, or `engines` in the site file")
+
+
+def check_engine(recipe: Recipe, python: str, env: Mapping[str, str]) -> str | None:
+    """Returns a warning, if there is one."""
+    engine, found = recipe.engine, probe(python, env, "engine")
+    wanted: EngineRef = host_of(engine)
+    distribution = engines().get(engine.name, {}).get("distribution", engine.name)
+    elsewhere = "or name its interpreter with --python, or under `engines` in the site file"
+    if recipe.role == "router":
+        if "sglang_router" not in found["modules"]:
+            raise LsgctlError(f"SGLang's router is not installed for {python}", hint="pip install sglang-router")
+        return None
+    installed = found["versions"].get(distribution)
+    if installed is None and ("sglang" not in found["modules"] or found["versions"]):
+        other = "".join(f", which has {name} {version}" for name, version in found["versions"].items())
+        install = "install lsgctl's `engine` extra" if engine.name == "hybrid" else f"install {distribution}"
+        raise LsgctlError(f"{distribution} is not installed for {python}{other}", recipe.locate("engine"), f"{install}, {elsewhere}")
+    if _PLUGIN not in found["plugins"] and engine.name == "hybrid":
+        message = f"the bundled engine is not installed for {python}"
+        raise LsgctlError(message, recipe.locate("engine"), "install lsgctl there too")
+    if wanted.release is None:
+        return None
+    if installed is None or version_of(wanted.release) is None:
+        return f"the recipe is for {wanted}, and whether the installed {installed or 'source tree'} is that build is not known"
+    if version_of(wanted.release) != version_of(installed):
+        message = f"the recipe is for {wanted}, and {python} has {distribution} {installed}"
+        hint = f"`lsgctl diff --new-engine {engine.name}@{installed}` shows what changes; add --engine {engine.name}@{installed}, {elsewhere}"
+        raise LsgctlError(message, recipe.locate("engine"), hint)
+    return None
+
+
+def check_model(recipe: Recipe, python: str, env: Mapping[str, str]) -> Path | None:
+    """Returns the folder into which SGLang will download it, if it is a hub's."""
+    path, location = recipe.model.path, recipe.locate("args.model-path")
+    if os.path.exists(path) or "://" in path or recipe.role == "router" or env.get("SGLANG_USE_MODELSCOPE"):
+        return None
+    if not _HUB_ID.fullmatch(path):
+        hint = "give its folder under `models` in the site file, or with --set model.path=FOLDER"
+        raise LsgctlError(f"the model folder {path} does not exist", location, hint)
+    answer = probe(python, env, "model", path, *filter(None, [recipe.text("args.revision")]))
+    if "config" in answer:
+        return Path(answer["config"]).parents[2]
+    if "error" not in answer or answer["error"] in ("EntryNotFoundError", "RemoteEntryNotFoundError"):
+        return None  # Some formats have no config.json.
+    hint = "check its name and the network; a gated or private model needs HF_TOKEN"
+    raise LsgctlError(f"the model {path} is neither a folder here nor to be had from the hub: {answer['detail'][:200]}", location, hint)
+
+
+def downloaded_bytes(folder: Path) -> int | None:
+    """None unless a download is under way."""
+    try:
+        blobs = list((folder / "blobs").iterdir())
+        return sum(blob.stat().st_size for blob in blobs) if any(blob.suffix == ".incomplete" for blob in blobs) else None
+    except OSError:
+        return None

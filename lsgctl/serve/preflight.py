@@ -1,0 +1,59 @@
+"""What this host must have for a launch: free ports, the GPUs and the RAM. Each check returns its warnings."""
+
+import errno
+import os
+from collections.abc import Iterator, Mapping, Sequence
+
+from lsgctl import topology
+from lsgctl.errors import LsgctlError
+from lsgctl.fit import GIB, fit
+from lsgctl.fit.budget import ranks_on_node
+from lsgctl.host import Host, detect, find_gpu
+from lsgctl.recipe import Recipe
+from lsgctl.serve import network, runs
+from lsgctl.serve.plan import Process
+
+_SKIP = "--no-check starts it all the same"
+
+
+def check_ports(processes: Sequence[Process]) -> None:
+    """SGLang binds its port only after the weights have loaded, so a clash would show minutes late."""
+    for process in processes:
+        host, port = topology.host_of(process.recipe), topology.port_of(process.recipe)
+        at = process.recipe.settings.get("args.port")
+        hint = "choose another with --set args.port=NUMBER"
+        if holder := next((run for run in runs.all_runs() if port in run.ports and run.is_alive), None):
+            raise LsgctlError(f"port {port} is in use by the server {holder.id}", at and at.location, f"`lsgctl stop {holder.id}`, or {hint}")
+        try:
+            network.try_to_listen(host, port)
+        except (OSError, OverflowError) as error:
+            busy = getattr(error, "errno", None) == errno.EADDRINUSE
+            message = f"port {port} is already in use on {host}" if busy else f"cannot listen on {host}:{port}: {error}"
+            raise LsgctlError(message, at and at.location, hint if busy else "check --host and --port") from None
+
+
+def check_host(recipe: Recipe, env: Mapping[str, str]) -> Iterator[str]:
+    host = detect(env)
+    if recipe.text("args.device", "cuda") == "cuda" and not os.path.exists("/dev/kfd"):  # Only NVIDIA's can be counted.
+        yield from _gpus(recipe, host)
+    needed = fit(recipe).ram.used
+    have = f"the recipe needs {needed / GIB:.1f} GiB of RAM, and this host has"
+    if needed > host.ram_bytes:
+        raise LsgctlError(f"{have} {host.ram_bytes / GIB:.1f} GiB", hint=f"`lsgctl fit` shows where it goes; {_SKIP}")
+    if needed > host.available_ram_bytes:
+        yield f"{have} only {host.available_ram_bytes / GIB:.1f} GiB free"
+
+
+def _gpus(recipe: Recipe, host: Host) -> Iterator[str]:
+    first, step = recipe.number("args.base-gpu-id", 0), max(1, recipe.number("args.gpu-id-step", 1))
+    needed = first + (ranks_on_node(recipe) - 1) * step + 1
+    if len(host.devices) < needed:
+        message = f"the recipe needs {needed} GPU(s), and {len(host.devices) or 'none'} can be seen here"
+        raise LsgctlError(message, recipe.locate("hardware"), f"`lsgctl doctor` checks the driver; {_SKIP}")
+    devices = host.devices[first:needed:step]
+    expected = {gpu.name if (gpu := find_gpu(name)) else name for name in recipe.hardware.gpu}
+    if expected and (others := {device.name for device in devices} - expected):
+        yield f"the recipe was tuned for {' and '.join(sorted(expected))}, and this host has {' and '.join(sorted(others))}"
+    for device in devices:
+        if device.vram_bytes and device.free_bytes is not None and device.free_bytes < 0.9 * device.vram_bytes:
+            yield f"GPU {device.index} has only {device.free_bytes / GIB:.1f} of {device.vram_bytes / GIB:.1f} GiB free"

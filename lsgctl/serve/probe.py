@@ -1,0 +1,36 @@
+"""Run by the engine's interpreter, where lsgctl may not be installed: `probe.py engine` or `probe.py model ID [REV]`.
+
+It prints one line of JSON, and imports neither torch nor SGLang.
+"""
+
+import json
+import sys
+from importlib import import_module, metadata
+from importlib.util import find_spec
+
+
+def engine() -> dict[str, object]:
+    versions = {}
+    for each in metadata.distributions():
+        if (name := (each.metadata["Name"] or "").lower()).endswith("sglang"):
+            versions.setdefault(name, each.version)
+    return {
+        "versions": versions,
+        "modules": [name for name in ("sglang", "sglang_router") if find_spec(name)],
+        "plugins": [entry.name for entry in metadata.entry_points(group="sglang.srt.plugins")],
+    }
+
+
+def model(name: str, revision: str | None = None) -> dict[str, object]:
+    if find_spec("huggingface_hub") is None:
+        return {}
+    hub = import_module("huggingface_hub")
+    try:
+        config = hub.hf_hub_download(name, "config.json", revision=revision)
+    except Exception as error:  # noqa: BLE001  The hub's errors have no common base across its versions.
+        return {"error": type(error).__name__, "detail": (str(error).strip().splitlines() or [""])[0]}
+    return {"config": config}
+
+
+if __name__ == "__main__":
+    print(json.dumps(engine() if sys.argv[1] == "engine" else model(*sys.argv[2:])))

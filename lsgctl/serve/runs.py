@@ -1,0 +1,123 @@
+"""The record of each run, in the user's state folder: its facts, its log, its lock file and the engine's reports."""
+
+import contextlib
+import fcntl
+import json
+import os
+import re
+import shutil
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from lsgctl.errors import LsgctlError, UsageError
+from lsgctl.files import write_atomically
+from lsgctl.paths import state_dir
+from lsgctl.problem import did_you_mean
+
+ENDED = ("stopped", "failed")
+_LOGS_KEPT = 50
+
+
+@dataclass
+class Run:
+    folder: Path
+    facts: dict[str, Any]
+    _held: IO[bytes] | None = None
+
+    @classmethod
+    def create(cls, recipe_label: str, url: str, ports: list[int], **facts: Any) -> "Run":
+        _drop_old_logs()
+        stem = re.sub(r"[^\w.]+", "-", recipe_label, flags=re.ASCII).strip("-.")[:60] or "run"
+        folder = state_dir() / "runs" / f"{stem}-{os.urandom(3).hex()}"
+        try:
+            folder.mkdir(parents=True, mode=0o700)
+        except OSError as error:
+            raise LsgctlError(f"cannot make {folder}: {error.strerror}", hint="XDG_STATE_HOME chooses another place") from None
+        # The kernel frees this lock however the supervisor dies, so it never names a stranger's process.
+        held = (folder / "alive").open("wb")
+        fcntl.flock(held, fcntl.LOCK_EX)
+        run = cls(folder, {}, held)
+        run.update(schema=1, recipe=recipe_label, url=url, ports=ports, pid=os.getpid(), started=time.time(), state="starting", **facts)
+        return run
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def ports(self) -> list[int]:
+        return list(self.facts.get("ports", ()))
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "server.log"
+
+    @property
+    def lock_file(self) -> Path:
+        return self.folder / "lock.yaml"
+
+    @property
+    def status_folder(self) -> Path:
+        return self.folder / "status"
+
+    @property
+    def is_alive(self) -> bool:
+        try:
+            with (self.folder / "alive").open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+    @property
+    def state(self) -> str:
+        state = str(self.facts.get("state"))
+        return state if state in ENDED or self.is_alive else "killed"
+
+    def update(self, **facts: Any) -> None:
+        self.facts |= facts
+        with contextlib.suppress(LsgctlError):  # A full disk must not keep a server from being stopped.
+            write_atomically(self.folder / "run.json", json.dumps(self.facts))
+
+    def release(self) -> None:
+        if self._held:
+            self._held.close()
+
+
+def all_runs() -> list[Run]:
+    """Oldest first."""
+    found = []
+    for path in (state_dir() / "runs").glob("*/run.json"):
+        with contextlib.suppress(OSError, ValueError, TypeError):
+            found.append(Run(path.parent, dict(json.loads(path.read_bytes()))))
+    return sorted(found, key=lambda run: run.facts.get("started", 0))
+
+
+def find(name: str | None, *, live_only: bool = False) -> Run:
+    """By id or the start of one, by recipe, or by port. Without a name: the one that is running, or else the last."""
+    runs = all_runs()
+    matching = [run for run in runs if run.id == name] or [run for run in runs if name is None or _answers_to(run, name)]
+    live = [run for run in matching if run.is_alive]
+    if len(live) > 1:
+        raise UsageError(f"several servers are running: {', '.join(run.id for run in live)}", hint="name one")
+    if found := live or ([] if live_only else matching[-1:]):
+        return found[0]
+    hint = did_you_mean(name or "", (run.id for run in runs)) or "`lsgctl ps --all` lists the runs"
+    raise LsgctlError(f"no server{f' named {name}' if name else ''} {'is running' if live_only else 'has run here'}", hint=hint)
+
+
+def _answers_to(run: Run, name: str) -> bool:
+    recipe, path = str(run.facts.get("recipe")), run.facts.get("path")
+    names = (recipe, recipe.partition(":")[0], *map(str, run.ports))
+    return run.id.startswith(name) or name in names or os.path.abspath(name) == path
+
+
+def _drop_old_logs() -> None:
+    """Lock files are small and may be wanted, so they stay."""
+    for run in all_runs()[:-_LOGS_KEPT]:
+        if run.log.exists() and not run.is_alive:
+            shutil.rmtree(run.status_folder, ignore_errors=True)
+            for path in run.folder.glob("server.log*"):
+                path.unlink(missing_ok=True)
