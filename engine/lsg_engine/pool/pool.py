@@ -45,7 +45,7 @@ class Pool:
         self._settings = settings
         self._pin = pin
         self._native = library()
-        self._layers: list[tuple[CpuExperts, Slots]] = []
+        self.layers: list[tuple[CpuExperts, Slots]] = []
         self._rings: dict[int, torch.Tensor] = {}
         self._listener: int | None = None
         options = Options(
@@ -75,7 +75,7 @@ class Pool:
             cpu.entry,
             cpu.handle,
         )
-        self._layers.append((cpu, slots))
+        self.layers.append((cpu, slots))
         return int(self._native.lsg_pool_add_layer(self._handle, info))
 
     def answer(self) -> None:
@@ -94,7 +94,7 @@ class Pool:
 
     def ready_slots(self, layer: int) -> list[int]:
         """Each expert's slot, or -1."""
-        slots = (ctypes.c_int32 * self._layers[layer][0].store.experts)()
+        slots = (ctypes.c_int32 * self.layers[layer][0].store.experts)()
         self._native.lsg_pool_ready_slots(self._handle, layer, slots)
         return list(slots)
 
@@ -113,7 +113,7 @@ class Pool:
 
     @property
     def slot_bytes(self) -> int:
-        return sum(slots.memory.numel() for _, slots in self._layers)
+        return sum(slots.memory.numel() for _, slots in self.layers)
 
     def close(self) -> None:
         self.stop_listening()

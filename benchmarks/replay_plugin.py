@@ -1,0 +1,66 @@
+"""An SGLang plugin that replaces every router's choice with a trace's, so that all arms get the same routing.
+
+$REPLAY_CONTROL names a file with a trace's path and the step to start from. It is read at each prefill.
+"""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+_MOST_TOKENS = 16384
+
+
+def install(folder: Path) -> None:
+    """With `folder` and the repository on PYTHONPATH, SGLang finds this plugin."""
+    info = folder / "replay-0.dist-info"
+    info.mkdir(parents=True, exist_ok=True)
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: replay\nVersion: 0\n")
+    (info / "entry_points.txt").write_text("[sglang.srt.plugins]\nreplay = benchmarks.replay_plugin:register\n")
+
+
+@cache
+def _load(path: str, device: torch.device) -> torch.Tensor:
+    return torch.from_numpy(np.load(path)).to(device)
+
+
+class _Replay:
+    def __init__(self) -> None:
+        self._layers = 0
+        self._ids: torch.Tensor | None = None  # At one address for good, since graphs read it.
+
+    def on_router(self, _: Any, router: torch.nn.Module, *args: Any, **kwargs: Any) -> None:
+        layer, self._layers = self._layers, self._layers + 1
+        router.register_forward_hook(lambda _, __, out: out._replace(topk_ids=self._chosen(layer, out.topk_ids)))
+
+    def before_step(self, runner: Any, forward_batch: Any, *args: Any, **kwargs: Any) -> None:
+        positions = forward_batch.positions
+        if decoding := forward_batch.forward_mode.is_decode():
+            requests = torch.arange(len(positions), device=positions.device) % self._trace.shape[2]
+        else:
+            path, start = Path(os.environ["REPLAY_CONTROL"]).read_text().rsplit(maxsplit=1)
+            self._trace, self._start = _load(path, positions.device), int(start)
+        chosen = self._trace[(positions + self._start) % len(self._trace), :, requests if decoding else positions * 0]
+        self._buffer(chosen.shape[-1], positions.device)[:, : len(positions)] = chosen[:, : self._layers].transpose(0, 1)
+
+    def _chosen(self, layer: int, own: torch.Tensor) -> torch.Tensor:
+        return self._buffer(own.shape[1], own.device)[layer, : len(own)].to(own.dtype)
+
+    def _buffer(self, top_k: int, device: torch.device) -> torch.Tensor:
+        if self._ids is None:
+            with torch.inference_mode(False):
+                self._ids = torch.arange(top_k, dtype=torch.int32, device=device).repeat(self._layers, _MOST_TOKENS, 1)
+        return self._ids
+
+
+def register() -> None:
+    from sglang.srt.plugins.hook_registry import HookRegistry, HookType
+
+    replay = _Replay()
+    HookRegistry.register("sglang.srt.layers.moe.topk.TopK.__init__", replay.on_router, HookType.AFTER)
+    HookRegistry.register("sglang.srt.model_executor.model_runner.ModelRunner.forward", replay.before_step, HookType.BEFORE)

@@ -1,0 +1,71 @@
+"""Servers for benchmarks, each under a real `lsgctl serve`."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import psutil
+
+from lsgctl.serve.network import free_port
+
+
+class Served:
+    def __init__(self, arguments: Sequence[str]) -> None:
+        self.port = free_port()
+        command = [sys.executable, "-m", "lsgctl", "serve", *arguments, "--set", f"args.port={self.port}", "--drain-timeout", "0"]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        self.url = ""
+
+    def wait(self) -> bool:
+        assert self.process.stdout
+        self.url = self.url or self.process.stdout.readline().strip()
+        return bool(self.url)
+
+    def generate(self, new_tokens: int, **request: Any) -> tuple[Any, float]:
+        """The answer and the seconds that it took."""
+        sampling = {"max_new_tokens": new_tokens, "temperature": 0, "ignore_eos": True}
+        body = json.dumps({**request, "sampling_params": sampling}).encode()
+        call = urllib.request.Request(f"{self.url}/generate", body, {"Content-Type": "application/json"})
+        start = time.perf_counter()
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(call, timeout=600) as response:
+            return json.load(response), time.perf_counter() - start
+
+    def decode_rate(self, new_tokens: int, requests: int = 1, **request: Any) -> float:
+        first = self.generate(1, **request)[1]
+        return requests * new_tokens / (self.generate(new_tokens + 1, **request)[1] - first)
+
+    def status(self) -> Any:
+        listed = subprocess.run([sys.executable, "-m", "lsgctl", "ps", "--format", "json"], capture_output=True, check=True)
+        return next(run for run in json.loads(listed.stdout) if run["url"] == self.url)
+
+    def peak_bytes(self) -> int:
+        """The sum of its processes' highest resident sizes."""
+        total = 0
+        for process in psutil.Process(self.process.pid).children(recursive=True):
+            with open(f"/proc/{process.pid}/status") as status:
+                total += next((int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM")), 0)
+        return total
+
+
+@contextmanager
+def serving(arms: Mapping[str, Sequence[str]], together: bool = False) -> Iterator[dict[str, Served]]:
+    """All arms stay up, so that they can take turns; an idle one must sleep. One that fails to start is left out."""
+    servers: dict[str, Served] = {}
+    try:
+        for name, arguments in arms.items():
+            servers[name] = Served(arguments)
+            if not together:
+                servers[name].wait()
+        yield {name: server for name, server in servers.items() if server.wait()}
+    finally:
+        for server in servers.values():
+            server.process.terminate()
+        for server in servers.values():
+            server.process.communicate()
