@@ -3,7 +3,7 @@
     python -m benchmarks.pool_servers --work /tmp/bench --granite-trace granite.npy [-- --set args.FLAG=VALUE ...]
 
 The model is shaped like Qwen3-30B-A3B, in BF16. All arms are up at once and take turns; medians are shown. The
-ceiling is the all-GPU server's step plus the time to read an LRU's misses at the RAM's measured rate.
+ceiling is a step that does nothing but read an LRU's misses, at the RAM's measured rate.
 """
 
 from __future__ import annotations
@@ -76,7 +76,7 @@ class Bench:
                 time.sleep(0.25)
         rate = {arm: median(each[1:]) for arm, each in rates.items()}
         misses, hit_rate = routing.lru_misses(trace[: (ROUNDS + 1) * tokens], slots)
-        ceiling = batch / (batch / rate["gpu"] + misses * EXPERT_BYTES / self.ram_rate) if "gpu" in rate else None
+        ceiling = batch * self.ram_rate / (misses * EXPERT_BYTES)
         show(f"decode, {name}, batch {batch}, LRU hit rate {hit_rate:.0%}", rate, ceiling)
 
     def prefill(self, arms: dict[str, Served]) -> None:

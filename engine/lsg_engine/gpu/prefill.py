@@ -4,6 +4,8 @@ The host never waits for a layer's routing, so it runs ahead and the link stays 
 is that an expert which no token chose is sent all the same.
 """
 
+from itertools import pairwise
+
 import torch
 
 from lsg_engine.gpu import kernels
@@ -77,10 +79,17 @@ class Prefill:
         slots = buffer.memory[: len(experts) * layout.nbytes].view(len(experts), -1)
         with torch.cuda.stream(self._link):
             self._link.wait_event(buffer.free)
-            for slot, expert in zip(slots, experts, strict=True):
+            for at, count in _runs(experts, join=len(layout.fragments) == 1):
                 for part, records in zip(layout.fragments, layer.store.fragments, strict=True):
-                    slot[part.slot_offset : part.slot_offset + part.nbytes].copy_(records[expert], non_blocking=True)
+                    target = slots[at : at + count, part.slot_offset : part.slot_offset + part.nbytes]
+                    target.copy_(records[experts[at] : experts[at] + count], non_blocking=True)
             buffer.filled.record(self._link)
         compute.wait_event(buffer.filled)
         layer.kernels.run(batch, slots, blocks, PREFILL_TILES)
         buffer.free.record(compute)
+
+
+def _runs(experts: list[int], join: bool) -> list[tuple[int, int]]:
+    """(position, count) of each run of neighbours. One copy for a run spares the link a pause between them."""
+    starts = [at for at, expert in enumerate(experts) if not (join and at and experts[at - 1] == expert - 1)]
+    return [(start, end - start) for start, end in pairwise([*starts, len(experts)])]

@@ -17,9 +17,9 @@ from lsg_engine.store import ExpertRecords, HostStore
 class Policy(NamedTuple):
     """An expert's score is its uses, each halved every `half_life` steps. The coldest slot is the one to go."""
 
-    half_life: float = 16
+    half_life: float = 3
     # A background fill reads the expert a second time, so its score must be this many times the evicted one's.
-    fill_margin: float = 1.5
+    fill_margin: float = 4
 
 
 class Slots(ExpertRecords):

@@ -128,7 +128,9 @@ class Pool {
   };
 
   int fill_budget() const {
-    return options_.repeatable ? std::numeric_limits<int>::max() : kBackPressure * options_.inflight - filler_.pending();
+    // A slot is of no use while it waits for its fill, and gathers are slow, so their queue is short.
+    const int most = layers_.front()->info.ring ? options_.inflight : kBackPressure * options_.inflight;
+    return options_.repeatable ? std::numeric_limits<int>::max() : most - filler_.pending();
   }
 
   SplitRules rules() const {
