@@ -23,6 +23,10 @@ removed:
   args.max-micro-batch-size: {renamed_to: [args.pp-max-micro-batch-size]}
   env.SGLANG_ENABLE_SPEC_V2: {}
 
+# For a new setting, the value that does what the engine did before it.
+earlier_behaviour:
+  env.LK_POOL_NO_STAGE: "0"
+
 # Settings of other servers that get pasted into SGLang's command line, with what to use instead.
 other_servers:
   vLLM:

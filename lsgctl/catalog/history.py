@@ -52,6 +52,12 @@ def foreign(key: str) -> Foreign | None:
     return None
 
 
+def earlier_behaviour(key: str) -> str | None:
+    """The value of a new setting that does what the engine did before it had one."""
+    value: str | None = _table()["earlier_behaviour"].get(key)
+    return value
+
+
 def _has(catalog: Catalog, key: str) -> bool:
     section, _, name = key.partition(".")
     return name in (catalog.variables if section == "env" else catalog.spellings)

@@ -1,0 +1,79 @@
+import sys
+from collections.abc import Iterator
+from enum import StrEnum
+from itertools import groupby
+from typing import Annotated
+
+import typer
+
+from lsgctl import markdown
+from lsgctl.cli import options
+from lsgctl.cli.tables import print_table
+from lsgctl.diff import Change, Comparison, diff
+from lsgctl.errors import UsageError
+from lsgctl.lint.report import printable
+
+_HEADINGS = ("setting", "old", "new", "kind", "note")
+_STYLES = {"default": "bold yellow", "support": "magenta", "added": "green", "removed": "red", "changed": "cyan"}
+_MOST_MINOR = 8
+
+
+class Format(StrEnum):
+    text = "text"
+    table = "table"
+    json = "json"
+    markdown = "markdown"
+
+
+def command(
+    old: Annotated[str, typer.Argument(metavar="OLD", help="A recipe or a folder, optionally as GITREV:path.")],
+    new: Annotated[str | None, typer.Argument(metavar="[NEW]", help="Likewise. OLD again, if left out.")] = None,
+    old_engine: Annotated[str | None, typer.Option("--old-engine", metavar="ENGINE", help="The release for OLD.")] = None,
+    new_engine: Annotated[str | None, typer.Option("--new-engine", metavar="ENGINE", help="The release for NEW.")] = None,
+    format_: Annotated[Format, typer.Option("--format", help="Output format.")] = Format.text,
+    everything: Annotated[bool, typer.Option("--all", help="List every default without a known effect, too.")] = False,
+    exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit 1 if anything changes.")] = False,
+    set_: options.SetOption = None,
+    unset: options.UnsetOption = None,
+    engine: options.EngineOption = None,
+    model: options.ModelOption = None,
+    hardware: options.HardwareOption = None,
+    site: options.SiteOption = None,
+) -> None:
+    """Compare what recipes mean, across files, folders, git revisions or engine releases."""
+    if new is None and not (old_engine or new_engine):
+        raise UsageError("diff needs NEW, or a release to compare with", hint="such as --new-engine sglang@1.0.1")
+    overrides = options.overrides(set_, unset, engine, model, hardware, site, default_site=False)
+    result = diff(old, new or old, old_engine, new_engine, overrides)
+    for line in sorted(result.borrowed):
+        print(f"lsgctl: note: {line}", file=sys.stderr)
+    if format_ is Format.json:
+        options.print_json([{key: getattr(each, key) for key in ("recipe", "setting", "old", "new", "kind")} for each in result.changes])
+    else:
+        show(result, everything, as_markdown=format_ is Format.markdown)
+    raise typer.Exit(int(exit_code and bool(result.changes)))
+
+
+def show(result: Comparison, everything: bool = False, as_markdown: bool = False) -> None:
+    for title, changes, hidden in _sections(result, everything):
+        if as_markdown:
+            rows = ([*map(markdown.code, (each.setting, each.old, each.new)), each.kind, markdown.text(each.note)] for each in changes)
+            print(f"### {markdown.text(title)}\n", *[markdown.table(_HEADINGS, rows) + "\n"] * bool(changes), sep="\n")
+        else:
+            print(printable(title))
+            rows_ = [[each.setting, *('""' if text == "" else text for text in (each.old, each.new)), each.kind, each.note] for each in changes]
+            if changes:
+                print_table([each.upper() for each in _HEADINGS], rows_, [_STYLES[each.kind] if each.matters else "dim" for each in changes])
+        print(f"{hidden} more defaults have no known effect here; --all lists them.\n" if hidden else "", end="" if as_markdown else "\n")
+    if not result.changes:
+        print("No setting changes.")
+
+
+def _sections(result: Comparison, everything: bool) -> Iterator[tuple[str, list[Change], int]]:
+    by_recipe = {recipe: list(changes) for recipe, changes in groupby(result.changes, key=lambda change: change.recipe)}
+    for recipe in sorted({*by_recipe, *result.engines}):
+        changes = by_recipe.get(recipe, [])
+        minor = sum(not change.matters for change in changes)
+        hidden = minor if minor > _MOST_MINOR and not everything else 0
+        engines = ": {} to {}".format(*result.engines[recipe]) if recipe in result.engines else ""
+        yield recipe + engines, [change for change in changes if change.matters or not hidden], hidden

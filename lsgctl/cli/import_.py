@@ -1,0 +1,63 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lsgctl.catalog import EngineRef
+from lsgctl.cli import options
+from lsgctl.errors import UsageError
+from lsgctl.files import decode
+from lsgctl.importer import find_launches, write_recipe
+from lsgctl.lint.report import printable
+from lsgctl.paths import display
+from lsgctl.recipe.documents import read_text
+from lsgctl.recipe.naming import guess_key
+from lsgctl.recipe.nodes import MAX_BYTES
+
+
+def command(
+    engine: Annotated[str, typer.Option("--engine", metavar="ENGINE", help="What it was for, such as sglang@0.5.23.")],
+    file: Annotated[str, typer.Argument(metavar="[FILE]", help="A script, page or YAML file; a command in quotes; or - for standard input.")] = "-",
+    var: Annotated[list[str] | None, typer.Option("--var", metavar="NAME=VALUE", help="What the script alone cannot tell. Repeatable.")] = None,
+    launch: Annotated[int | None, typer.Option("--launch", min=1, metavar="N", help="Only the Nth launch in the file.")] = None,
+    model: Annotated[str | None, typer.Option("--model", metavar="PATH", help="Use this model path or hub id.")] = None,
+    unset: options.UnsetOption = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the recipe here.")] = None,
+    force: options.ForceOption = False,
+) -> None:
+    """Turn a launch script, a command, a Markdown page or another tool's recipe into a recipe. Nothing is run."""
+    name, text = _read(file)
+    found = find_launches(text, name, dict(map(_variable, var or ())))
+    if launch and launch > len(found.launches) and not found.faults:
+        raise UsageError(f"{name} has {len(found.launches)} launch(es), not {launch}")
+    found.launches = found.launches[launch - 1 : launch] if launch else found.launches
+    try:
+        recipe = write_recipe(found, name, EngineRef.parse(engine), model, list(map(guess_key, unset or ())))
+    finally:
+        for line, note in sorted(set(found.notes)):
+            print(printable(f"{name}:{line}: note: {note}"), file=sys.stderr)
+    if output:
+        options.write_new(output, recipe, force)
+    else:
+        print(recipe, end="")
+
+
+def _read(file: str) -> tuple[str, str]:
+    if file == "-":
+        data = sys.stdin.buffer.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise UsageError(f"the input is larger than the limit of {MAX_BYTES // 2**20} MiB")
+        return "<stdin>", decode(data, "<stdin>")
+    if " " in file and "sglang" in file and " --" in file:
+        return "<command>", file
+    return display(file), read_text(file)
+
+
+def _variable(text: str) -> tuple[str, str]:
+    """The name may be a whole `$(...)`, with an = inside."""
+    closer = {"$(": ")=", "${": "}=", "`": "`="}.get(text[:2] if text[:1] == "$" else text[:1])
+    name, equals, value = text.partition(closer or "=")
+    if not equals or not name:
+        raise UsageError(f"--var takes NAME=VALUE, not {text!r}")
+    return name + closer[0] if closer else name, value

@@ -1,0 +1,57 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from lsgctl.catalog import EngineRef
+from lsgctl.cli import options
+from lsgctl.cli.diff import show
+from lsgctl.diff import Comparison
+from lsgctl.lint import lint, report
+from lsgctl.paths import display
+from lsgctl.recipe import select
+from lsgctl.recipe.naming import spoken
+from lsgctl.upgrade import Upgrade, refuse_variants
+
+
+def command(
+    recipe: options.RecipeArgument,
+    to: Annotated[str, typer.Option("--to", metavar="ENGINE", help="The new release, such as sglang@1.0.1.")],
+    pin_defaults: Annotated[bool | None, typer.Option("--pin-defaults/--no-pin-defaults", help="Keep the defaults that move. Asks, if left out.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", "--write", help="Write without asking.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the change.")] = False,
+) -> None:
+    """Move a recipe to another engine release: show the change, then write it, with comments and layout kept."""
+    selection = select(recipe)
+    refuse_variants(selection.variants)
+    upgrade = Upgrade(selection.path, EngineRef.parse(to))
+    show(Comparison(upgrade.changes()))
+    for note in dict.fromkeys(upgrade.notes):
+        _say(note)
+    if moved := upgrade.moved_defaults():
+        earlier = ", ".join(f"{spoken(key)}={value}" for key, value in moved.items())
+        if pin_defaults or (pin_defaults is None and not (yes or dry_run) and sys.stdin.isatty() and _confirm(f"Pin {earlier}?")):
+            upgrade.pin_defaults()
+        else:
+            _say(f"--pin-defaults would keep {earlier}")
+    if not (patch := upgrade.file.patch()):
+        _say("There is nothing to change.")
+        return
+    print(report.printable(patch), flush=True)
+    for problem in lint(upgrade.file.recipe()):
+        if problem.severity == "error":
+            _say(f"still to mend: {problem.message}")
+    if not dry_run and (yes or _confirm(f"Write {display(selection.path)}?")):
+        upgrade.file.write()
+        _say(f"Wrote {display(selection.path)}.")
+    else:
+        _say("Nothing was written. --yes writes it.")
+
+
+def _say(text: str) -> None:
+    print(report.printable(text), file=sys.stderr)
+
+
+def _confirm(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

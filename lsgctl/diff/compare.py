@@ -1,0 +1,121 @@
+"""The changes between two resolved recipes."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Literal, NamedTuple
+
+from lsgctl.catalog import Catalog, Flag, Variable
+from lsgctl.catalog.history import earlier_behaviour
+from lsgctl.catalog.parsing import parse_default
+from lsgctl.explain import shown_value
+from lsgctl.lint.constraints import closed_gate
+from lsgctl.lint.facts import Facts
+from lsgctl.recipe import Recipe, Setting
+from lsgctl.recipe.meaning import meaning
+
+Kind = Literal["added", "removed", "changed", "default", "support"]
+
+
+class Change(NamedTuple):
+    """`matters` is false for a default that has no effect in this recipe, or no known one."""
+
+    recipe: str
+    setting: str
+    old: str | None
+    new: str | None
+    kind: Kind
+    matters: bool = True
+    note: str = ""
+
+    @property
+    def rank(self) -> tuple[int, str]:
+        return (3 if not self.matters else {"default": 0, "support": 1}.get(self.kind, 2)), self.setting
+
+
+def compare(label: str, old: Recipe | None, new: Recipe | None) -> list[Change]:
+    """A side is None where the recipe does not exist."""
+    changes = [*_of_settings(label, old, new), *(_of_defaults(label, old, new) if old and new else ())]
+    return sorted(changes, key=lambda change: change.rank)
+
+
+def _of_settings(label: str, old: Recipe | None, new: Recipe | None) -> Iterator[Change]:
+    catalogs = tuple(dict.fromkeys(recipe.catalog for recipe in (new, old) if recipe))
+    before, after = _in_effect(old, catalogs), _in_effect(new, catalogs)
+    for key in before.keys() | after.keys():
+        was, now = before.get(key), after.get(key)
+        texts = shown_value(was, old) if was and old else None, shown_value(now, new) if now and new else None
+        if not (was and now and old and new):
+            setting = now or was
+            assert setting
+            yield Change(label, _name(setting, catalogs[0]), *texts, "added" if now else "removed", note=_pin_note(setting))
+            continue
+        name = _name(now, new.catalog)
+        if was.value != now.value and meaning(was, old.catalog) != meaning(now, new.catalog):
+            yield Change(label, name, *texts, "changed", note=_pin_note(now))
+        if len(catalogs) > 1 and (had := _supports(old.catalog, was)) != _supports(new.catalog, now):
+            default = new.catalog.default(now.key)
+            note = "the engine no longer takes it" if had else "the engine takes it now"
+            note += f", with the default {default.text}" if not had and default and default.text else ""
+            yield Change(label, name, texts[0] if had else None, None if had else texts[1], "support", note="; ".join(filter(None, (note, _pin_note(now)))))
+
+
+def _in_effect(recipe: Recipe | None, catalogs: tuple[Catalog, ...]) -> Mapping[str, Setting]:
+    """By a key that both releases agree on. A switch that is off and renders nothing is as good as absent."""
+    settings = recipe.settings.values() if recipe else ()
+    return {_common_key(each.label, catalogs): each for each in settings if each.section == "env" or each.words}
+
+
+@cache
+def _common_key(key: str, catalogs: tuple[Catalog, ...]) -> str:
+    for catalog in catalogs:
+        retirement = catalog.retirement(key)
+        if retirement and retirement.status == "deprecated" and len(retirement.renamed_to) == 1:
+            key = retirement.renamed_to[0]
+    flags = (catalog.spell(key[5:]).flag for catalog in catalogs) if key.startswith("args.") else ()
+    return next((f"args.{flag.name}" for flag in flags if flag), key)
+
+
+def _name(setting: Setting, catalog: Catalog) -> str:
+    return setting.label if setting.section == "env" or catalog.spell(setting.spelling).how == "alias" else setting.key
+
+
+def _supports(catalog: Catalog, setting: Setting) -> bool:
+    entry, retirement = catalog.entry(setting.label), catalog.retirement(setting.label)
+    if retirement:
+        return retirement.status == "deprecated"
+    is_choice = entry and entry.choices and entry.type == "string" and isinstance(setting.value, str)
+    return entry is not None and not (is_choice and setting.value not in entry.choices)
+
+
+def _pin_note(setting: Setting) -> str:
+    return f"pinned: {setting.pin.why}" if setting.pin else ""
+
+
+def _of_defaults(label: str, old: Recipe, new: Recipe) -> Iterator[Change]:
+    moved = _moved_defaults(old.catalog, new.catalog) if old.catalog is not new.catalog else ()
+    facts = Facts(new) if moved else None
+    for change in moved:
+        if facts is not None and not any(recipe.get(change.setting) for recipe in (old, new)):
+            gate = closed_gate(change.setting, facts)
+            inert = {"matters": False, "note": f"no effect without {gate.needs}"} if gate else {}
+            yield change._replace(recipe=label, **inert)  # type: ignore[arg-type]
+
+
+@cache
+def _moved_defaults(old: Catalog, new: Catalog) -> list[Change]:
+    """Only between two literal values: a default that is unset may fall back to the very same one."""
+    changes = []
+    entries: list[tuple[str, Flag | Variable]] = [(f"args.{name}", flag) for name, flag in new.flags.items()]
+    for key, entry in entries + [(f"env.{name}", variable) for name, variable in new.variables.items()]:
+        before = old.variables.get(entry.name) if key[0] == "e" else old.entry(key) if entry.name in old.spellings else None
+        if entry.default.kind != "literal" or key in new.retired:
+            continue
+        if before is None and old.source.name == new.source.name:
+            if (earlier := earlier_behaviour(key)) is not None:
+                changes.append(Change("", key, None, entry.default.text, "default", note=f"new; before, it worked as with {earlier}"))
+            elif entry.type == "switch" and parse_default(entry) is True:
+                changes.append(Change("", key, None, entry.default.text, "default", False, "new, and on; its effect here is not known"))
+        elif before and before.default.kind == "literal" and parse_default(before) != parse_default(entry):
+            note = "one of the two is assumed" if before.default.assumed or entry.default.assumed else ""
+            changes.append(Change("", key, before.default.text, entry.default.text, "default", note=note))
+    return changes

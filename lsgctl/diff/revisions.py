@@ -1,0 +1,47 @@
+"""The YAML files of a git revision, in a temporary folder, so that its recipes find their own layers."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from lsgctl.errors import LsgctlError
+from lsgctl.recipe.documents import SUFFIXES
+
+_LINK = b"120000"
+
+
+def check_out(revision: str, path: str, folder: Path) -> str:
+    """Where `path` lies in the copy. As in git, it is from the repository's root, or else from here."""
+    absolute = os.path.abspath(path)
+    near = next(str(each) for each in (Path(absolute), *Path(absolute).parents) if each.is_dir())
+    root = _git(near, "rev-parse", "--show-toplevel").decode().rstrip("\n")
+    tree = _git(root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{tree}}", failure=f"git has no revision {revision}")
+    listed = (line.partition(b"\t") for line in _git(root, "ls-tree", "-rz", tree.decode().strip()).split(b"\0"))
+    files = [(facts.split(), name) for facts, _, raw in listed if (name := os.fsdecode(raw)).endswith(SUFFIXES) and b" blob " in facts]
+    contents, at = _git(root, "cat-file", "--batch", feed=b"".join(facts[2] + b"\n" for facts, _ in files)), 0
+    links = {}
+    for facts, name in files:
+        start = contents.index(b"\n", at) + 1
+        end = start + int(contents[at:start].split()[2])
+        target, at = folder / name, end + 1
+        if ".." not in Path(name).parts:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if facts[0] == _LINK:
+                links[target] = os.fsdecode(contents[start:end])
+            else:
+                target.write_bytes(contents[start:end])
+    for link, destination in links.items():
+        link.symlink_to(destination)
+    from_here = os.path.normpath(folder / os.path.relpath(os.path.realpath(absolute), root))
+    from_root = os.path.normpath(folder / path)
+    return from_root if not path.startswith((".", "/")) and os.path.exists(from_root) else from_here
+
+
+def _git(folder: str, *arguments: str, feed: bytes = b"", failure: str | None = None) -> bytes:
+    try:
+        done = subprocess.run(["git", "-C", folder, *arguments], input=feed, capture_output=True)
+    except OSError as error:
+        raise LsgctlError(f"cannot run git: {error.strerror}") from None
+    if done.returncode:
+        raise LsgctlError(failure or f"git: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout

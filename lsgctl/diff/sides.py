@@ -1,0 +1,125 @@
+"""Finds the recipes on each side of a diff, and pairs them."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from lsgctl.catalog import EngineRef
+from lsgctl.diff.compare import Change, compare
+from lsgctl.diff.revisions import check_out
+from lsgctl.errors import LsgctlError, RecipeError, UsageError
+from lsgctl.problem import Problem
+from lsgctl.recipe import Library, Overrides, Recipe, Selection, resolve, select
+from lsgctl.recipe.resolve import whole
+from lsgctl.recipe.select import recipe_name, recipes_under, split_variants
+
+
+@dataclass
+class Comparison:
+    changes: list[Change] = field(default_factory=list)
+    engines: dict[str, tuple[str, str]] = field(default_factory=dict)  # By recipe, where they differ.
+    borrowed: set[str] = field(default_factory=set)
+
+
+@dataclass
+class _Side:
+    recipes: dict[str, Selection]
+    is_folder: bool
+    engine: str | None
+    overrides: Overrides
+    library: Library = field(default_factory=Library)
+
+    def load(self, selection: Selection, is_chosen: bool) -> Recipe | None:
+        """A recipe of another engine is left out, unless it was asked for by name."""
+        if self.engine and not is_chosen:
+            own = whole(resolve(selection, self.overrides, self.library))
+            if own.engine.name != EngineRef.parse(self.engine).name:
+                return None
+        return whole(resolve(selection, self.overrides._replace(engine=self.engine or self.overrides.engine), self.library))
+
+
+def diff(old: str, new: str, old_engine: str | None, new_engine: str | None, overrides: Overrides) -> Comparison:
+    with TemporaryDirectory(prefix="lsgctl-") as scratch:
+        try:
+            before, after = (_side(text, engine, overrides, Path(scratch, name)) for text, engine, name in ((old, old_engine, "old"), (new, new_engine, "new")))
+            if before.is_folder != after.is_folder:
+                raise UsageError("one side is a folder and the other a recipe", hint="compare two of a kind")
+            return _compare_sides(before, after)
+        except RecipeError as error:
+            raise RecipeError(_in_revision(problem, scratch, old, new) for problem in error.problems) from None
+
+
+def _side(text: str, engine: str | None, overrides: Overrides, scratch: Path) -> _Side:
+    revision, colon, rest = text.partition(":")
+    if colon and not os.path.exists(text) and not _is_recipe(revision):
+        path, variants = split_variants(rest)
+        place = check_out(revision, path or ".", scratch)
+        if not os.path.exists(place):
+            raise LsgctlError(f"{revision} has no recipe or folder at {path}")
+        text = place + f":{','.join(variants)}" * bool(variants)
+    if not os.path.isdir(text):
+        return _Side({"": select(text)}, False, engine, overrides)
+    found = {os.path.splitext(os.path.relpath(path, text))[0]: Selection(path) for path in recipes_under(text)}
+    return _Side(found, True, engine, overrides)
+
+
+def _is_recipe(name: str) -> bool:
+    try:
+        return bool(select(name))
+    except LsgctlError:
+        return name.endswith((".yaml", ".yml"))
+
+
+def _compare_sides(before: _Side, after: _Side) -> Comparison:
+    result = Comparison()
+    for name in sorted(before.recipes.keys() | after.recipes.keys()):
+        of_base: set[Change] = set()
+        for number, (label, old, new) in enumerate(_pairs(name, before, after)):
+            if old and new and old.engine != new.engine and not number:
+                result.engines[label] = str(old.engine), str(new.engine)
+            result.borrowed |= {f"{each.engine} borrows the catalog of {each.catalog.source}" for each in (old, new) if each and each.catalog.borrowed and old and new and old.engine != new.engine}
+            changes = [change for part in _parts(label, old, new) for change in compare(*part)]
+            # A variant shows only what its recipe has not shown already.
+            result.changes += [change for change in changes if change._replace(recipe="") not in of_base]
+            of_base = of_base if number else {change._replace(recipe="") for change in changes}
+    return result
+
+
+def _pairs(name: str, before: _Side, after: _Side) -> Iterator[tuple[str, Recipe | None, Recipe | None]]:
+    sides = [(side, side.recipes.get(name)) for side in (before, after)]
+    old, new = (side.load(selection, not side.is_folder) if selection else None for side, selection in sides)
+    if any(selection and recipe is None for (_, selection), recipe in zip(sides, (old, new), strict=True)):
+        return
+    last = sides[1][1] or sides[0][1]
+    assert last
+    label = name or recipe_name(last.path) + f":{','.join(last.variants)}" * bool(last.variants)
+    yield label, old, new
+    same_file = old and new and old.path.name == new.path.name and not (old.variants or new.variants or before.engine or after.engine)
+    if not (old and new and (after.is_folder or same_file)):
+        return
+    for variant in dict.fromkeys((*old.available_variants, *new.available_variants)):
+        # Where a side lacks the variant, the plain recipe shows what it adds.
+        pair = [
+            side.load(Selection(str(base.path), (variant,)), False) if variant in base.available_variants else base
+            for side, base in ((before, old), (after, new))
+        ]
+        if all(pair):
+            yield f"{label}:{variant}", pair[0], pair[1]
+
+
+def _parts(label: str, old: Recipe | None, new: Recipe | None) -> list[tuple[str, Recipe | None, Recipe | None]]:
+    def of_role(recipe: Recipe | None, role: str) -> Recipe | None:
+        return recipe.roles[role].recipe if recipe and role in recipe.roles else None if role == "router" else recipe
+
+    roles = dict.fromkeys(role for recipe in (old, new) if recipe for role in recipe.roles)
+    return [(f"{label} ({role})", of_role(old, role), of_role(new, role)) for role in roles] or [(label, old, new)]
+
+
+def _in_revision(problem: Problem, scratch: str, old: str, new: str) -> Problem:
+    file = os.path.abspath(problem.location.file)
+    for name, text in (("old", old), ("new", new)):
+        if file.startswith(prefix := os.path.join(scratch, name, "")):
+            return replace(problem, location=problem.location._replace(file=f"{text.partition(':')[0]}:{file.removeprefix(prefix)}"))
+    return problem

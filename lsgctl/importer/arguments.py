@@ -1,0 +1,83 @@
+"""A launch's words as a recipe's settings, read as the engine's parser would read them."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from lsgctl.catalog import Catalog
+from lsgctl.importer.launch import Found, Launch, Remark, Text, Unknown
+from lsgctl.lint.rules.secrets import SECRET_NAME
+from lsgctl.recipe import Secret, Value
+from lsgctl.recipe.naming import canonical_key
+from lsgctl.recipe.values import NEGATIVE_NUMBER, VARIABLE_NAME
+
+_FLAG = re.compile(r"--([A-Za-z0-9][\w.-]*)(?:=(.*))?", re.DOTALL | re.ASCII)
+_PLACEHOLDER = re.compile(r"<[A-Za-z][\w -]*>|/path/to/|YOUR_")
+
+
+class Written(NamedTuple):
+    spelling: str
+    value: Value
+
+
+def settings_of(launch: Launch, catalog: Catalog, dropped: Collection[str], found: Found) -> dict[str, Written]:
+    """By canonical key. What cannot be known goes to `found.faults`."""
+    settings: dict[str, Written] = {}
+    found.faults += launch.faults
+    dropped = {canonical_key(key, catalog) for key in dropped}
+    for name, text in launch.env.items():
+        if f"env.{name}" not in dropped:
+            if not VARIABLE_NAME.fullmatch(name):
+                found.faults.append(Remark(launch.line, f"{name!r} cannot be a variable's name"))
+            settings[f"env.{name}"] = Written(name, _known(text, name, launch.line, found))
+    for spelling, words in _flags(launch, found):
+        spelt = catalog.spell(spelling)
+        key, flag = f"args.{spelt.name}", spelt.flag
+        if key in dropped:
+            continue
+        if "_" in spelling:
+            found.notes.append(Remark(launch.line, f"the engine refuses --{spelling}; the recipe renders it with dashes"))
+        values = [_known(word, spelling, launch.line, found) for word in words]
+        texts = tuple(map(str, values))
+        value: Value
+        if flag and flag.repeatable and not flag.nargs:
+            earlier = settings[key].value if key in settings else ()
+            value = (*earlier, *texts) if isinstance(earlier, tuple) else texts
+        elif not values:
+            value = not spelt.negated if flag is None or flag.type == "switch" or flag.nargs in ("?", "*") else ()
+        else:
+            value = values[0] if len(values) == 1 and not (flag and flag.nargs in ("+", "*")) else texts
+        if key in settings and settings[key].value != value and not (flag and flag.repeatable):
+            found.notes.append(Remark(launch.line, f"--{spelling} is given twice, and the last one counts"))
+        tidy = spelt.name if spelt.negated or spelt.flag is None else spelt.candidates[0] if spelt.candidates else spelling.replace("_", "-")
+        settings[key] = Written(tidy, value)
+    return settings
+
+
+def _flags(launch: Launch, found: Found) -> list[tuple[str, list[Text]]]:
+    flags: list[tuple[str, list[Text]]] = []
+    for word in launch.argv:
+        match = _FLAG.fullmatch(word) if isinstance(word, str) else None
+        if match:
+            flags.append((match[1], [] if match[2] is None else [match[2]]))
+        elif isinstance(word, str) and word.isspace():
+            found.faults.append(Remark(launch.line, "a backslash has a space after it, so the command ends there"))
+        elif isinstance(word, str) and re.match(r"-.|[\u2013\u2014]", word) and " " not in word and not NEGATIVE_NUMBER.fullmatch(word):
+            found.faults.append(Remark(launch.line, f"{word} is not a flag of the form --name, so a recipe cannot hold it"))
+        elif flags:
+            flags[-1][1].append(word)
+        else:
+            found.faults += word.reasons if isinstance(word, Unknown) else [Remark(launch.line, f"{word!r} follows no flag")]
+    return flags
+
+
+def _known(text: Text, name: str, line: int, found: Found) -> str | Secret:
+    if isinstance(text, str):
+        if _PLACEHOLDER.search(text):
+            found.notes.append(Remark(line, f"the value of {name} looks like a placeholder, and is kept as written"))
+        return text
+    if text.variable and SECRET_NAME.search(name):
+        found.notes.append(Remark(line, f"{name} is read from ${text.variable} at each launch, as a secret"))
+        return Secret("env", text.variable)
+    found.faults += text.reasons
+    return ""

@@ -1,0 +1,51 @@
+"""A launch as it was found, before it becomes a recipe."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Remark(NamedTuple):
+    line: int
+    text: str
+
+
+class Unknown(NamedTuple):
+    """A value that only running the script would tell. `variable` is set if it is just one unset variable."""
+
+    reasons: tuple[Remark, ...]
+    variable: str | None = None
+
+
+Text = str | Unknown
+
+
+def unknown(line: int, what: str, supply: str | None = None) -> Unknown:
+    return Unknown((Remark(line, f"{what}{f'; give it with --var {supply}=VALUE' if supply else ''}"),))
+
+
+def joined(parts: list[Text]) -> Text:
+    unknowns = [part for part in parts if isinstance(part, Unknown)]
+    if not unknowns:
+        return "".join(part for part in parts if isinstance(part, str))
+    alone = len([part for part in parts if part != ""]) == 1
+    return unknowns[0] if alone else Unknown(tuple(reason for each in unknowns for reason in each.reasons))
+
+
+@dataclass
+class Launch:
+    line: int
+    env: dict[str, Text]
+    argv: list[Text]
+    image: str | None = None
+    role: str | None = None
+    replicas: int = 1
+    hardware: dict[str, object] = field(default_factory=dict)
+    faults: list[Remark] = field(default_factory=list)
+
+
+@dataclass
+class Found:
+    launches: list[Launch] = field(default_factory=list)
+    notes: list[Remark] = field(default_factory=list)
+    faults: list[Remark] = field(default_factory=list)
+    description: str | None = None

@@ -1,0 +1,63 @@
+"""Tells a script from a page from a YAML recipe, and finds the launches in it."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+
+from lsgctl.errors import RecipeError
+from lsgctl.importer import other_recipes
+from lsgctl.importer.launch import Found, Remark
+from lsgctl.importer.script import Script
+from lsgctl.recipe import nodes
+
+_FENCE = re.compile(r"^[ \t>]*(`{3,}|~{3,})[ \t]*([\w-]*)[^\n]*\n(.*?)^[ \t>]*\1", re.MULTILINE | re.DOTALL)
+_SHELL_LANGUAGES = ("", "bash", "sh", "shell", "zsh", "console", "shell-session", "shellscript", "text", "txt")
+_PROMPT = re.compile(r"^[ \t]*\$ ", re.MULTILINE)
+_SCRIPT_LINE = re.compile(r"^(?:#!|[^\s#:]+=|\S*python[\d.]* |sglang |docker |exec |export )", re.MULTILINE)
+
+
+def find_launches(text: str, name: str, given: Mapping[str, str]) -> Found:
+    text = text.replace("\r\n", "\n")
+    is_yaml = name.endswith((".yaml", ".yml"))
+    if is_yaml or not (name.endswith((".sh", ".md", ".mdx")) or _SCRIPT_LINE.search(text)):
+        try:
+            tree = nodes.parse(text, name)
+        except RecipeError:
+            if is_yaml:
+                raise
+        else:
+            if isinstance(tree, nodes.Entries) and (read := other_recipes.read(tree, given)):
+                return read
+    found = Found()
+    try:
+        if name.endswith((".md", ".mdx", ".markdown")) or (_FENCE.search(text) and re.search(r"^\s*```\s*$", text, re.MULTILINE)):
+            _read_page(text, given, found)
+        else:
+            script = Script(found, given)
+            script.run(_PROMPT.sub("", text) if _PROMPT.match(text.lstrip("\n")) else text)
+            if not found.launches:
+                script.run_uncalled_functions()
+    except RecursionError:
+        found.faults.append(Remark(1, "the script is nested too deeply to follow"))
+    return found
+
+
+def _read_page(text: str, given: Mapping[str, str], found: Found) -> None:
+    """What a block exports holds until the next launch, as it would for a reader who follows the page."""
+    script = Script(found, given)
+    for line, block in _shell_blocks(text):
+        if re.search(r"sglang[. ]|^\s*(?:export )?[A-Z_]+=", block, re.MULTILINE):
+            launches, faults = len(found.launches), len(found.faults)
+            inherited = sorted(script.variables.exported)
+            script.run(_PROMPT.sub("", block), line)
+            if "sglang" not in block:
+                del found.faults[faults:]
+            if len(found.launches) > launches:
+                found.notes += [Remark(line, f"{', '.join(inherited)}: taken from a block above this one")] * bool(inherited)
+                script = Script(found, given)
+
+
+def _shell_blocks(text: str) -> Iterator[tuple[int, str]]:
+    for fence in _FENCE.finditer(text):
+        if fence[2].lower() in _SHELL_LANGUAGES:
+            yield text.count("\n", 0, fence.start(3)) + 1, textwrap.dedent(fence[3])

@@ -1,0 +1,209 @@
+"""The words of one simple command, expanded as bash would, without running anything.
+
+tree-sitter finds the commands. Their words are read here from the source, because its own reading of them differs
+from bash's in corners that launch scripts do reach, such as a backslash and a space.
+"""
+
+import codecs
+import re
+from typing import Protocol
+
+from lsgctl.importer.arithmetic import evaluate
+from lsgctl.importer.launch import Text, Unknown, joined, unknown
+
+Value = Text | list[Text]
+_REDIRECTION = re.compile(r"(?:\d+|&)?(?:<<<|>>|>&|<&|>\||<|>)")
+_NAME = re.compile(r"[A-Za-z_]\w*|[0-9@*#?$!]", re.ASCII)
+_PARAMETER = re.compile(r"([A-Za-z_]\w*|\d+|[@*])(?:\[([^\]]*)\])?(?:(:?[-=+?])(.*))?", re.ASCII | re.DOTALL)
+_BRACE_EXPANSION = re.compile(r"\{[^{}]*(?:,|\.\.)[^{}]*\}")
+_PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w-]*)\}|^(?:\.\.\.|…)$")
+_SINGLE_WORD = re.compile(r"[ \t\n]+")
+_LONGEST = 2**20
+
+
+class Scope(Protocol):
+    def lookup(self, name: str, line: int) -> Value | None: ...
+    def assign(self, name: str, value: Value, line: int) -> None: ...
+    def missing(self, name: str, line: int) -> Unknown: ...
+    def note(self, line: int, text: str) -> None: ...
+
+
+def split(text: str) -> list[tuple[str, int]]:
+    """Each word as written, with the number of line breaks before it. Comments and redirections are left out."""
+    words, at, is_target = [], 0, False
+    while at < len(text):
+        if text[at] in " \t\n" or text.startswith("\\\n", at):
+            at += 2 if text[at] == "\\" else 1
+        elif text[at] == "#":
+            at = _find(text, "\n", at)
+        elif (redirection := _REDIRECTION.match(text, at)) and not text.startswith(("<(", ">("), at):
+            at, is_target = redirection.end(), True
+        else:
+            end = _skip(text, at + 1) if text[at] in "<>" else at
+            while end < len(text) and text[end] not in " \t\n<>" and not text.startswith("&>", end):
+                end = _skip(text, end)
+            if not is_target:
+                words.append((text[at:end], text.count("\n", 0, at)))
+            at, is_target = end, False
+    return words
+
+
+def expand(word: str, line: int, scope: Scope) -> list[Text]:
+    """The fields that a word becomes: none, one or several."""
+    fields = _Fields(line, scope, splits=True)
+    fields.read(word)
+    return fields.done()
+
+
+def expand_whole(word: str, line: int, scope: Scope) -> Text:
+    """As on the right of an assignment, where nothing is split."""
+    fields = _Fields(line, scope, splits=False)
+    fields.read(word)
+    return joined([part for each in fields.done() for part in (" ", each)][1:])
+
+
+def _find(text: str, what: str, start: int) -> int:
+    at = text.find(what, start)
+    return len(text) if at < 0 else at
+
+
+def _skip(text: str, at: int, quoted: bool = False) -> int:
+    """The index after the character, or the whole quoted or nested thing, that begins at `at`."""
+    if text[at] == "\\":
+        return at + 2
+    if text[at] == "'" and not quoted:
+        return _find(text, "'", at + 1) + 1
+    openers = {"$(": ")", "${": "}", "`": "`", **({} if quoted else {"$'": "'", '"': '"', "(": ")"})}
+    opener = next((each for each in openers if text.startswith(each, at)), None)
+    if opener is None:
+        return at + 1
+    at += len(opener)
+    while at < len(text) and text[at] != openers[opener]:
+        at = at + 1 + (text[at] == "\\") if opener in ("$'", "`") else _skip(text, at, opener == '"')
+    return at + 1
+
+
+class _Fields:
+    def __init__(self, line: int, scope: Scope, splits: bool) -> None:
+        self._line, self._scope, self._splits = line, scope, splits
+        self._fields: list[list[Text]] = [[]]
+        self._bare = ""  # The unquoted literal text, where braces and dots have a meaning.
+
+    def done(self) -> list[Text]:
+        if self._splits and _BRACE_EXPANSION.search(self._bare):
+            return [unknown(self._line, "the shell would expand these unquoted braces into several words; quote them")]
+        if self._splits and (placeholder := _PLACEHOLDER.search(self._bare)):
+            value = self._scope.lookup(name := placeholder[1] or "...", self._line)
+            if not isinstance(value, str):
+                return [unknown(self._line, f"{placeholder[0]} is a placeholder", name)]
+            self._fields = [[each.replace(placeholder[0], value) if isinstance(each := joined(parts), str) else each] for parts in self._fields]
+        fields = [joined(parts) for parts in self._fields if parts]
+        if len(fields) > _LONGEST // 64 or sum(len(each) for each in fields) > _LONGEST:
+            return [unknown(self._line, "this expands to more than the limit of 1 MiB")]
+        return fields
+
+    def read(self, text: str, quoted: bool = False, in_default: bool = False) -> None:
+        at = 0
+        if not quoted and text[:1] == "~" and text[1:2] in ("", "/"):
+            self._add(self._scope.lookup("HOME", self._line) or "", quoted=True)
+            at = 1
+        while at < len(text):
+            end = _skip(text, at, quoted and not (in_default and text[at] == '"'))
+            piece = text[at:end]
+            if piece == "$" and (name := _NAME.match(text, end)):
+                piece, end = f"${{{name[0]}}}", name.end()
+            elif piece == "$" and text.startswith('"', end) and not quoted:
+                piece = ""
+            self._piece(piece, quoted, in_default)
+            at = end
+
+    def _piece(self, piece: str, quoted: bool, in_default: bool) -> None:
+        if piece in ("", "\\\n"):
+            return
+        if piece[0] == "\\":
+            self._add(piece if quoted and piece[1:] not in '$`"\\' else piece[1:], True)
+        elif len(piece) == 1:
+            self._bare += "" if quoted or in_default else piece
+            self._add(piece, quoted or not in_default)
+        elif piece[0] == '"':
+            if not re.fullmatch(r'"\$(?:@|\{@\}|\{\w+\[@\](?::?[-+].*)?\})"', piece):
+                self._add("", True)
+            self.read(piece[1:-1], quoted=True)
+        elif piece[0] == "'":
+            self._add(piece[1:-1], True)
+        elif piece.startswith("$'"):
+            self._add(_ansi_c(piece[2:-1]), True)
+        elif piece.startswith("${"):
+            self._parameter(piece[2:-1], quoted)
+        elif piece.startswith("$((") and piece.endswith("))"):
+            self._add(arithmetic(piece[3:-2], self._line, self._scope), quoted)
+        else:
+            self._add(self._supplied(piece, "runs a command"), quoted)
+
+    def _parameter(self, inner: str, quoted: bool) -> None:
+        match = _PARAMETER.fullmatch(inner)
+        if match is None:
+            self._add(self._supplied(f"${{{inner}}}", "is an expansion that import does not work out"), quoted)
+            return
+        name, index, operator, fallback = match.groups()
+        value = self._scope.lookup(name, self._line)
+        spreads = "@" in (name, index)
+        if isinstance(value, list) and not (spreads or "*" in (name, index)):
+            position = arithmetic(index or "0", self._line, self._scope)
+            value = position if isinstance(position, Unknown) else next(iter(value[int(position) :]), None)
+        is_set = value is not None and value != [] and not (value == "" and (operator or "").startswith(":"))
+        if operator and operator[-1] in "-=" and not is_set:
+            if value is None:
+                self._scope.note(self._line, f"${name} is not set, so its default is used; --var {name}=VALUE changes it")
+            if operator[-1] == "=":
+                self._scope.assign(name, expand_whole(fallback, self._line, self._scope), self._line)
+            self.read(fallback, quoted, in_default=True)
+        elif operator and operator[-1] == "+" and not isinstance(value, Unknown):
+            if value is None:
+                self._scope.note(self._line, f"${name} is not set, so what depends on it is left out; --var {name}=VALUE sets it")
+            self.read(fallback if is_set else "", quoted, in_default=True)
+        elif isinstance(value, list):
+            for number, item in enumerate(value):
+                if number and (spreads or not quoted):
+                    self._fields.append([])
+                self._add(joined([" " * (number > 0 and quoted and not spreads), item]), quoted)
+        else:
+            self._add(self._scope.missing(name, self._line) if value is None else value, quoted)
+
+    def _supplied(self, source: str, why: str) -> Text:
+        value = self._scope.lookup(source, self._line)
+        return value if isinstance(value, str) else unknown(self._line, f"{source} {why}", f"'{source}'")
+
+    def _add(self, value: Value, quoted: bool) -> None:
+        assert not isinstance(value, list)
+        if quoted or not self._splits or isinstance(value, Unknown):
+            self._fields[-1].append(value)
+            return
+        for number, part in enumerate(_SINGLE_WORD.split(value)):
+            if number:
+                self._fields.append([])
+            self._fields[-1] += [part] if part else []
+
+
+def arithmetic(source: str, line: int, scope: Scope) -> Text:
+    expanded = expand_whole(source.replace("'", '"'), line, scope)
+    if isinstance(expanded, Unknown):
+        return expanded._replace(variable=None)
+    names = {name: expand_whole(f"${name}", line, scope) for name in re.findall(r"\b[A-Za-z_]\w*", expanded)}
+    if missing := [value for value in names.values() if isinstance(value, Unknown)]:
+        return joined(["(", *missing])
+    result = evaluate(expanded, {name: str(value) for name, value in names.items()})
+    return unknown(line, f"$(({source})) is arithmetic that import does not work out") if result is None else str(result)
+
+
+def _ansi_c(text: str) -> str:
+    def unescape(match: re.Match[str]) -> str:
+        escape = match[0]
+        if escape[1] in "xuU" and len(escape) > 2:
+            return chr(int(escape[2:], 16)) if escape[1] != "x" else bytes([int(escape[2:], 16)]).decode(errors="surrogateescape")
+        if escape[1].isdigit():
+            return bytes([int(escape[1:], 8) & 255]).decode(errors="surrogateescape")
+        return {"e": "\x1b", "E": "\x1b", "?": "?"}.get(escape[1]) or codecs.decode(escape, "unicode_escape")
+
+    escapes = r"""\\(?:x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|U000[0-9a-fA-F]{5}|[0-7]{1,3}|[abeEfnrtv\\'"?])"""
+    return re.sub(escapes, unescape, text).encode(errors="surrogateescape").decode(errors="replace")

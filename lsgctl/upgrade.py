@@ -1,0 +1,129 @@
+"""Moves a recipe file to another engine release. Layers that other recipes share are left as they are."""
+
+from collections.abc import Iterator
+
+from lsgctl.catalog import Catalog, EngineRef, Retirement, catalog_for
+from lsgctl.catalog.history import earlier_behaviour, removal
+from lsgctl.diff import Change, compare
+from lsgctl.errors import LsgctlError
+from lsgctl.lint.rules.names import OWN_PREFIXES
+from lsgctl.recipe import Recipe, Setting, emit
+from lsgctl.recipe.naming import spoken
+from lsgctl.recipe.rewrite import Rewrite, scope_of
+
+Variants = tuple[str, ...]
+_OFF = ("", "0", "false")
+
+
+class Upgrade:
+    def __init__(self, path: str, target: EngineRef) -> None:
+        self.file = Rewrite(path)
+        self.notes: list[str] = []
+        self._target = target
+        base = self.file.recipe()
+        self.source = base.engine
+        variants = {(name,): self.file.recipe((name,)) for name in base.available_variants}
+        # A variant with an engine of its own stays on it.
+        self._before = {(): base} | {name: each for name, each in variants.items() if each.locate("engine") == base.locate("engine")}
+        catalog_for(target)
+        self.file.editor.put(["engine"], str(target))
+        if base.image and base.engine.release and base.engine.release in base.image:
+            self.notes.append(f"the image is still {base.image}")
+        for scope in self._before:
+            self._mend_all(scope)
+
+    def changes(self) -> list[Change]:
+        """Of the recipe, and whatever more its variants have."""
+        found: dict[Change, Change] = {}
+        for scope, before in self._before.items():
+            for change in compare(before.label, before, self.file.recipe(scope)):
+                found.setdefault(change._replace(recipe=""), change)
+        return list(found.values())
+
+    def moved_defaults(self) -> dict[str, str]:
+        """The earlier values of the defaults that move and have effect, in the recipe or in a variant."""
+        moved = (change for change in self.changes() if change.kind == "default" and change.matters)
+        return {change.setting: value for change in moved if (value := change.old or earlier_behaviour(change.setting))}
+
+    def pin_defaults(self) -> None:
+        for scope, before in self._before.items():
+            matter = {change.setting for change in compare("", before, self.file.recipe(scope)) if change.kind == "default" and change.matters}
+            if own := {key: value if value in ("true", "false") else emit.scalar(value, in_flow=True) for key, value in self.moved_defaults().items() if key in matter}:
+                self.file.pin(scope, own, f"As it was on {self.source}")
+
+    def _mend_all(self, scope: Variants) -> None:
+        done: set[tuple[str | None, str]] = set()
+        while todo := [(each, setting) for each, setting in _settings(self.file.recipe(scope)) if (each.role, setting.label) not in done and _needs_mending(setting, each.catalog)]:
+            recipe, setting = todo[0]
+            done.add((recipe.role, setting.label))
+            self._mend(scope, recipe, setting)
+
+    def _mend(self, scope: Variants, recipe: Recipe, setting: Setting) -> None:
+        editor, path, name = self.file.editor, self.file.path_of(setting), spoken(setting.label)
+        if renamed := _renamed_choice(setting, recipe.catalog):
+            editor.put(path or [*scope_of(scope), "args", setting.spelling], emit.scalar(renamed))
+            self.notes.append(f"{name} {setting.text} becomes {renamed}")
+            return
+        retirement = _retirement(setting, recipe.catalog)
+        assert retirement
+        written = emit.value(setting.value) if not setting.template else emit.quoted(setting.template)
+        new = dict.fromkeys(retirement.renamed_to, written)
+        is_on = setting.text.lower() not in _OFF
+        new |= {key: emit.data(value) for key, value in retirement.replaced_by.items() if is_on}
+        new = {key: value for key, value in new.items() if not recipe.get(key)}
+        self.notes.append(f"{name} becomes {' and '.join(map(spoken, new))}" if new else f"{name} is dropped{f'; {retirement.advice}' if retirement.advice else ''}")
+        home = path[:-2] if path and path[-2] == setting.section else scope_of(scope)
+        successor = next((key for key in new if key.startswith(f"{setting.section}.")), None)
+        if path and successor:
+            if (value := new.pop(successor)) != written:
+                editor.put(path, value)
+            editor.rename(path, successor.partition(".")[2])
+        for key, value in new.items():
+            editor.put([*home, *key.split(".", 1)], value)
+        if not path:
+            editor.append([*scope_of(scope), "unset"], setting.label)
+        elif not successor:
+            is_all_of_a_pin = "pins" in path and not new and sum(each.pin == setting.pin for each in recipe.settings.values()) == 1
+            editor.remove(path[:-2] if is_all_of_a_pin else path)
+        for old, moved in retirement.moves.items() if is_on else ():
+            self._move(scope, recipe.role, old, moved)
+
+    def _move(self, scope: Variants, role: str | None, old: str, new: str) -> None:
+        recipe = self.file.recipe(scope)
+        if setting := (recipe.roles[role].recipe if role else recipe).get(old):
+            if path := self.file.path_of(setting):
+                self.file.editor.rename(path, new.partition(".")[2])
+            else:
+                self.file.editor.append([*scope_of(scope), "unset"], setting.label)
+                self.file.editor.put([*scope_of(scope), *new.split(".", 1)], emit.value(setting.value))
+            self.notes.append(f"{spoken(setting.label)} becomes {spoken(new)}")
+
+
+def refuse_variants(variants: Variants) -> None:
+    if variants:
+        raise LsgctlError("upgrade takes a whole file, with all its variants", hint="leave out the :variant")
+
+
+def _settings(recipe: Recipe) -> Iterator[tuple[Recipe, Setting]]:
+    for each in (recipe, *(role.recipe for name, role in recipe.roles.items() if name != "router")):
+        yield from ((each, setting) for setting in each.settings.values())
+
+
+def _needs_mending(setting: Setting, catalog: Catalog) -> bool:
+    return bool(_renamed_choice(setting, catalog) or _retirement(setting, catalog))
+
+
+def _renamed_choice(setting: Setting, catalog: Catalog) -> str | None:
+    flag = catalog.flags.get(setting.name) if setting.section == "args" else None
+    return flag.renamed_choices.get(setting.text) if flag else None
+
+
+def _retirement(setting: Setting, catalog: Catalog) -> Retirement | None:
+    """One that still works and has no mechanical mend is left for the user, and so is another library's variable."""
+    if setting.section == "env" and not setting.name.startswith(OWN_PREFIXES):
+        return None
+    retirement = catalog.retirement(setting.label) or catalog.retirement(setting.key)
+    if retirement is None and catalog.entry(setting.label) is None:
+        return removal(setting.key, catalog)
+    has_mend = retirement and (retirement.renamed_to or retirement.replaced_by)
+    return retirement if retirement and (retirement.status != "deprecated" or has_mend) else None
