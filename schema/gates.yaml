@@ -67,3 +67,4 @@ gates:
   - settings: [args.radix-eviction-policy]
     if: not disable_radix_cache
     needs: the radix cache, which --disable-radix-cache turns off
+  - {settings: ["env.SGLANG_AITER_*", "env.SGLANG_ROCM_*", "env.SGLANG_USE_AITER*"], if: "vendor == 'amd'", needs: an AMD GPU}

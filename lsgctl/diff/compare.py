@@ -115,7 +115,11 @@ def _moved_defaults(old: Catalog, new: Catalog) -> list[Change]:
                 changes.append(Change("", key, None, entry.default.text, "default", note=f"new; before, it worked as with {earlier}"))
             elif entry.type == "switch" and parse_default(entry) is True:
                 changes.append(Change("", key, None, entry.default.text, "default", False, "new, and on; its effect here is not known"))
-        elif before and before.default.kind == "literal" and parse_default(before) != parse_default(entry):
+        elif before and before.default.kind == "literal" and _differ(before, entry):
             note = "one of the two is assumed" if before.default.assumed or entry.default.assumed else ""
             changes.append(Change("", key, before.default.text, entry.default.text, "default", note=note))
     return changes
+
+
+def _differ(old: Flag | Variable, new: Flag | Variable) -> bool:
+    return old.default.text != new.default.text and parse_default(old) != parse_default(new)

@@ -17,14 +17,14 @@ _SYS_ARCH_PRCTL, _REQUEST_PERMISSION, _TILE_DATA = 158, 0x1023, 18
 
 
 def compiler_flags(isa: str) -> list[str]:
-    return [option for level in ISAS[: ISAS.index(isa) + 1] for option in _LEVELS[level].values()]
+    options = [option for level in ISAS[: ISAS.index(isa) + 1] for option in _LEVELS[level].values()]
+    return [*options, "-DLSG_AMD"] if _cpuinfo("vendor_id") == ["AuthenticAMD"] else options
 
 
 @cache
 def available() -> tuple[str, ...]:
     """From the oldest to the newest."""
-    line = re.search(r"^flags\s*:(.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    flags = set(line[1].split() if line else ())
+    flags = set(_cpuinfo("flags"))
     found: list[str] = []
     for isa, needs in _LEVELS.items():
         if not flags >= needs.keys() or (isa == "amx" and not _may_use_tiles()):
@@ -40,6 +40,11 @@ def candidates(wanted: str) -> tuple[str, ...]:
     if wanted != "auto" and wanted not in available():
         raise ValueError(f"LSG_CPU_ISA={wanted} is not possible here: this CPU has {', '.join(available())}")
     return available()[::-1] if wanted == "auto" else (wanted,)
+
+
+def _cpuinfo(field: str) -> list[str]:
+    line = re.search(rf"^{field}\s*:(.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return line[1].split() if line else []
 
 
 def _may_use_tiles() -> bool:

@@ -1,6 +1,6 @@
 // For few tokens and codes of 8 or 16 bits: weights are widened in registers as they stream from memory.
 //
-// A format gives kBytes a code, kFactor, kScaled (float32 block scales), and load(), which widens 2 * kLanes codes.
+// A format gives kBytes a code, kFactor, kScaled (float32 block scales), and load(), which widens kVectors vectors.
 #pragma once
 #include "matrix.hpp"
 
@@ -8,7 +8,7 @@ namespace lsg {
 
 template <typename Format>
 struct FloatStream : FloatRows {
-  static constexpr int kStep = 2 * kLanes, kStepBytes = kStep * Format::kBytes;
+  static constexpr int kStep = Format::kVectors * kLanes, kStepBytes = kStep * Format::kBytes;
 
   static void multiply(const Product& product) {
     for (int r = 0; r < product.count; r += kRowGroup) for_tokens<FloatStream, kLanes / 4>(product, r);
@@ -30,10 +30,10 @@ struct FloatStream : FloatRows {
     for (int col = 0, block = 0; col < matrix.cols; ++block) {
       Floats sums[kTokens][kRowGroup] = {};
       auto add = [&](int i, const char* codes) __attribute__((always_inline)) {
-        Floats first, second;
-        Format::load(codes, first, second);
-        LSG_EACH(t, kTokens)
-          sums[t][i] = fma(second, load(x + t * apart + col + kLanes), fma(first, load(x + t * apart + col), sums[t][i]));
+        Floats weights[Format::kVectors];
+        Format::load(codes, weights);
+        LSG_EACH(v, Format::kVectors) LSG_EACH(t, kTokens)
+          sums[t][i] = fma(weights[v], load(x + t * apart + col + v * kLanes), sums[t][i]);
       };
       const int end = std::min(matrix.cols, col + matrix.block_cols);
       for (; col + kStep <= end; col += kStep) {
@@ -58,10 +58,9 @@ struct FloatStream : FloatRows {
       const int block = col / matrix.block_cols, end = std::min(last, (block + 1) * matrix.block_cols);
       const float scale = Format::kScaled ? scales_of(matrix, row)[block] * Format::kFactor : 1;
       auto put = [&](const char* from) __attribute__((always_inline)) {
-        Floats first, second;
-        Format::load(from, first, second);
-        store(out, Format::kScaled ? first * scale : first);
-        store(out + kLanes, Format::kScaled ? second * scale : second);
+        Floats weights[Format::kVectors];
+        Format::load(from, weights);
+        LSG_EACH(v, Format::kVectors) store(out + v * kLanes, Format::kScaled ? weights[v] * scale : weights[v]);
         out += kStep, col += kStep;
       };
       while (col + kStep <= end) put(codes + col * Format::kBytes);

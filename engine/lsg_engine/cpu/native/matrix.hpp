@@ -45,9 +45,17 @@ struct Product {
 
 constexpr int64_t scratch_bytes(int cols) { return 2 * kMaxRows * round_up(cols, kColumnPad) + (32 << 10); }
 
+// Weights are read once. On AMD's cores they can pass the caches by at no cost, which leaves those to the server.
+#ifdef LSG_AMD
+constexpr auto kStreaming = _MM_HINT_NTA;
+#else
+constexpr auto kStreaming = _MM_HINT_T1;
+#endif
+
 template <int kBytes>
 LSG_INLINE void prefetch(const char*& cursor) {
-  for (int line = 0; line < kBytes; line += 64) _mm_prefetch(cursor + line, _MM_HINT_T1);
+#pragma GCC unroll 8
+  for (int line = 0; line < kBytes; line += 64) _mm_prefetch(cursor + line, kStreaming);
   cursor += kBytes;
 }
 

@@ -51,7 +51,7 @@ struct NibbleStream : IntegerRows {
       const char* later = r + 2 * kRowGroup < product.count
                               ? scales + 2 * kRowGroup * scale_bytes
                               : scales_of_next(product, scale_bytes) + (r + 2 * kRowGroup - product.count) * scale_bytes;
-      for (int64_t line = 0; line < kRowGroup * scale_bytes; line += 64) _mm_prefetch(later + line, _MM_HINT_T1);
+      for (int64_t line = 0; line < kRowGroup * scale_bytes; line += 64) _mm_prefetch(later + line, kStreaming);
       widen_scales(matrix, scales, std::min(kRowGroup, product.count - r) * matrix.scales_a_row(), product.scratch);
       for_tokens<NibbleStream, kLanes / 4>(product, r);
     }

@@ -42,12 +42,12 @@ struct Bf16Stream {
 #endif
 
 struct Bf16 {
-  static constexpr int kBytes = 2;
+  static constexpr int kBytes = 2, kVectors = 2;
   static constexpr float kFactor = 1;
   static constexpr bool kScaled = false;
 
-  static LSG_INLINE void load(const char* codes, Floats& first, Floats& second) {
-    first = load_bf16(codes), second = load_bf16(codes + 2 * kLanes);
+  static LSG_INLINE void load(const char* codes, Floats (&out)[kVectors]) {
+    out[0] = load_bf16(codes), out[1] = load_bf16(codes + 2 * kLanes);
   }
 
   static const Method& choose(int tokens, bool half) {

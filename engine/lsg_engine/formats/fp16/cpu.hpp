@@ -5,12 +5,12 @@
 namespace lsg {
 
 struct Fp16 {
-  static constexpr int kBytes = 2;
+  static constexpr int kBytes = 2, kVectors = 2;
   static constexpr float kFactor = 1;
   static constexpr bool kScaled = false;
 
-  static LSG_INLINE void load(const char* codes, Floats& first, Floats& second) {
-    first = load_fp16(codes), second = load_fp16(codes + 2 * kLanes);
+  static LSG_INLINE void load(const char* codes, Floats (&out)[kVectors]) {
+    out[0] = load_fp16(codes), out[1] = load_fp16(codes + 2 * kLanes);
   }
 
   // Never tiles: they would round the weights to BF16.

@@ -4,14 +4,48 @@
 
 namespace lsg {
 
+#if defined(LSG_AMD) && !defined(__AVX512F__)
+// Shifts alone move a code into a float's fields, at half the cost of a conversion. It is then 2^120 too small, and
+// may be subnormal, which AMD's cores multiply at full speed and Intel's do not.
+struct ShiftedFp8 {
+  static constexpr int kBytes = 1, kVectors = 4;
+  static constexpr float kGain = 0x1p64f, kFactor = 0x1p56f;
+  static constexpr bool kScaled = true;
+
+  // out[v] has every fourth code, from the v-th.
+  static LSG_INLINE void load(const char* codes, Floats (&out)[kVectors]) {
+    const Bits bytes = load_bits(codes), fields = _mm256_set1_epi32(0x87F00000);
+    const Bits even = _mm256_srai_epi16(_mm256_slli_epi16(bytes, 8), 4), odd = _mm256_srai_epi16(bytes, 4);
+    out[0] = as_floats(_mm256_slli_epi32(even, 16) & fields), out[1] = as_floats(_mm256_slli_epi32(odd, 16) & fields);
+    out[2] = as_floats(even & fields), out[3] = as_floats(odd & fields);
+  }
+};
+
+struct ShiftedFp8Stream : FloatStream<ShiftedFp8> {
+  static void prepare(const float* const* rows, int tokens, int cols, char* prepared) {
+    for (int token = 0; token < tokens; ++token) {
+      float* out = reinterpret_cast<float*>(prepared + prepared_bytes(token, cols));
+      for (int col = 0; col < cols; col += kStep)
+        LSG_EACH(v, 4)
+          store(out + col + v * kLanes, gather(rows[token] + col + v, _mm256_slli_epi32(lane_numbers(), 2)) * ShiftedFp8::kGain);
+    }
+  }
+};
+#endif
+
 struct Fp8 {
-  static constexpr int kBytes = 1;
+  static constexpr int kBytes = 1, kVectors = 2;
   static constexpr float kFactor = 256;
   static constexpr bool kScaled = true;
 
-  static LSG_INLINE void load(const char* codes, Floats& first, Floats& second) { load_e4m3(codes, first, second); }
+  static LSG_INLINE void load(const char* codes, Floats (&out)[kVectors]) { load_e4m3(codes, out[0], out[1]); }
 
-  static const Method& choose(int tokens, bool half) { return stream_or_panel<FloatStream<Fp8>, 4>(tokens, half); }
+  static const Method& choose(int tokens, bool half) {
+#if defined(LSG_AMD) && !defined(__AVX512F__)
+    if (tokens <= 4) return method_of<ShiftedFp8Stream>;
+#endif
+    return stream_or_panel<FloatStream<Fp8>, 4>(tokens, half);
+  }
 };
 
 }  // namespace lsg
