@@ -15,13 +15,13 @@ from collections.abc import Callable
 from statistics import median
 
 import torch
-
-from benchmarks.rig import SHAPES, RamMeter, Shape, cpu_name, filled_store
 from lsg_engine import placement
 from lsg_engine.cpu import CpuExperts, Workers
 from lsg_engine.formats import FORMATS
 from lsg_engine.layout import ExpertLayout
 from lsg_engine.spec import ExpertSpec
+
+from benchmarks.rig import SHAPES, RamMeter, Shape, cpu_name, filled_store
 
 Forward = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], object]
 _SLEEP_AFTER = 0.25  # by when idle workers have left the cores to the next arm

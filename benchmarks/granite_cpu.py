@@ -44,7 +44,9 @@ def perplexity(server: Served) -> str:
 
 def llama_rate(program: Path, gguf: Path, threads: int, tokens: int) -> float:
     command = [program, "-m", gguf, "-t", threads, "-p", 0, "-n", tokens, "-r", 1, "-o", "json"]
-    return float(json.loads(subprocess.run(list(map(str, command)), capture_output=True, check=True).stdout)[0]["avg_ts"])
+    return float(
+        json.loads(subprocess.run(list(map(str, command)), capture_output=True, check=True).stdout)[0]["avg_ts"]
+    )
 
 
 def main() -> None:

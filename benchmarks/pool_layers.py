@@ -12,9 +12,6 @@ import time
 
 import numpy as np
 import torch
-
-from benchmarks import routing
-from benchmarks.rig import SHAPES, filled_store
 from lsg_engine import placement
 from lsg_engine.cpu import Workers
 from lsg_engine.formats import FORMATS
@@ -22,6 +19,9 @@ from lsg_engine.pool.pool import Policy
 from lsg_engine.runtime import Forward, Runtime
 from lsg_engine.settings import Settings
 from lsg_engine.spec import ExpertSpec
+
+from benchmarks import routing
+from benchmarks.rig import SHAPES, filled_store
 
 SHAPE = SHAPES["qwen3-30b"]
 _ATTENTION_CYCLES = 200_000
@@ -74,20 +74,31 @@ def main() -> None:
     spec = ExpertSpec(SHAPE.hidden, SHAPE.intermediate, FORMATS[options.format])
     stores = [filled_store(spec, SHAPE.experts) for _ in range(options.layers)]
     traces = {
-        f"b{batch} {rate:.0%}": routing.synthetic(steps, options.layers, batch, SHAPE.experts, SHAPE.top_k, options.slots, rate)
+        f"b{batch} {rate:.0%}": routing.synthetic(
+            steps, options.layers, batch, SHAPE.experts, SHAPE.top_k, options.slots, rate
+        )
         for batch, steps in ((1, 400), (8, 40))
         for rate in (0.5, 0.85)
     }
     traces["b1 100%"] = np.repeat(traces["b1 50%"][:1], 100, axis=0)
-    print(f"A layer's time (misses, fetches, background fills) on {torch.cuda.get_device_name()}:", " | ".join(traces), "| prefill")
+    print(
+        f"A layer's time (misses, fetches, background fills) on {torch.cuda.get_device_name()}:",
+        " | ".join(traces),
+        "| prefill",
+    )
     for arm in options.arms:
         given = dict(word.split("=") for word in arm.split())
         settings = Settings.from_env({"LK_POOL_SLOTS": str(options.slots), **given})
         policy = Policy(**{name: float(value) for name, value in given.items() if name in Policy._fields})
-        workers = Workers(placement.plan(settings.threads or max(1, placement.plan().threads - 2)), True, settings.cpu_isa)
+        workers = Workers(
+            placement.plan(settings.threads or max(1, placement.plan().threads - 2)), True, settings.cpu_isa
+        )
         runtime = Runtime(settings, workers, torch.device("cuda"), policy)
         layers = [runtime.add_layer(store) for store in stores]
-        print(" | ".join([*(decode(runtime, layers, trace) for trace in traces.values()), prefill(runtime, layers), arm]), flush=True)
+        print(
+            " | ".join([*(decode(runtime, layers, trace) for trace in traces.values()), prefill(runtime, layers), arm]),
+            flush=True,
+        )
         runtime.close()
         time.sleep(0.25)  # Until this arm's workers sleep.
 

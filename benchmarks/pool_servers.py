@@ -18,12 +18,12 @@ from statistics import fmean, median
 
 import numpy as np
 import torch
+from lsg_engine import placement
 
 from benchmarks import random_model, replay_plugin, routing
 from benchmarks.random_model import SHAPE
 from benchmarks.rig import RamMeter, cpu_name
 from benchmarks.servers import Served, serving
-from lsg_engine import placement
 
 RECIPE = """schema: 1
 description: Random weights shaped like Qwen3-30B-A3B
@@ -94,11 +94,17 @@ class Bench:
             answer = server.generate(128, input_ids=(start := prompt(8)), return_logprob=True)[0]["meta_info"]
             decoded, tokens = zip(*(entry[:2] for entry in answer["output_token_logprobs"]), strict=True)
             in_decode = gap(decoded, scores(arms["gpu"], [*start, *tokens])[len(start) - 1 :])
-            in_prefill = [gap(scores(server, ids), scores(arms["gpu"], ids)) for ids in (long_prompt[:256], long_prompt)]
-            print(f"mean log-probability gap, {arm}: decode {in_decode:.4f}, prefill of 256 {in_prefill[0]:.4f}, of 1536 {in_prefill[1]:.4f}")
+            in_prefill = [
+                gap(scores(server, ids), scores(arms["gpu"], ids)) for ids in (long_prompt[:256], long_prompt)
+            ]
+            print(
+                f"mean log-probability gap, {arm}: decode {in_decode:.4f}, prefill of 256 {in_prefill[0]:.4f}, of 1536 {in_prefill[1]:.4f}"
+            )
         right = scores(arms["gpu"], long_prompt[:256])
         self.replay(trace, 300)
-        print(f"the same gap with the wrong experts: {gap(scores(arms['gpu'], long_prompt[:256]), right):.4f}", flush=True)
+        print(
+            f"the same gap with the wrong experts: {gap(scores(arms['gpu'], long_prompt[:256]), right):.4f}", flush=True
+        )
 
 
 def prompt(length: int) -> list[int]:
@@ -118,7 +124,9 @@ def show(title: str, rates: dict[str, float], ceiling: float | None) -> None:
     def cell(arm: str, rate: float) -> str:
         ours = arm in ("direct", "staged")
         against = f" = {rate / rates['paged']:.2f}x paged" if ours and "paged" in rates else ""
-        return f"{arm} {rate:.0f}{against}{f' ({rate / ceiling:.0%} of the ceiling)' if ceiling and arm != 'gpu' else ''}"
+        return (
+            f"{arm} {rate:.0f}{against}{f' ({rate / ceiling:.0%} of the ceiling)' if ceiling and arm != 'gpu' else ''}"
+        )
 
     print(f"{title}, tok/s: {' | '.join(cell(arm, rate) for arm, rate in rates.items())}", flush=True)
 
@@ -128,7 +136,9 @@ def show_memory(arms: dict[str, Served], layers: int, slots: int) -> None:
         status = arms[arm].status()
         pool, buffers = status["pool"], status["ranks"][0]["pool"]["prefill_buffer_bytes"]
         share = pool["device_bytes"] / (slots * layers * EXPERT_BYTES)
-        print(f"{arm}: slots take {share:.3f} of slots x layers x expert size, prefill {buffers / 2**20:.0f} MiB; {pool}")
+        print(
+            f"{arm}: slots take {share:.3f} of slots x layers x expert size, prefill {buffers / 2**20:.0f} MiB; {pool}"
+        )
         with open(status["log"]) as log:
             print(*(line.split("] ", 1)[-1] for line in log if "Load weight end" in line), end="")
 
@@ -144,7 +154,10 @@ def main() -> None:
     parser.add_argument("serve", nargs="*", help="more arguments for lsgctl serve")
     options = parser.parse_args()
     bench = Bench(options.work.resolve(), options.layers)
-    print(f"{torch.cuda.get_device_name()}, {cpu_name()}, RAM {bench.ram_rate / 1e9:.0f} GB/s, SGLang {version('sglang')}", flush=True)
+    print(
+        f"{torch.cuda.get_device_name()}, {cpu_name()}, RAM {bench.ram_rate / 1e9:.0f} GB/s, SGLang {version('sglang')}",
+        flush=True,
+    )
 
     def synthetic(batch: int, rate: float) -> routing.Trace:
         steps = 1024 if batch == 1 else 128
@@ -155,9 +168,16 @@ def main() -> None:
     torch.cuda.empty_cache()
     # Servers warm up on this trace, so it may name only experts that both models have.
     bench.replay("start", trace=routing.synthetic(8, options.layers, 1, 32, SHAPE.top_k, 16, 0.5))
-    launches = {f"{arm} {experts}": [f"{path}:{arm}", *options.serve] for experts, path in recipes.items() for arm in options.arms}
+    launches = {
+        f"{arm} {experts}": [f"{path}:{arm}", *options.serve]
+        for experts, path in recipes.items()
+        for arm in options.arms
+    }
     with serving(launches, together=True) as servers:
-        arms, small = ({name.split()[0]: each for name, each in servers.items() if name.endswith(f" {n}")} for n in (SHAPE.experts, 32))
+        arms, small = (
+            {name.split()[0]: each for name, each in servers.items() if name.endswith(f" {n}")}
+            for n in (SHAPE.experts, 32)
+        )
         for batch in (1, 8):
             for rate in (0.5, 0.85):
                 bench.decode(arms, f"synthetic-{rate * 100:.0f}", synthetic(batch, rate), options.slots)

@@ -46,7 +46,9 @@ class _Replay:
             path, start = Path(os.environ["REPLAY_CONTROL"]).read_text().rsplit(maxsplit=1)
             self._trace, self._start = _load(path, positions.device), int(start)
         chosen = self._trace[(positions + self._start) % len(self._trace), :, requests if decoding else positions * 0]
-        self._buffer(chosen.shape[-1], positions.device)[:, : len(positions)] = chosen[:, : self._layers].transpose(0, 1)
+        self._buffer(chosen.shape[-1], positions.device)[:, : len(positions)] = chosen[:, : self._layers].transpose(
+            0, 1
+        )
 
     def _chosen(self, layer: int, own: torch.Tensor) -> torch.Tensor:
         return self._buffer(own.shape[1], own.device)[layer, : len(own)].to(own.dtype)
@@ -63,4 +65,6 @@ def register() -> None:
 
     replay = _Replay()
     HookRegistry.register("sglang.srt.layers.moe.topk.TopK.__init__", replay.on_router, HookType.AFTER)
-    HookRegistry.register("sglang.srt.model_executor.model_runner.ModelRunner.forward", replay.before_step, HookType.BEFORE)
+    HookRegistry.register(
+        "sglang.srt.model_executor.model_runner.ModelRunner.forward", replay.before_step, HookType.BEFORE
+    )

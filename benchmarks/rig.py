@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-
 from lsg_engine import memory
 from lsg_engine.build import CXX_FLAGS, build_library, load_library
 from lsg_engine.placement import Placement
@@ -54,12 +53,12 @@ class RamMeter:
         self._read = load_library(path, read_seconds=signature).read_seconds
         self._cpus = (ctypes.c_int * placement.threads)(*(seat.cpus[0] for seat in placement.seats))
         self._memory = memory.allocate(int(gigabytes * 2**30), None).fill_(1)
-        ways = [(streams, prefetch) for streams in (1, 2, 4, 8) for prefetch in (0, 1)]
+        ways = [(streams, prefetch) for streams in (1, 2, 4, 8) for prefetch in (0, 1, 2)]
         self._way = max(ways, key=lambda way: max(self._rate(way) for _ in range(2)))
 
     def rate(self) -> float:
         """Bytes a second, now."""
-        return self._rate(self._way)
+        return max(self._rate(self._way) for _ in range(2))
 
     def _rate(self, way: tuple[int, int]) -> float:
         size = self._memory.numel()

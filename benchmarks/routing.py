@@ -1,6 +1,6 @@
 """Routing traces [steps, layers, requests, top_k]: synthetic at a chosen LRU hit rate, or recorded from real text.
 
-    python -m benchmarks.routing granite.npy    # records Granite's routing
+python -m benchmarks.routing granite.npy    # records Granite's routing
 """
 
 from __future__ import annotations
@@ -63,10 +63,14 @@ def record(steps: int = 1024, requests: int = 8, long_requests: int = 1) -> Trac
     for layer in model.layers:
         router = layer.block_sparse_moe.router
         weight = next(router.parameters())
-        router.register_forward_pre_hook(lambda _, x, w=weight: chosen.append((x[0].flatten(0, -2) @ w.T).topk(8).indices))
+        router.register_forward_pre_hook(
+            lambda _, x, w=weight: chosen.append((x[0].flatten(0, -2) @ w.T).topk(8).indices)
+        )
     rows = []
     for number, page in enumerate(sorted(topics.values(), key=len, reverse=True)[:requests]):
-        ids = tokenizer(" ".join(page.split()), return_tensors="pt").input_ids[:, : steps if number < long_requests else steps // 4]
+        ids = tokenizer(" ".join(page.split()), return_tensors="pt").input_ids[
+            :, : steps if number < long_requests else steps // 4
+        ]
         with torch.no_grad():
             model(ids)
         rows.append(np.resize(torch.stack(chosen, dim=1).numpy(), (steps, len(model.layers), 8)))

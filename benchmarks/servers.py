@@ -19,7 +19,17 @@ from lsgctl.serve.network import free_port
 class Served:
     def __init__(self, arguments: Sequence[str]) -> None:
         self.port = free_port()
-        command = [sys.executable, "-m", "lsgctl", "serve", *arguments, "--set", f"args.port={self.port}", "--drain-timeout", "0"]
+        command = [
+            sys.executable,
+            "-m",
+            "lsgctl",
+            "serve",
+            *arguments,
+            "--set",
+            f"args.port={self.port}",
+            "--drain-timeout",
+            "0",
+        ]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         self.url = ""
 
@@ -42,7 +52,9 @@ class Served:
         return requests * new_tokens / (self.generate(new_tokens + 1, **request)[1] - first)
 
     def status(self) -> Any:
-        listed = subprocess.run([sys.executable, "-m", "lsgctl", "ps", "--format", "json"], capture_output=True, check=True)
+        listed = subprocess.run(
+            [sys.executable, "-m", "lsgctl", "ps", "--format", "json"], capture_output=True, check=True
+        )
         return next(run for run in json.loads(listed.stdout) if run["url"] == self.url)
 
     def peak_bytes(self) -> int:

@@ -33,19 +33,30 @@ def examine(host: Host, python: str) -> Iterator[Finding]:
         yield Finding("GPU", "warning", "nvidia-smi shows none, so only recipes with `device: cpu` can run")
     for device in host.devices:
         card = f"{device.name}, {(device.free_bytes or 0) / GIB:.1f} of {(device.vram_bytes or 0) / GIB:.1f} GiB free"
-        yield _finding(f"GPU {device.index}", (device.capability or _OLDEST_GPU) >= _OLDEST_GPU, card, f"{card}; the hybrid engines need SM80")
+        yield _finding(
+            f"GPU {device.index}",
+            (device.capability or _OLDEST_GPU) >= _OLDEST_GPU,
+            card,
+            f"{card}; the hybrid engines need SM80",
+        )
     yield _engine(python)
     compiler = (shlex.split(os.environ.get("CXX", "")) or ["g++"])[0]
     yield _tool(compiler, shutil.which(compiler), "the bundled engine compiles its CPU kernels on first use")
     if host.devices:
         yield from _for_gpus()
     inherited = sorted(name for name in os.environ if name.startswith(OWN_PREFIXES))
-    yield _finding("shell", not inherited, "sets none of the engines' variables", f"every launch inherits {', '.join(inherited)}")
+    yield _finding(
+        "shell", not inherited, "sets none of the engines' variables", f"every launch inherits {', '.join(inherited)}"
+    )
 
 
 def hardware_layer(host: Host) -> str:
     facts = host.hardware()
-    unknown = [device.vram_bytes for device in host.devices if device.vram_bytes and not _is_as_listed(device.name, device.vram_bytes)]
+    unknown = [
+        device.vram_bytes
+        for device in host.devices
+        if device.vram_bytes and not _is_as_listed(device.name, device.vram_bytes)
+    ]
     if unknown:
         facts["vram_gb"] = round(min(unknown) / GIB, 1)
     lines = ["schema: 1", f"description: {emit.scalar(host.cpu_name or 'This host')}"]
@@ -61,9 +72,19 @@ def _for_gpus() -> Iterator[Finding]:
     nvcc = shutil.which("nvcc") or shutil.which(f"{os.environ.get('CUDA_HOME', '/usr/local/cuda')}/bin/nvcc")
     yield _tool("nvcc", nvcc, "SGLang and the bundled engine compile GPU kernels on first use")
     locked = resource.getrlimit(resource.RLIMIT_MEMLOCK)[0]
-    yield _finding("memlock", locked == resource.RLIM_INFINITY, "unlimited", f"{locked / 2**20:.0f} MiB; pinning experts may need `ulimit -l unlimited`")
+    yield _finding(
+        "memlock",
+        locked == resource.RLIM_INFINITY,
+        "unlimited",
+        f"{locked / 2**20:.0f} MiB; pinning experts may need `ulimit -l unlimited`",
+    )
     shared = shutil.disk_usage("/dev/shm").total if os.path.isdir("/dev/shm") else 0
-    yield _finding("/dev/shm", shared >= GIB, f"{shared / GIB:.0f} GiB", "under 1 GiB, too small for several ranks; raise --shm-size")
+    yield _finding(
+        "/dev/shm",
+        shared >= GIB,
+        f"{shared / GIB:.0f} GiB",
+        "under 1 GiB, too small for several ranks; raise --shm-size",
+    )
 
 
 def _engine(python: str) -> Finding:
@@ -73,7 +94,12 @@ def _engine(python: str) -> Finding:
         return Finding("engine", "warning", error.message)
     names = [f"{name} {version}" for name, version in found["versions"].items()]
     bundled = ["the bundled engine"] * ("lsg_engine" in found["plugins"])
-    return _finding("engine", bool(names), f"{' and '.join(names + bundled)} for {python}", f"none for {python}; install the `engine` extra")
+    return _finding(
+        "engine",
+        bool(names),
+        f"{' and '.join(names + bundled)} for {python}",
+        f"none for {python}; install the `engine` extra",
+    )
 
 
 def _tool(name: str, path: str | None, why: str) -> Finding:

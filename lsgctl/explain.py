@@ -18,7 +18,11 @@ def explain(recipe: Recipe, written: str) -> dict[str, Any]:
     key = canonical_key(guess_key(written), catalog)
     setting, entry, removed = recipe.settings.get(key), catalog.entry(key), recipe.removed.get(key)
     if not (setting or entry or removed):
-        known = [*recipe.settings, *(f"args.{name}" for name in catalog.spellings), *(f"env.{name}" for name in catalog.variables)]
+        known = [
+            *recipe.settings,
+            *(f"args.{name}" for name in catalog.spellings),
+            *(f"env.{name}" for name in catalog.variables),
+        ]
         raise LsgctlError(f"neither the recipe nor {catalog.source} has {key}", hint=did_you_mean(key, known))
     earlier = list(setting.history()) if setting else [removed[0], *removed[0].history()] if removed else []
     pin = setting and setting.pin
@@ -54,7 +58,10 @@ def as_text(explained: dict[str, Any]) -> Iterator[str]:
             yield f"  evidence  {evidence['name']} ({evidence['file']}): {evidence['verdict']}"
             scope = ", ".join(f"{key} {value}" for key, value in evidence.get("scope", {}).items())
             details = [f"source: {evidence.get('source', 'not given')}", f"scope: {scope or 'not given'}"]
-            details += [*map(describe_result, evidence["results"]), *(f"caveat: {each}" for each in evidence["caveats"])]
+            details += [
+                *map(describe_result, evidence["results"]),
+                *(f"caveat: {each}" for each in evidence["caveats"]),
+            ]
             yield from (f"            {line}" for line in details)
 
 
@@ -77,4 +84,10 @@ def _place(origin: dict[str, Any]) -> str:
 
 def _evidence(evidence: Evidence) -> dict[str, Any]:
     facts = {key: value for key, value in evidence.data.items() if key not in ("schema", "setting")}
-    return {"name": evidence.name, "file": evidence.location.file, **facts, "results": evidence.results, "caveats": evidence.caveats}
+    return {
+        "name": evidence.name,
+        "file": evidence.location.file,
+        **facts,
+        "results": evidence.results,
+        "caveats": evidence.caveats,
+    }

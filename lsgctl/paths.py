@@ -28,6 +28,11 @@ def default_site_file() -> Path | None:
     return next((path for name in ("site.yaml", "site.yml") if (path := config_dir() / name).is_file()), None)
 
 
+def is_installed_data(path: Path) -> bool:
+    """Whether it came in a wheel, so that an upgrade would replace it."""
+    return path.is_relative_to(_PACKAGE)
+
+
 def display(path: str | Path) -> str:
     """A path as messages show it: relative when it lies below the working directory."""
     return os.path.abspath(path).removeprefix(os.getcwd().rstrip(os.sep) + os.sep)

@@ -75,5 +75,8 @@ def shell_word(word: Word) -> str:
         return shlex.quote(word)
     if word.kind == "env":
         return f'"${{{word.ref}:?}}"'
-    path = f"~/{shlex.quote(word.ref[2:])}" if word.ref.startswith("~/") else shlex.quote(word.ref)
-    return f'"$(cat {path})"'
+    return f'"$(cat {shell_path(word.ref)})"'
+
+
+def shell_path(path: str) -> str:
+    return f"~/{shlex.quote(path[2:])}" if path.startswith("~/") else shlex.quote(path)

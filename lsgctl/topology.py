@@ -93,7 +93,9 @@ def workers_on_one_host(recipe: Recipe) -> list[Recipe]:
             placed: dict[str, str | int] = {"args.port": port}
             if role == "prefill":
                 bootstrap = own.number("args.disaggregation-bootstrap-port", 0)
-                placed["args.disaggregation-bootstrap-port"] = bootstrap + replica if bootstrap else port + _PORT_STEP // 2
+                placed["args.disaggregation-bootstrap-port"] = (
+                    bootstrap + replica if bootstrap else port + _PORT_STEP // 2
+                )
             if own.text("args.device") != "cpu":
                 next_gpu = own.number("args.base-gpu-id", next_gpu) if replica == 0 else next_gpu
                 placed["args.base-gpu-id"] = next_gpu

@@ -24,7 +24,9 @@ class Upgrade:
         self.source = base.engine
         variants = {(name,): self.file.recipe((name,)) for name in base.available_variants}
         # A variant with an engine of its own stays on it.
-        self._before = {(): base} | {name: each for name, each in variants.items() if each.locate("engine") == base.locate("engine")}
+        self._before = {(): base} | {
+            name: each for name, each in variants.items() if each.locate("engine") == base.locate("engine")
+        }
         catalog_for(target)
         self.file.editor.put(["engine"], str(target))
         if base.image and base.engine.release and base.engine.release in base.image:
@@ -47,13 +49,25 @@ class Upgrade:
 
     def pin_defaults(self) -> None:
         for scope, before in self._before.items():
-            matter = {change.setting for change in compare("", before, self.file.recipe(scope)) if change.kind == "default" and change.matters}
-            if own := {key: value if value in ("true", "false") else emit.scalar(value, in_flow=True) for key, value in self.moved_defaults().items() if key in matter}:
+            matter = {
+                change.setting
+                for change in compare("", before, self.file.recipe(scope))
+                if change.kind == "default" and change.matters
+            }
+            if own := {
+                key: value if value in ("true", "false") else emit.scalar(value, in_flow=True)
+                for key, value in self.moved_defaults().items()
+                if key in matter
+            }:
                 self.file.pin(scope, own, f"As it was on {self.source}")
 
     def _mend_all(self, scope: Variants) -> None:
         done: set[tuple[str | None, str]] = set()
-        while todo := [(each, setting) for each, setting in _settings(self.file.recipe(scope)) if (each.role, setting.label) not in done and _needs_mending(setting, each.catalog)]:
+        while todo := [
+            (each, setting)
+            for each, setting in _settings(self.file.recipe(scope))
+            if (each.role, setting.label) not in done and _needs_mending(setting, each.catalog)
+        ]:
             recipe, setting = todo[0]
             done.add((recipe.role, setting.label))
             self._mend(scope, recipe, setting)
@@ -66,12 +80,16 @@ class Upgrade:
             return
         retirement = _retirement(setting, recipe.catalog)
         assert retirement
-        written = emit.value(setting.value) if not setting.template else emit.quoted(setting.template)
+        written = emit.value(setting.value, in_flow=True) if not setting.template else emit.quoted(setting.template)
         new = dict.fromkeys(retirement.renamed_to, written)
         is_on = setting.text.lower() not in _OFF
         new |= {key: emit.data(value) for key, value in retirement.replaced_by.items() if is_on}
         new = {key: value for key, value in new.items() if not recipe.get(key)}
-        self.notes.append(f"{name} becomes {' and '.join(map(spoken, new))}" if new else f"{name} is dropped{f'; {retirement.advice}' if retirement.advice else ''}")
+        self.notes.append(
+            f"{name} becomes {' and '.join(map(spoken, new))}"
+            if new
+            else f"{name} is dropped{f'; {retirement.advice}' if retirement.advice else ''}"
+        )
         home = path[:-2] if path and path[-2] == setting.section else scope_of(scope)
         successor = next((key for key in new if key.startswith(f"{setting.section}.")), None)
         if path and successor:
@@ -83,7 +101,9 @@ class Upgrade:
         if not path:
             editor.append([*scope_of(scope), "unset"], setting.label)
         elif not successor:
-            is_all_of_a_pin = "pins" in path and not new and sum(each.pin == setting.pin for each in recipe.settings.values()) == 1
+            is_all_of_a_pin = (
+                "pins" in path and not new and sum(each.pin == setting.pin for each in recipe.settings.values()) == 1
+            )
             editor.remove(path[:-2] if is_all_of_a_pin else path)
         for old, moved in retirement.moves.items() if is_on else ():
             self._move(scope, recipe.role, old, moved)
@@ -95,7 +115,7 @@ class Upgrade:
                 self.file.editor.rename(path, new.partition(".")[2])
             else:
                 self.file.editor.append([*scope_of(scope), "unset"], setting.label)
-                self.file.editor.put([*scope_of(scope), *new.split(".", 1)], emit.value(setting.value))
+                self.file.editor.put([*scope_of(scope), *new.split(".", 1)], emit.value(setting.value, in_flow=True))
             self.notes.append(f"{spoken(setting.label)} becomes {spoken(new)}")
 
 

@@ -29,3 +29,5 @@ engines:
     # A plugin: its release is that of the SGLang that it runs in.
     plugs_into: sglang
     default_release: 0.5.23
+    image: "lsgctl-engine:{release}"
+    image_note: build lsgctl-engine from the project's Dockerfile, or name your own build of it with --image

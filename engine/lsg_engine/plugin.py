@@ -19,6 +19,9 @@ def register() -> None:
 
         cpu_shim.install()
     if hybrid:
-        from lsg_engine.adapter import hooks
-
+        try:
+            from lsg_engine.adapter import hooks
+        except ImportError as error:
+            # SGLang would log an Exception and serve on without the engine.
+            raise SystemExit(f"error: the bundled engine does not fit this SGLang: {error}") from error
         hooks.register()

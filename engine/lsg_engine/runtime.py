@@ -24,7 +24,9 @@ logger = logging.getLogger(__name__)
 
 
 class Runtime:
-    def __init__(self, settings: Settings, workers: Workers, device: torch.device, policy: Policy | None = None) -> None:
+    def __init__(
+        self, settings: Settings, workers: Workers, device: torch.device, policy: Policy | None = None
+    ) -> None:
         self.settings = settings
         self.workers = workers
         self.device = device

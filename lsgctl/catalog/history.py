@@ -35,7 +35,11 @@ def removal(key: str, catalog: Catalog) -> Retirement | None:
 def home(key: str, catalog: Catalog) -> EngineRef | None:
     """A later release of this engine that has the name, or else another engine that does."""
     names = [each.name for each in catalog.lineage]
-    later = [each for each in known_catalogs() if each.name == catalog.source.name and position(each) > position(catalog.source)]
+    later = [
+        each
+        for each in known_catalogs()
+        if each.name == catalog.source.name and position(each) > position(catalog.source)
+    ]
     others = [each for each in known_catalogs() if each not in later and each not in catalog.lineage]
     others.sort(key=lambda each: (each.name not in names, [-part for part in (position(each)[0], *position(each)[1])]))
     plugins = [EngineRef(name) for name, facts in engines().items() if "plugs_into" in facts and name not in names]

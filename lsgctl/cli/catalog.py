@@ -18,7 +18,9 @@ command = typer.Typer(no_args_is_help=True, help="Work with the catalogs of each
 @command.command("extract")
 def extract_(
     python: options.PythonOption = None,
-    engine: Annotated[str | None, typer.Option("--engine", metavar="NAME@RELEASE", help="Its name, for a nightly or a fork.")] = None,
+    engine: Annotated[
+        str | None, typer.Option("--engine", metavar="NAME@RELEASE", help="Its name, for a nightly or a fork.")
+    ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it here.")] = None,
     install: Annotated[bool, typer.Option("--install", help="Keep it where lint finds it.")] = False,
 ) -> None:
@@ -36,7 +38,10 @@ def extract_(
 def list_(format_: options.FormatOption = options.TextOrJson.text) -> None:
     """List the releases that have a catalog."""
     catalogs = map(catalog_for, [*known_catalogs(), EngineRef("hybrid")])
-    rows = [{"engine": str(c.engine), "flags": len(c.flags), "variables": len(c.variables), "partial": c.partial} for c in catalogs]
+    rows = [
+        {"engine": str(c.engine), "flags": len(c.flags), "variables": len(c.variables), "partial": c.partial}
+        for c in catalogs
+    ]
     _print(rows, format_)
 
 
@@ -50,7 +55,11 @@ def show(
     catalog = catalog_for(EngineRef.parse(engine))
     if catalog.borrowed:
         print(f"There is no catalog of {engine}. This is that of {catalog.source}.", file=sys.stderr)
-    entries = [(f"{section}.{name}", entry) for section, own in (("args", catalog.flags), ("env", catalog.variables)) for name, entry in own.items()]
+    entries = [
+        (f"{section}.{name}", entry)
+        for section, own in (("args", catalog.flags), ("env", catalog.variables))
+        for name, entry in own.items()
+    ]
     rows = [
         {"setting": key, "type": entry.type, "default": default_text(entry.default), "choices": " ".join(entry.choices)}
         for key, entry in entries

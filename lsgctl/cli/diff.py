@@ -28,8 +28,12 @@ class Format(StrEnum):
 def command(
     old: Annotated[str, typer.Argument(metavar="OLD", help="A recipe or a folder, optionally as GITREV:path.")],
     new: Annotated[str | None, typer.Argument(metavar="[NEW]", help="Likewise. OLD again, if left out.")] = None,
-    old_engine: Annotated[str | None, typer.Option("--old-engine", metavar="ENGINE", help="The release for OLD.")] = None,
-    new_engine: Annotated[str | None, typer.Option("--new-engine", metavar="ENGINE", help="The release for NEW.")] = None,
+    old_engine: Annotated[
+        str | None, typer.Option("--old-engine", metavar="ENGINE", help="The release for OLD.")
+    ] = None,
+    new_engine: Annotated[
+        str | None, typer.Option("--new-engine", metavar="ENGINE", help="The release for NEW.")
+    ] = None,
     format_: Annotated[Format, typer.Option("--format", help="Output format.")] = Format.text,
     everything: Annotated[bool, typer.Option("--all", help="List every default without a known effect, too.")] = False,
     exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit 1 if anything changes.")] = False,
@@ -48,7 +52,12 @@ def command(
     for line in sorted(result.borrowed):
         print(f"lsgctl: note: {line}", file=sys.stderr)
     if format_ is Format.json:
-        options.print_json([{key: getattr(each, key) for key in ("recipe", "setting", "old", "new", "kind")} for each in result.changes])
+        options.print_json(
+            [
+                {key: getattr(each, key) for key in ("recipe", "setting", "old", "new", "kind")}
+                for each in result.changes
+            ]
+        )
     else:
         show(result, everything, as_markdown=format_ is Format.markdown)
     raise typer.Exit(int(exit_code and bool(result.changes)))
@@ -57,14 +66,27 @@ def command(
 def show(result: Comparison, everything: bool = False, as_markdown: bool = False) -> None:
     for title, changes, hidden in _sections(result, everything):
         if as_markdown:
-            rows = ([*map(markdown.code, (each.setting, each.old, each.new)), each.kind, markdown.text(each.note)] for each in changes)
+            rows = (
+                [*map(markdown.code, (each.setting, each.old, each.new)), each.kind, markdown.text(each.note)]
+                for each in changes
+            )
             print(f"### {markdown.text(title)}\n", *[markdown.table(_HEADINGS, rows) + "\n"] * bool(changes), sep="\n")
         else:
             print(printable(title))
-            rows_ = [[each.setting, *('""' if text == "" else text for text in (each.old, each.new)), each.kind, each.note] for each in changes]
+            rows_ = [
+                [each.setting, *('""' if text == "" else text for text in (each.old, each.new)), each.kind, each.note]
+                for each in changes
+            ]
             if changes:
-                print_table([each.upper() for each in _HEADINGS], rows_, [_STYLES[each.kind] if each.matters else "dim" for each in changes])
-        print(f"{hidden} more defaults have no known effect here; --all lists them.\n" if hidden else "", end="" if as_markdown else "\n")
+                print_table(
+                    [each.upper() for each in _HEADINGS],
+                    rows_,
+                    [_STYLES[each.kind] if each.matters else "dim" for each in changes],
+                )
+        print(
+            f"{hidden} more defaults have no known effect here; --all lists them.\n" if hidden else "",
+            end="" if as_markdown else "\n",
+        )
     if not result.changes:
         print("No setting changes.")
 

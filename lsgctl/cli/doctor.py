@@ -11,7 +11,10 @@ from lsgctl.host import detect
 
 
 def command(
-    write: Annotated[Path | None, typer.Option("--write", "-o", metavar="FILE", help="Save the hardware layer, as in hardware/mine.yaml.")] = None,
+    write: Annotated[
+        Path | None,
+        typer.Option("--write", "-o", metavar="FILE", help="Save the hardware layer, as in hardware/mine.yaml."),
+    ] = None,
     force: options.ForceOption = False,
     python: options.PythonOption = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on a warning.")] = False,

@@ -11,7 +11,9 @@ from lsgctl.recipe import load
 
 def command(
     recipe: options.RecipeArgument,
-    setting: Annotated[str | None, typer.Argument(metavar="[SETTING]", help="env.NAME or args.flag-name. All, if left out.")] = None,
+    setting: Annotated[
+        str | None, typer.Argument(metavar="[SETTING]", help="env.NAME or args.flag-name. All, if left out.")
+    ] = None,
     format_: options.FormatOption = options.TextOrJson.text,
     set_: options.SetOption = None,
     unset: options.UnsetOption = None,
@@ -30,7 +32,13 @@ def command(
         options.print_json(explained)
         return
     if not setting:
-        facts = {"recipe": own.label, "about": own.description, "engine": own.engine, "status": own.status, "source": ", ".join(own.source)}
+        facts = {
+            "recipe": own.label,
+            "about": own.description,
+            "engine": own.engine,
+            "status": own.status,
+            "source": ", ".join(own.source),
+        }
         lines = [*(f"{name}: {fact}" for name, fact in facts.items() if fact), *(f"note: {note}" for note in own.notes)]
         lines += (f"differs from its source in {key}: {why}" for key, why in own.differences.items())
         print(printable("\n".join(lines)), end="\n\n")

@@ -64,7 +64,10 @@ def _as_json(result: Fit) -> dict[str, Any]:
 
     def budget(each: Budget) -> dict[str, Any]:
         sizes = {"capacity": each.capacity, "limit": each.limit, **each.parts, "left": each.left}
-        return {"name": each.name, **{f"{name.lower().replace(' ', '_')}_gib": gibibytes(size) for name, size in sizes.items()}}
+        return {
+            "name": each.name,
+            **{f"{name.lower().replace(' ', '_')}_gib": gibibytes(size) for name, size in sizes.items()},
+        }
 
     summary = {"fits": result.fits, "largest_pool": result.largest_pool, "unknown": result.unknown}
     return {"gpus": list(map(budget, result.gpus)), "ram": budget(result.ram), **summary}

@@ -18,12 +18,24 @@ from lsgctl.recipe.nodes import MAX_BYTES
 
 def command(
     engine: Annotated[str, typer.Option("--engine", metavar="ENGINE", help="What it was for, such as sglang@0.5.23.")],
-    file: Annotated[str, typer.Argument(metavar="[FILE]", help="A script, page or YAML file; a command in quotes; or - for standard input.")] = "-",
-    var: Annotated[list[str] | None, typer.Option("--var", metavar="NAME=VALUE", help="What the script alone cannot tell. Repeatable.")] = None,
-    launch: Annotated[int | None, typer.Option("--launch", min=1, metavar="N", help="Only the Nth launch in the file.")] = None,
+    file: Annotated[
+        str,
+        typer.Argument(
+            metavar="[FILE]", help="A script, page or YAML file; a command in quotes; or - for standard input."
+        ),
+    ] = "-",
+    var: Annotated[
+        list[str] | None,
+        typer.Option("--var", metavar="NAME=VALUE", help="What the script alone cannot tell. Repeatable."),
+    ] = None,
+    launch: Annotated[
+        int | None, typer.Option("--launch", min=1, metavar="N", help="Only the Nth launch in the file.")
+    ] = None,
     model: Annotated[str | None, typer.Option("--model", metavar="PATH", help="Use this model path or hub id.")] = None,
     unset: options.UnsetOption = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the recipe here.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the recipe here.")
+    ] = None,
     force: options.ForceOption = False,
 ) -> None:
     """Turn a launch script, a command, a Markdown page or another tool's recipe into a recipe. Nothing is run."""

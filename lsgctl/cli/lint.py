@@ -37,11 +37,15 @@ def command(
         return
     if not paths:
         raise UsageError("lint needs a recipe or a folder", hint="such as: lsgctl lint recipes")
-    problems, files = lint_paths(paths, options.overrides(set_, unset, engine, model, hardware, site, default_site=False))
+    problems, files = lint_paths(
+        paths, options.overrides(set_, unset, engine, model, hardware, site, default_site=False)
+    )
     if format_ is Format.text:
         text = report.as_text(problems, colour=sys.stdout.isatty() and "NO_COLOR" not in os.environ)
     else:
-        text = {Format.json: report.as_json, Format.github: report.as_github, Format.sarif: report.as_sarif}[format_](problems)
+        text = {Format.json: report.as_json, Format.github: report.as_github, Format.sarif: report.as_sarif}[format_](
+            problems
+        )
     if text:
         print(text, flush=True)
     if format_ is Format.text:

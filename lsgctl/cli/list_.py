@@ -16,7 +16,9 @@ from lsgctl.recipe import Overrides, Recipe
 
 def command(
     folder: Annotated[str | None, typer.Argument(metavar="[FOLDER]", help="The bundled library, if left out.")] = None,
-    model: Annotated[str | None, typer.Option("--model", metavar="TEXT", help="Only models whose name has this.")] = None,
+    model: Annotated[
+        str | None, typer.Option("--model", metavar="TEXT", help="Only models whose name has this.")
+    ] = None,
     gpu: Annotated[str | None, typer.Option("--gpu", metavar="NAME", help="Only this GPU, or `none`.")] = None,
     fits: Annotated[bool, typer.Option("--fits", help="Only what fits this machine.")] = False,
     format_: options.FormatOption = options.TextOrJson.text,
@@ -30,11 +32,17 @@ def command(
         if (recipe := resolution.recipe) is None:
             print(resolution.problems[-1], file=sys.stderr)
         elif (not model or listing.has_model(recipe, model)) and (not gpu or listing.has_gpu(recipe, gpu)):
-            rows += [_row(recipe, display(recipe.path) if folder else recipe.name)] if not host or listing.fits(recipe, host) else []
+            rows += (
+                [_row(recipe, display(recipe.path) if folder else recipe.name)]
+                if not host or listing.fits(recipe, host)
+                else []
+            )
     if format_ is options.TextOrJson.json:
         options.print_json(rows)
         return
-    cells = ((row["name"], row["engine"], row["hardware"], row["status"], ", ".join(row["variants"]) or None) for row in rows)
+    cells = (
+        (row["name"], row["engine"], row["hardware"], row["status"], ", ".join(row["variants"]) or None) for row in rows
+    )
     print_table(("RECIPE", "ENGINE", "HARDWARE", "STATUS", "VARIANTS"), cells)
 
 

@@ -11,7 +11,9 @@ from lsgctl.serve import log, runs
 def command(
     name: options.RunArgument = None,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep showing new lines.")] = False,
-    tail: Annotated[int | None, typer.Option("--tail", "-n", min=0, metavar="LINES", help="Only the last lines.")] = None,
+    tail: Annotated[
+        int | None, typer.Option("--tail", "-n", min=0, metavar="LINES", help="Only the last lines.")
+    ] = None,
 ) -> None:
     """Show a server's log, with its secrets masked."""
     run = runs.find(name)

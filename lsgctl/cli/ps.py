@@ -19,7 +19,13 @@ def command(
         options.print_json(rows)
         return
     headings = ("ID", "RECIPE", "ENGINE", "STATE", "URL", "UP", "POOL")
-    print_table(headings, ((*(row[key] for key in ("id", "recipe", "engine", "state", "url")), _age(row), _pool(row["pool"])) for row in rows))
+    print_table(
+        headings,
+        (
+            (*(row[key] for key in ("id", "recipe", "engine", "state", "url")), _age(row), _pool(row["pool"]))
+            for row in rows
+        ),
+    )
 
 
 def _describe(run: runs.Run) -> dict[str, Any]:

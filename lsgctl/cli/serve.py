@@ -2,6 +2,7 @@ import json
 import shlex
 import signal
 import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -10,7 +11,7 @@ from lsgctl.cli import options
 from lsgctl.errors import LsgctlError
 from lsgctl.lint import lint, report
 from lsgctl.paths import display as shown
-from lsgctl.recipe import Overrides, Recipe, load
+from lsgctl.recipe import Recipe, load
 from lsgctl.render import shell_word
 from lsgctl.serve import Options, Server, detach
 from lsgctl.serve.display import Display
@@ -34,12 +35,17 @@ def command(
     decode: options.DecodeOption = None,
     check: Annotated[bool, typer.Option(help="Stop on lint errors and on a host that does not suit.")] = True,
     strict: Annotated[bool, typer.Option("--strict", help="Stop on lint warnings too.")] = False,
-    start_timeout: Annotated[float | None, typer.Option(min=1, metavar="SECONDS", help="Give up on a slow start.")] = None,
-    drain_timeout: Annotated[float, typer.Option(min=0, metavar="SECONDS", help="How long a stop waits for requests.")] = 30,
+    start_timeout: Annotated[
+        float | None, typer.Option(min=1, metavar="SECONDS", help="Give up on a slow start.")
+    ] = None,
+    drain_timeout: Annotated[
+        float, typer.Option(min=0, metavar="SECONDS", help="How long a stop waits for requests.")
+    ] = 30,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show the engine's log.")] = False,
 ) -> None:
     """Check a recipe and this host, launch the server, wait until it is ready, and supervise it."""
-    resolved = linted(recipe, options.overrides(set_, unset, engine, model, hardware, site), check, strict)
+    resolved = load(recipe, options.overrides(set_, unset, engine, model, hardware, site))
+    check_lint([resolved], check, strict)
     peers = options.peers(prefill, decode)
     launch = Options(python, node_rank, dist_init_addr, role, peers, check, start_timeout, drain_timeout, verbose)
     display = Display()
@@ -60,14 +66,14 @@ def command(
     display.say("Stopped.")
 
 
-def linted(name: str, overrides: Overrides, check: bool = True, strict: bool = False) -> Recipe:
-    recipe = load(name, overrides)
-    problems = [problem for problem in lint(recipe) if problem.severity != "note"]
+def check_lint(recipes: Sequence[Recipe], check: bool = True, strict: bool = False) -> None:
+    problems = list(
+        dict.fromkeys(problem for recipe in recipes for problem in lint(recipe) if problem.severity != "note")
+    )
     if problems:
         print(report.as_text(problems, colour=sys.stderr.isatty()), file=sys.stderr)
     if check and any(strict or problem.severity == "error" for problem in problems):
-        raise LsgctlError(f"{recipe.label} was not started", hint="mend the recipe, waive the rule, or add --no-check")
-    return recipe
+        raise LsgctlError(f"{recipes[0].label} does not pass lint", hint="mend it, or waive the rule with a reason")
 
 
 def _stop_on_signals(server: Server) -> None:
@@ -89,7 +95,9 @@ def _show_ready(server: Server, display: Display) -> None:
         if settings := engine.get("settings"):
             layers = ", ".join(f"{count} {name}" for name, count in engine["layers"].items())
             pool = f"; {engine['pool']['slots']} slots a layer, {engine['fill_path']} fills" if engine["pool"] else ""
-            display.say(f"Bundled engine: {layers} MoE layers on {settings['LK_THREADS']} {settings['LSG_CPU_ISA']} workers{pool}.")
+            display.say(
+                f"Bundled engine: {layers} MoE layers on {settings['LK_THREADS']} {settings['LSG_CPU_ISA']} workers{pool}."
+            )
     if front.rank:
         display.say(f"This is node {front.rank}. Requests go to node 0.")
         return
@@ -98,4 +106,6 @@ def _show_ready(server: Server, display: Display) -> None:
     body = json.dumps({"model": model, "messages": [{"role": "user", "content": "Hello"}], "max_tokens": 64})
     key = front.recipe.get("args.api-key")
     auth = f" -H 'Authorization: Bearer '{shell_word(key.secret) if key.secret else 'YOUR_KEY'}" if key else ""
-    display.say(f"Try: curl {server.url}/v1/chat/completions -H 'Content-Type: application/json'{auth} -d {shlex.quote(body)}")
+    display.say(
+        f"Try: curl {server.url}/v1/chat/completions -H 'Content-Type: application/json'{auth} -d {shlex.quote(body)}"
+    )

@@ -17,7 +17,10 @@ from lsgctl.upgrade import Upgrade, refuse_variants
 def command(
     recipe: options.RecipeArgument,
     to: Annotated[str, typer.Option("--to", metavar="ENGINE", help="The new release, such as sglang@1.0.1.")],
-    pin_defaults: Annotated[bool | None, typer.Option("--pin-defaults/--no-pin-defaults", help="Keep the defaults that move. Asks, if left out.")] = None,
+    pin_defaults: Annotated[
+        bool | None,
+        typer.Option("--pin-defaults/--no-pin-defaults", help="Keep the defaults that move. Asks, if left out."),
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", "--write", help="Write without asking.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the change.")] = False,
 ) -> None:
@@ -30,7 +33,9 @@ def command(
         _say(note)
     if moved := upgrade.moved_defaults():
         earlier = ", ".join(f"{spoken(key)}={value}" for key, value in moved.items())
-        if pin_defaults or (pin_defaults is None and not (yes or dry_run) and sys.stdin.isatty() and _confirm(f"Pin {earlier}?")):
+        if pin_defaults or (
+            pin_defaults is None and not (yes or dry_run) and sys.stdin.isatty() and _confirm(f"Pin {earlier}?")
+        ):
             upgrade.pin_defaults()
         else:
             _say(f"--pin-defaults would keep {earlier}")

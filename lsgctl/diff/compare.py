@@ -47,7 +47,9 @@ def _of_settings(label: str, old: Recipe | None, new: Recipe | None) -> Iterator
         if not (was and now and old and new):
             setting = now or was
             assert setting
-            yield Change(label, _name(setting, catalogs[0]), *texts, "added" if now else "removed", note=_pin_note(setting))
+            yield Change(
+                label, _name(setting, catalogs[0]), *texts, "added" if now else "removed", note=_pin_note(setting)
+            )
             continue
         name = _name(now, new.catalog)
         if was.value != now.value and meaning(was, old.catalog) != meaning(now, new.catalog):
@@ -56,7 +58,14 @@ def _of_settings(label: str, old: Recipe | None, new: Recipe | None) -> Iterator
             default = new.catalog.default(now.key)
             note = "the engine no longer takes it" if had else "the engine takes it now"
             note += f", with the default {default.text}" if not had and default and default.text else ""
-            yield Change(label, name, texts[0] if had else None, None if had else texts[1], "support", note="; ".join(filter(None, (note, _pin_note(now)))))
+            yield Change(
+                label,
+                name,
+                texts[0] if had else None,
+                None if had else texts[1],
+                "support",
+                note="; ".join(filter(None, (note, _pin_note(now)))),
+            )
 
 
 def _in_effect(recipe: Recipe | None, catalogs: tuple[Catalog, ...]) -> Mapping[str, Setting]:
@@ -107,14 +116,24 @@ def _moved_defaults(old: Catalog, new: Catalog) -> list[Change]:
     changes = []
     entries: list[tuple[str, Flag | Variable]] = [(f"args.{name}", flag) for name, flag in new.flags.items()]
     for key, entry in entries + [(f"env.{name}", variable) for name, variable in new.variables.items()]:
-        before = old.variables.get(entry.name) if key[0] == "e" else old.entry(key) if entry.name in old.spellings else None
+        before = (
+            old.variables.get(entry.name) if key[0] == "e" else old.entry(key) if entry.name in old.spellings else None
+        )
         if entry.default.kind != "literal" or key in new.retired:
             continue
         if before is None and old.source.name == new.source.name:
             if (earlier := earlier_behaviour(key)) is not None:
-                changes.append(Change("", key, None, entry.default.text, "default", note=f"new; before, it worked as with {earlier}"))
+                changes.append(
+                    Change(
+                        "", key, None, entry.default.text, "default", note=f"new; before, it worked as with {earlier}"
+                    )
+                )
             elif entry.type == "switch" and parse_default(entry) is True:
-                changes.append(Change("", key, None, entry.default.text, "default", False, "new, and on; its effect here is not known"))
+                changes.append(
+                    Change(
+                        "", key, None, entry.default.text, "default", False, "new, and on; its effect here is not known"
+                    )
+                )
         elif before and before.default.kind == "literal" and _differ(before, entry):
             note = "one of the two is assumed" if before.default.assumed or entry.default.assumed else ""
             changes.append(Change("", key, before.default.text, entry.default.text, "default", note=note))

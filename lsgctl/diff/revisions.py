@@ -15,9 +15,20 @@ def check_out(revision: str, path: str, folder: Path) -> str:
     absolute = os.path.abspath(path)
     near = next(str(each) for each in (Path(absolute), *Path(absolute).parents) if each.is_dir())
     root = _git(near, "rev-parse", "--show-toplevel").decode().rstrip("\n")
-    tree = _git(root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{tree}}", failure=f"git has no revision {revision}")
+    tree = _git(
+        root,
+        "rev-parse",
+        "--verify",
+        "--end-of-options",
+        f"{revision}^{{tree}}",
+        failure=f"git has no revision {revision}",
+    )
     listed = (line.partition(b"\t") for line in _git(root, "ls-tree", "-rz", tree.decode().strip()).split(b"\0"))
-    files = [(facts.split(), name) for facts, _, raw in listed if (name := os.fsdecode(raw)).endswith(SUFFIXES) and b" blob " in facts]
+    files = [
+        (facts.split(), name)
+        for facts, _, raw in listed
+        if (name := os.fsdecode(raw)).endswith(SUFFIXES) and b" blob " in facts
+    ]
     contents, at = _git(root, "cat-file", "--batch", feed=b"".join(facts[2] + b"\n" for facts, _ in files)), 0
     links = {}
     for facts, name in files:

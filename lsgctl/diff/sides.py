@@ -37,13 +37,18 @@ class _Side:
             own = whole(resolve(selection, self.overrides, self.library))
             if own.engine.name != EngineRef.parse(self.engine).name:
                 return None
-        return whole(resolve(selection, self.overrides._replace(engine=self.engine or self.overrides.engine), self.library))
+        return whole(
+            resolve(selection, self.overrides._replace(engine=self.engine or self.overrides.engine), self.library)
+        )
 
 
 def diff(old: str, new: str, old_engine: str | None, new_engine: str | None, overrides: Overrides) -> Comparison:
     with TemporaryDirectory(prefix="lsgctl-") as scratch:
         try:
-            before, after = (_side(text, engine, overrides, Path(scratch, name)) for text, engine, name in ((old, old_engine, "old"), (new, new_engine, "new")))
+            before, after = (
+                _side(text, engine, overrides, Path(scratch, name))
+                for text, engine, name in ((old, old_engine, "old"), (new, new_engine, "new"))
+            )
             if before.is_folder != after.is_folder:
                 raise UsageError("one side is a folder and the other a recipe", hint="compare two of a kind")
             return _compare_sides(before, after)
@@ -79,7 +84,11 @@ def _compare_sides(before: _Side, after: _Side) -> Comparison:
         for number, (label, old, new) in enumerate(_pairs(name, before, after)):
             if old and new and old.engine != new.engine and not number:
                 result.engines[label] = str(old.engine), str(new.engine)
-            result.borrowed |= {f"{each.engine} borrows the catalog of {each.catalog.source}" for each in (old, new) if each and each.catalog.borrowed and old and new and old.engine != new.engine}
+            result.borrowed |= {
+                f"{each.engine} borrows the catalog of {each.catalog.source}"
+                for each in (old, new)
+                if each and each.catalog.borrowed and old and new and old.engine != new.engine
+            }
             changes = [change for part in _parts(label, old, new) for change in compare(*part)]
             # A variant shows only what its recipe has not shown already.
             result.changes += [change for change in changes if change._replace(recipe="") not in of_base]
@@ -96,7 +105,12 @@ def _pairs(name: str, before: _Side, after: _Side) -> Iterator[tuple[str, Recipe
     assert last
     label = name or recipe_name(last.path) + f":{','.join(last.variants)}" * bool(last.variants)
     yield label, old, new
-    same_file = old and new and old.path.name == new.path.name and not (old.variants or new.variants or before.engine or after.engine)
+    same_file = (
+        old
+        and new
+        and old.path.name == new.path.name
+        and not (old.variants or new.variants or before.engine or after.engine)
+    )
     if not (old and new and (after.is_folder or same_file)):
         return
     for variant in dict.fromkeys((*old.available_variants, *new.available_variants)):
@@ -121,5 +135,8 @@ def _in_revision(problem: Problem, scratch: str, old: str, new: str) -> Problem:
     file = os.path.abspath(problem.location.file)
     for name, text in (("old", old), ("new", new)):
         if file.startswith(prefix := os.path.join(scratch, name, "")):
-            return replace(problem, location=problem.location._replace(file=f"{text.partition(':')[0]}:{file.removeprefix(prefix)}"))
+            return replace(
+                problem,
+                location=problem.location._replace(file=f"{text.partition(':')[0]}:{file.removeprefix(prefix)}"),
+            )
     return problem

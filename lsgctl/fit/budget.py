@@ -106,7 +106,13 @@ class _Adder:
         self.vram["weights"] = max(0, weights / self.shards - offloaded)
         if offloaded:
             self.ram["offloaded weights"] = offloaded * ranks_on_node(recipe)
-        changing = ("kt-weight-path", "enable-paged-experts", "offload-group-size", "ple-offload-embedding", "engram-config")
+        changing = (
+            "kt-weight-path",
+            "enable-paged-experts",
+            "offload-group-size",
+            "ple-offload-embedding",
+            "engram-config",
+        )
         reasons = [f"--{flag}" for flag in changing if f"args.{flag}" in recipe.settings]
         reasons += [key[4:] for key in recipe.settings if key.endswith("_HOST_TABLE")]
         if recipe.get("args.quantization") and not self.shape.quantization:

@@ -52,7 +52,11 @@ class Shape(NamedTuple):
     @property
     def expert_weights(self) -> int | None:
         """Of one expert."""
-        return 3 * self.hidden * self.expert_intermediate if self.experts and self.hidden and self.expert_intermediate else None
+        return (
+            3 * self.hidden * self.expert_intermediate
+            if self.experts and self.hidden and self.expert_intermediate
+            else None
+        )
 
     def expert_format(self, flag: str | None = None) -> str | None:
         """A key of BYTES_PER_WEIGHT, as the checkpoint has them. `flag` is --quantization."""

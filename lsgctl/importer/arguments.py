@@ -36,7 +36,9 @@ def settings_of(launch: Launch, catalog: Catalog, dropped: Collection[str], foun
         if key in dropped:
             continue
         if "_" in spelling:
-            found.notes.append(Remark(launch.line, f"the engine refuses --{spelling}; the recipe renders it with dashes"))
+            found.notes.append(
+                Remark(launch.line, f"the engine refuses --{spelling}; the recipe renders it with dashes")
+            )
         values = [_known(word, spelling, launch.line, found) for word in words]
         texts = tuple(map(str, values))
         value: Value
@@ -49,7 +51,13 @@ def settings_of(launch: Launch, catalog: Catalog, dropped: Collection[str], foun
             value = values[0] if len(values) == 1 and not (flag and flag.nargs in ("+", "*")) else texts
         if key in settings and settings[key].value != value and not (flag and flag.repeatable):
             found.notes.append(Remark(launch.line, f"--{spelling} is given twice, and the last one counts"))
-        tidy = spelt.name if spelt.negated or spelt.flag is None else spelt.candidates[0] if spelt.candidates else spelling.replace("_", "-")
+        tidy = (
+            spelt.name
+            if spelt.negated or spelt.flag is None
+            else spelt.candidates[0]
+            if spelt.candidates
+            else spelling.replace("_", "-")
+        )
         settings[key] = Written(tidy, value)
     return settings
 
@@ -62,12 +70,21 @@ def _flags(launch: Launch, found: Found) -> list[tuple[str, list[Text]]]:
             flags.append((match[1], [] if match[2] is None else [match[2]]))
         elif isinstance(word, str) and word.isspace():
             found.faults.append(Remark(launch.line, "a backslash has a space after it, so the command ends there"))
-        elif isinstance(word, str) and re.match(r"-.|[\u2013\u2014]", word) and " " not in word and not NEGATIVE_NUMBER.fullmatch(word):
-            found.faults.append(Remark(launch.line, f"{word} is not a flag of the form --name, so a recipe cannot hold it"))
+        elif (
+            isinstance(word, str)
+            and re.match(r"-.|[\u2013\u2014]", word)
+            and " " not in word
+            and not NEGATIVE_NUMBER.fullmatch(word)
+        ):
+            found.faults.append(
+                Remark(launch.line, f"{word} is not a flag of the form --name, so a recipe cannot hold it")
+            )
         elif flags:
             flags[-1][1].append(word)
         else:
-            found.faults += word.reasons if isinstance(word, Unknown) else [Remark(launch.line, f"{word!r} follows no flag")]
+            found.faults += (
+                word.reasons if isinstance(word, Unknown) else [Remark(launch.line, f"{word!r} follows no flag")]
+            )
     return flags
 
 

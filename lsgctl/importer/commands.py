@@ -13,7 +13,9 @@ _SHELLS = ("bash", "sh", "zsh")
 _HARMLESS = ("exec", "nohup", "time", "command", "setsid", "stdbuf", "uv", "conda", "poetry", "pixi", "sudo", "env")
 _WITH_EFFECT = ("numactl", "taskset", "timeout", "nice", "srun", "nsys", "chrt", "ionice", "mpirun")
 _CONTAINERS = ("docker", "podman", "nerdctl")
-_DOCKER_SWITCH = re.compile(r"-[ditP]+|--(?:rm|detach|interactive|tty|privileged|init|read-only|no-healthcheck|publish-all)")
+_DOCKER_SWITCH = re.compile(
+    r"-[ditP]+|--(?:rm|detach|interactive|tty|privileged|init|read-only|no-healthcheck|publish-all)"
+)
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 
 
@@ -36,7 +38,10 @@ class Unwrapper:
         if program in (*_HARMLESS, *_WITH_EFFECT):
             return self._wrapped(program, words[1:], dict(env), image)
         if program in _SHELLS:
-            at = next((at for at, word in enumerate(words[:-1]) if isinstance(word, str) and re.fullmatch(r"-\w*c", word)), None)
+            at = next(
+                (at for at, word in enumerate(words[:-1]) if isinstance(word, str) and re.fullmatch(r"-\w*c", word)),
+                None,
+            )
             if at:
                 self._run_script(words[at + 1], env, image)
             return None
@@ -54,7 +59,9 @@ class Unwrapper:
                 env.pop(str(word), None)
             elif _program(word) in known or _server_arguments(_program(word), words[at:]) is not None:
                 if (launch := self.launch(words[at:], env, image)) and wrapper in (*_WITH_EFFECT, "sudo"):
-                    self._notes.append(Remark(self._line, f"the launch ran under {wrapper}, which a recipe does not hold"))
+                    self._notes.append(
+                        Remark(self._line, f"the launch ran under {wrapper}, which a recipe does not hold")
+                    )
                 return launch
             elif wrapper == "env" and isinstance(word, Unknown):
                 self._faults += word.reasons
@@ -77,13 +84,29 @@ class Unwrapper:
             if name in ("-e", "--env"):
                 key, text = _as_assignment(value) or (str(value), shell.get(str(value)))
                 self._faults += value.reasons if isinstance(value, Unknown) and not isinstance(value, Assigning) else ()
-                env[key] = Unknown((Remark(self._line, f"${key} is passed on, and is not set; export it, or leave it out with --unset {key}"),), key) if text is None else text
+                env[key] = (
+                    Unknown(
+                        (
+                            Remark(
+                                self._line,
+                                f"${key} is passed on, and is not set; export it, or leave it out with --unset {key}",
+                            ),
+                        ),
+                        key,
+                    )
+                    if text is None
+                    else text
+                )
             elif name == "--env-file":
-                self._faults.append(Remark(self._line, "--env-file holds variables that import cannot see; write them as -e"))
+                self._faults.append(
+                    Remark(self._line, "--env-file holds variables that import cannot see; write them as -e")
+                )
             elif name == "--entrypoint":
                 entrypoint = [value] if value else []
             elif name in ("-v", "--volume", "--mount"):
-                self._notes.append(Remark(self._line, "paths are the container's own; its mounts are not part of a recipe"))
+                self._notes.append(
+                    Remark(self._line, "paths are the container's own; its mounts are not part of a recipe")
+                )
         return self.launch([*entrypoint, *words[1:]], env, str(words[0])) if words else None
 
 

@@ -47,12 +47,25 @@ def _srt_slurm(whole: Entries) -> Found:
         argv = _argv(config)
         if model and (own or _SRT_MOUNT).rstrip("/") == _SRT_MOUNT:
             argv += ["--model-path", model.removeprefix("hf:")]
-            found.notes += [Remark(1, f"{model} may be srt-slurm's alias for a folder: map it under `models` in the site file")] * ("/" not in model)
+            found.notes += [
+                Remark(1, f"{model} may be srt-slurm's alias for a folder: map it under `models` in the site file")
+            ] * ("/" not in model)
         workers = _count(resources.get(f"{short}_workers"))
         nodes = max(1, _count(resources.get(f"{short}_nodes")) // workers)
-        hardware = {"gpu": resources.get("gpu_type"), "gpus": resources.get("gpus_per_node"), "nodes": nodes if nodes > 1 else None}
+        hardware = {
+            "gpu": resources.get("gpu_type"),
+            "gpus": resources.get("gpus_per_node"),
+            "nodes": nodes if nodes > 1 else None,
+        }
         env = _env(_at(tree, "environment")) | _env(_at(tree, "backend", f"{role}_environment"))
-        launch = Launch(config.location.line, env, argv, container if container and ":" in container else None, None if short == "agg" else role, workers)
+        launch = Launch(
+            config.location.line,
+            env,
+            argv,
+            container if container and ":" in container else None,
+            None if short == "agg" else role,
+            workers,
+        )
         launch.hardware = {key: value for key, value in hardware.items() if value}
         found.launches.append(launch)
     found.notes.append(Remark(1, "srt-slurm's front end, benchmark and Slurm settings are not part of a recipe"))
@@ -63,7 +76,9 @@ def _sparkrun(tree: Entries, given: Mapping[str, str]) -> Found:
     found = Found(description=_text(_at(tree, "description")))
     runtime, command = _text(_at(tree, "runtime")), _at(tree, "command")
     if runtime and "sglang" not in runtime:
-        found.faults.append(Remark(tree.entries["runtime"].key.location.line, f"this sparkrun recipe is for {runtime}, not SGLang"))
+        found.faults.append(
+            Remark(tree.entries["runtime"].key.location.line, f"this sparkrun recipe is for {runtime}, not SGLang")
+        )
         return found
     defaults = _at(tree, "defaults")
     if isinstance(command, Scalar):
@@ -72,7 +87,9 @@ def _sparkrun(tree: Entries, given: Mapping[str, str]) -> Found:
         def fill(match: re.Match[str]) -> str:
             return str(values.get(match[1], match[0])) if match[1] else match[0][0]
 
-        text = re.sub(r"(?<![$])\{(\w+)\}|\{\{|\}\}" if "{{" in command.text else r"(?<![$])\{(\w+)\}", fill, command.text)
+        text = re.sub(
+            r"(?<![$])\{(\w+)\}|\{\{|\}\}" if "{{" in command.text else r"(?<![$])\{(\w+)\}", fill, command.text
+        )
         Script(found, given).run(text, command.location.line + 1)
     else:
         argv = _argv(defaults, _SPARKRUN_FLAGS) if isinstance(defaults, Entries) else []

@@ -65,7 +65,9 @@ class Script:
     def _visit(self, node: Node) -> bool | None:
         self._commands += 1
         if self._commands == _MOST_COMMANDS:
-            self.found.faults.append(Remark(self._line(node), f"the script is longer than the limit of {_MOST_COMMANDS:,} steps"))
+            self.found.faults.append(
+                Remark(self._line(node), f"the script is longer than the limit of {_MOST_COMMANDS:,} steps")
+            )
         if self.variables.has_ended or self._commands >= _MOST_COMMANDS or node.type == "comment":
             return None
         children, body = node.named_children, node.child_by_field_name("body")
@@ -95,7 +97,9 @@ class Script:
                 for part in [children] if node.type == "subshell" else [[child] for child in children]:
                     self._apart(part)
             case "ERROR":
-                self.found.faults.append(Remark(self._line(node), f"this is not valid shell: {_text(node).strip()[:60]!r}"))
+                self.found.faults.append(
+                    Remark(self._line(node), f"this is not valid shell: {_text(node).strip()[:60]!r}")
+                )
             case _:
                 return self._all(children)
         return None
@@ -165,7 +169,11 @@ class Script:
     def _loop(self, node: Node) -> None:
         body, name, line = node.child_by_field_name("body"), node.child_by_field_name("variable"), self._line(node)
         if name and body:
-            items = [item for each in node.children_by_field_name("value") for item in words.expand(_text(each), line, self.variables)]
+            items = [
+                item
+                for each in node.children_by_field_name("value")
+                for item in words.expand(_text(each), line, self.variables)
+            ]
             if _text(name) not in self.variables.given and items and all(isinstance(item, str) for item in items):
                 for item in items:
                     self.variables.assign(_text(name), item, line)
@@ -235,7 +243,12 @@ class Script:
         elif name in self._functions:
             self._call(str(name), argv[1:], own)
         elif isinstance(name, str) and re.match(r"\s*--[a-z]", name) and launches:
-            launches[-1].faults.append(Remark(line, f"this line begins with {name.split()[0]}: a backslash is missing above it, or has a space or a comment after it"))
+            launches[-1].faults.append(
+                Remark(
+                    line,
+                    f"this line begins with {name.split()[0]}: a backslash is missing above it, or has a space or a comment after it",
+                )
+            )
         else:
             self._maybe_launch(argv, own, line, text)
         return None
@@ -254,7 +267,9 @@ class Script:
         if self._doubts:
             own.note(line, f"this launch runs only if the branch or loop on line {self._doubts[-1]} is taken")
         if lost := [name for name in own.values if name.startswith(OWN_PREFIXES) and name not in own.exported]:
-            own.note(line, f"{', '.join(lost)}: set but not exported, so the server never saw it. Is a backslash missing?")
+            own.note(
+                line, f"{', '.join(lost)}: set but not exported, so the server never saw it. Is a backslash missing?"
+            )
 
     def _inner_script(self, script: Text, line: int, text: str) -> None:
         if isinstance(script, str):
@@ -276,8 +291,14 @@ class Script:
         for word, line in (each for each in written if not each[0].startswith("-")):
             if not _ASSIGNMENT.fullmatch(word):
                 expanded = self._fields(word, line)
-                self.found.faults += [r for each in expanded if type(each) is Unknown and keyword == "export" for r in each.reasons]
-                pairs = [(each.name, "=", each) if isinstance(each, Assigning) else each.partition("=") for each in expanded if type(each) is not Unknown]  # type: ignore[union-attr]
+                self.found.faults += [
+                    r for each in expanded if type(each) is Unknown and keyword == "export" for r in each.reasons
+                ]
+                pairs = [
+                    (each.name, "=", each) if isinstance(each, Assigning) else each.partition("=")
+                    for each in expanded
+                    if type(each) is not Unknown
+                ]  # type: ignore[union-attr]
                 for name, _, value in (pair for pair in pairs if pair[1]):
                     self.variables.assign(name, value, line)
                 names = [pair[0] for pair in pairs]
@@ -297,7 +318,9 @@ class Script:
             if index:
                 value = unknown(line, f"one element of ${name} is assigned, which import does not follow")
             elif source.startswith("(") and source.endswith(")"):
-                items = [field for each, offset in words.split(source[1:-1]) for field in self._fields(each, line + offset)]
+                items = [
+                    field for each, offset in words.split(source[1:-1]) for field in self._fields(each, line + offset)
+                ]
                 value = [*(before if isinstance(before, list) else [before] if before else []), *items]
             else:
                 value = words.expand_whole(source, line, variables)

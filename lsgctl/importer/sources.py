@@ -30,7 +30,9 @@ def find_launches(text: str, name: str, given: Mapping[str, str]) -> Found:
                 return read
     found = Found()
     try:
-        if name.endswith((".md", ".mdx", ".markdown")) or (_FENCE.search(text) and re.search(r"^\s*```\s*$", text, re.MULTILINE)):
+        if name.endswith((".md", ".mdx", ".markdown")) or (
+            _FENCE.search(text) and re.search(r"^\s*```\s*$", text, re.MULTILINE)
+        ):
             _read_page(text, given, found)
         else:
             script = Script(found, given)
@@ -53,7 +55,9 @@ def _read_page(text: str, given: Mapping[str, str], found: Found) -> None:
             if "sglang" not in block:
                 del found.faults[faults:]
             if len(found.launches) > launches:
-                found.notes += [Remark(line, f"{', '.join(inherited)}: taken from a block above this one")] * bool(inherited)
+                found.notes += [Remark(line, f"{', '.join(inherited)}: taken from a block above this one")] * bool(
+                    inherited
+                )
                 script = Script(found, given)
 
 

@@ -27,7 +27,9 @@ class Variables:
     def lookup(self, name: str, line: int) -> Value | None:
         if name.startswith(PLACEHOLDER):
             text = self.placeholders[int(name.removeprefix(PLACEHOLDER))]
-            return self.given.get(text, self.given.get(text[1:-1], unknown(line, f"{text} is a placeholder", f"'{text}'")))
+            return self.given.get(
+                text, self.given.get(text[1:-1], unknown(line, f"{text} is a placeholder", f"'{text}'"))
+            )
         if self.arguments is not None and (name.isdigit() or name in "@*"):
             return self.arguments if name in "@*" else next(iter(self.arguments[int(name) - 1 :]), "")
         if name in ("@", "*"):
@@ -40,14 +42,19 @@ class Variables:
 
     def assign(self, name: str, value: Value, line: int) -> None:
         if isinstance(value, Unknown):
-            also = tuple(Remark(at, text if "--var" in text else f"{text}; give it with --var {name}=VALUE") for at, text in value.reasons)
+            also = tuple(
+                Remark(at, text if "--var" in text else f"{text}; give it with --var {name}=VALUE")
+                for at, text in value.reasons
+            )
             value = self.given.get(name, value._replace(reasons=also))
         self.values[name] = value
         if self.export_all:
             self.exported.add(name)
 
     def missing(self, name: str, line: int) -> Unknown:
-        return unknown(line, f"${name} is not set", name)._replace(variable=name if re.fullmatch(r"[A-Za-z_]\w*", name) else None)
+        return unknown(line, f"${name} is not set", name)._replace(
+            variable=name if re.fullmatch(r"[A-Za-z_]\w*", name) else None
+        )
 
     def note(self, line: int, text: str) -> None:
         self.notes.append(Remark(line, text))
@@ -55,7 +62,11 @@ class Variables:
     def environment(self, line: int) -> dict[str, Text]:
         """In the order of their first assignment."""
         names = [name for name in dict.fromkeys((*self.values, *self.given)) if name in self.exported]
-        return {name: value for name in names if not isinstance(value := self.lookup(name, line), list) and value is not None}
+        return {
+            name: value
+            for name in names
+            if not isinstance(value := self.lookup(name, line), list) and value is not None
+        }
 
     def copy(self) -> "Variables":
         return replace(self, values=dict(self.values), exported=set(self.exported))
@@ -69,7 +80,15 @@ class Variables:
             outcomes = [(branch.values.get(name, self.given.get(name)), name in branch.exported) for branch in going_on]
             if outcomes.count(next(iter(outcomes), None)) != len(outcomes):  # type: ignore[arg-type]
                 line = why.reasons[0].line
-                self.values[name] = self.given.get(name, Unknown((Remark(line, f"${name} depends on a branch or loop; give it with --var {name}=VALUE"), *why.reasons[1:])))
+                self.values[name] = self.given.get(
+                    name,
+                    Unknown(
+                        (
+                            Remark(line, f"${name} depends on a branch or loop; give it with --var {name}=VALUE"),
+                            *why.reasons[1:],
+                        )
+                    ),
+                )
             elif outcomes and outcomes[0][0] is not None:
                 self.values[name] = outcomes[0][0]
             else:

@@ -96,7 +96,10 @@ class _Fields:
             value = self._scope.lookup(name := placeholder[1] or "...", self._line)
             if not isinstance(value, str):
                 return [unknown(self._line, f"{placeholder[0]} is a placeholder", name)]
-            self._fields = [[each.replace(placeholder[0], value) if isinstance(each := joined(parts), str) else each] for parts in self._fields]
+            self._fields = [
+                [each.replace(placeholder[0], value) if isinstance(each := joined(parts), str) else each]
+                for parts in self._fields
+            ]
         fields = [joined(parts) for parts in self._fields if parts]
         if len(fields) > _LONGEST // 64 or sum(len(each) for each in fields) > _LONGEST:
             return [unknown(self._line, "this expands to more than the limit of 1 MiB")]
@@ -154,13 +157,17 @@ class _Fields:
         is_set = value is not None and value != [] and not (value == "" and (operator or "").startswith(":"))
         if operator and operator[-1] in "-=" and not is_set:
             if value is None:
-                self._scope.note(self._line, f"${name} is not set, so its default is used; --var {name}=VALUE changes it")
+                self._scope.note(
+                    self._line, f"${name} is not set, so its default is used; --var {name}=VALUE changes it"
+                )
             if operator[-1] == "=":
                 self._scope.assign(name, expand_whole(fallback, self._line, self._scope), self._line)
             self.read(fallback, quoted, in_default=True)
         elif operator and operator[-1] == "+" and not isinstance(value, Unknown):
             if value is None:
-                self._scope.note(self._line, f"${name} is not set, so what depends on it is left out; --var {name}=VALUE sets it")
+                self._scope.note(
+                    self._line, f"${name} is not set, so what depends on it is left out; --var {name}=VALUE sets it"
+                )
             self.read(fallback if is_set else "", quoted, in_default=True)
         elif isinstance(value, list):
             for number, item in enumerate(value):
@@ -193,14 +200,20 @@ def arithmetic(source: str, line: int, scope: Scope) -> Text:
     if missing := [value for value in names.values() if isinstance(value, Unknown)]:
         return joined(["(", *missing])
     result = evaluate(expanded, {name: str(value) for name, value in names.items()})
-    return unknown(line, f"$(({source})) is arithmetic that import does not work out") if result is None else str(result)
+    return (
+        unknown(line, f"$(({source})) is arithmetic that import does not work out") if result is None else str(result)
+    )
 
 
 def _ansi_c(text: str) -> str:
     def unescape(match: re.Match[str]) -> str:
         escape = match[0]
         if escape[1] in "xuU" and len(escape) > 2:
-            return chr(int(escape[2:], 16)) if escape[1] != "x" else bytes([int(escape[2:], 16)]).decode(errors="surrogateescape")
+            return (
+                chr(int(escape[2:], 16))
+                if escape[1] != "x"
+                else bytes([int(escape[2:], 16)]).decode(errors="surrogateescape")
+            )
         if escape[1].isdigit():
             return bytes([int(escape[1:], 8) & 255]).decode(errors="surrogateescape")
         return {"e": "\x1b", "E": "\x1b", "?": "?"}.get(escape[1]) or codecs.decode(escape, "unicode_escape")

@@ -18,34 +18,48 @@ _MODEL = "args.model-path"
 _LONGEST_FLOW = 100
 
 
-def write_recipe(found: Found, name: str, engine: EngineRef, model: str | None = None, dropped: Collection[str] = ()) -> str:
+def write_recipe(
+    found: Found, name: str, engine: EngineRef, model: str | None = None, dropped: Collection[str] = ()
+) -> str:
     """Raises RecipeError with every line that it cannot know."""
     catalog = catalog_for(engine)
     launches: list[tuple[Launch, Settings]] = []
     for launch in found.launches:
         settings = settings_of(launch, catalog, [*dropped, *[_MODEL] * bool(model)], found)
         settings |= {_MODEL: Written("model-path", model)} if model else {}
-        if not found.faults and not (_MODEL in settings and isinstance(settings[_MODEL].value, str) and str(settings[_MODEL].value).strip()):
+        if not found.faults and not (
+            _MODEL in settings and isinstance(settings[_MODEL].value, str) and str(settings[_MODEL].value).strip()
+        ):
             found.faults.append(Remark(launch.line, "the launch names no single model; give one with --model"))
         if not any(settings == other and launch.role == each.role for each, other in launches):
             launches.append((launch, settings))
     if not (found.launches or found.faults):
-        found.faults.append(Remark(1, "there is no `sglang serve` or `python -m sglang.launch_server` that import can reach here"))
+        found.faults.append(
+            Remark(1, "there is no `sglang serve` or `python -m sglang.launch_server` that import can reach here")
+        )
     if found.faults:
         hint = "--launch N takes one launch alone" if len(found.launches) > 1 else None
-        raise RecipeError(Problem(Location(name, line), "error", "import", text, hint) for line, text in sorted(set(found.faults)))
+        raise RecipeError(
+            Problem(Location(name, line), "error", "import", text, hint) for line, text in sorted(set(found.faults))
+        )
 
     has_roles = {launch.role for launch, _ in launches} == {"prefill", "decode"}
     first, base = launches[0]
     if has_roles:
-        base = {key: each for key, each in base.items() if key == _MODEL or all(other.get(key) == each for _, other in launches)}
+        base = {
+            key: each
+            for key, each in base.items()
+            if key == _MODEL or all(other.get(key) == each for _, other in launches)
+        }
     lines = ["schema: 1", *[f"description: {emit.scalar((found.description or '').strip())}"] * bool(found.description)]
     lines += [f"source: {emit.scalar(os.path.basename(name))}"] * (not name.startswith("<"))
     lines += [f"engine: {engine}", *_body(base, {}, catalog, first.image, {} if has_roles else first.hardware)]
     parts = []
     for launch, settings in launches if has_roles else launches[1:]:
         if has_roles:
-            own = {key: each for key, each in settings.items() if key != "args.disaggregation-mode"} | {_MODEL: base[_MODEL]}
+            own = {key: each for key, each in settings.items() if key != "args.disaggregation-mode"} | {
+                _MODEL: base[_MODEL]
+            }
             body = [f"replicas: {launch.replicas}", *_body(own, base, catalog, None, launch.hardware)]
         else:
             body = _body(settings, base, catalog, launch.image if launch.image != first.image else None, {})
@@ -58,15 +72,22 @@ def write_recipe(found: Found, name: str, engine: EngineRef, model: str | None =
     return text
 
 
-def _body(settings: Settings, base: Settings, catalog: Catalog, image: str | None, hardware: dict[str, object]) -> list[str]:
+def _body(
+    settings: Settings, base: Settings, catalog: Catalog, image: str | None, hardware: dict[str, object]
+) -> list[str]:
     own = {key: each for key, each in settings.items() if key not in base or base[key].value != each.value}
     lines = [f"image: {emit.scalar(image)}"] if image else []
     if model := own.pop(_MODEL, None):
         lines += emit.section("model", [f"path: {emit.scalar(str(model.value))}"])
     lines += [f"hardware: {emit.data(hardware)}"] if hardware else []
-    lines += emit.section("unset", [f"- {key[:5]}{base[key].spelling}" if key[0] == "a" else f"- {key}" for key in base if key not in settings])
+    lines += emit.section(
+        "unset",
+        [f"- {key[:5]}{base[key].spelling}" if key[0] == "a" else f"- {key}" for key in base if key not in settings],
+    )
     for section in ("env", "args"):
-        lines += emit.section(section, [_line(key, each, catalog) for key, each in own.items() if key.startswith(section)])
+        lines += emit.section(
+            section, [_line(key, each, catalog) for key, each in own.items() if key.startswith(section)]
+        )
     return lines
 
 

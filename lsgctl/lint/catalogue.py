@@ -38,5 +38,7 @@ def page() -> str:
     for rule in rules().values():
         parts.append(f"## {rule.name}\n\n{rule.summary}\n")
         if rule.bad:
-            parts.append(f"```yaml\n# reported\n{rule.bad.rstrip()}\n```\n```yaml\n# mended\n{rule.good.rstrip()}\n```\n")
+            parts.append(
+                f"```yaml\n# reported\n{rule.bad.rstrip()}\n```\n```yaml\n# mended\n{rule.good.rstrip()}\n```\n"
+            )
     return "\n".join(parts)

@@ -20,7 +20,9 @@ def lint(recipe: Recipe, library: Library | None = None) -> list[Problem]:
     """What resolving noticed and what the rules find, less what the recipe waives."""
     known = _evidence_near(library or Library(), os.path.dirname(recipe.path))
     servers = [role.recipe for name, role in recipe.roles.items() if name != "router"] or [recipe]
-    found = [problem for problem in recipe.problems if problem.severity == "error" or problem.rule not in recipe.waivers]
+    found = [
+        problem for problem in recipe.problems if problem.severity == "error" or problem.rule not in recipe.waivers
+    ]
     for server in servers:
         found += (problem for problem in _problems(server, known) if problem.rule not in server.waivers)
     return list(dict.fromkeys(found))
@@ -83,7 +85,9 @@ def _problems(recipe: Recipe, known: Sequence[Evidence]) -> Iterator[Problem]:
         hint = "unknown names are only warnings; `lsgctl catalog extract` makes its own"
         yield Problem(recipe.locate("engine"), "note", "borrowed-catalog", message, hint)
     for setting in recipe.settings.values():
-        yield from _alone(setting._replace(overrode=None, pin=None) if setting.overrode or setting.pin else setting, catalog)
+        yield from _alone(
+            setting._replace(overrode=None, pin=None) if setting.overrode or setting.pin else setting, catalog
+        )
     facts = Facts(recipe)
     yield from violations(facts)
     yield from effect.check(facts)
@@ -94,7 +98,9 @@ def _problems(recipe: Recipe, known: Sequence[Evidence]) -> Iterator[Problem]:
 
         for rule in recipe.waivers.keys() - rules().keys():
             message = f"waive names {rule}, which is not a rule"
-            yield Problem(recipe.waivers[rule].location, "warning", "unknown-rule", message, did_you_mean(rule, rules()))
+            yield Problem(
+                recipe.waivers[rule].location, "warning", "unknown-rule", message, did_you_mean(rule, rules())
+            )
 
 
 @lru_cache(maxsize=8192)

@@ -63,7 +63,9 @@ def violations(facts: Facts) -> Iterator[Problem]:
             # What one release refuses, a release that only borrows its catalog may not.
             doubtful = recipe.catalog.borrowed and constraint.severity == "error" and not constraint.data.get("always")
             say, mend = (_filled(constraint.data.get(part), facts) for part in ("say", "mend"))
-            yield Problem(recipe.locate(key), "warning" if doubtful else constraint.severity, constraint.rule, say or "", mend)
+            yield Problem(
+                recipe.locate(key), "warning" if doubtful else constraint.severity, constraint.rule, say or "", mend
+            )
 
 
 def closed_gate(key: str, facts: Facts) -> Gate | None:
@@ -75,7 +77,10 @@ def closed_gate(key: str, facts: Facts) -> Gate | None:
 def _by_key(catalog: Catalog) -> dict[str, list[int]]:
     # Of a borrowed catalog, the recipe's own release says more about what applies.
     dated = catalog.borrowed and catalog.engine.release and position(catalog.engine) < position(catalog.source)
-    lineage = [each._replace(release=catalog.engine.release) if dated and each.release == catalog.source.release else each for each in catalog.lineage]
+    lineage = [
+        each._replace(release=catalog.engine.release) if dated and each.release == catalog.source.release else each
+        for each in catalog.lineage
+    ]
     index: dict[str, list[int]] = {}
     for number, constraint in enumerate(all_constraints()):
         wanted, barred = listed(constraint.data.get("engines", "sglang")), listed(constraint.data.get("except"))

@@ -25,7 +25,9 @@ def is_json(text: str) -> bool:
     return True
 
 
-_FUNCTIONS: dict[str, Any] = {each.__name__: each for each in (dict, float, int, is_json, isinstance, len, max, min, set)}
+_FUNCTIONS: dict[str, Any] = {
+    each.__name__: each for each in (dict, float, int, is_json, isinstance, len, max, min, set)
+}
 
 
 class Unknown(Exception):
@@ -94,7 +96,9 @@ class _Derived:
 
     @staticmethod
     def attn_dp(facts: Facts) -> int:
-        return int(facts["dp_size"] if facts["enable_dp_attention"] and facts["dp_size"] > 1 else facts["attn_dp_size"] or 1)
+        return int(
+            facts["dp_size"] if facts["enable_dp_attention"] and facts["dp_size"] > 1 else facts["attn_dp_size"] or 1
+        )
 
     @staticmethod
     def dp_attention(facts: Facts) -> bool:
@@ -191,7 +195,13 @@ class _Derived:
     def mla(facts: Facts) -> bool | None:
         """Latent attention. A sketch of a config does not rule it out; one with head_dim does."""
         config = facts.shape.config
-        return True if config.get("kv_lora_rank") else False if "head_dim" in config and "index_topk" not in config else None
+        return (
+            True
+            if config.get("kv_lora_rank")
+            else False
+            if "head_dim" in config and "index_topk" not in config
+            else None
+        )
 
     @staticmethod
     def expert_format(facts: Facts) -> str | None:

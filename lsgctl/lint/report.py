@@ -77,11 +77,18 @@ def as_sarif(problems: Sequence[Problem]) -> str:
             "region": {"startLine": line, "startColumn": column},
         }
         message = {"text": _whole(problem)}
-        return {"ruleId": problem.rule, "level": problem.severity, "message": message, "locations": [{"physicalLocation": place}]}
+        return {
+            "ruleId": problem.rule,
+            "level": problem.severity,
+            "message": message,
+            "locations": [{"physicalLocation": place}],
+        }
 
     described = [{"id": rule.name, "shortDescription": {"text": rule.summary}} for rule in rules().values()]
     run = {"tool": {"driver": {"name": "lsgctl", "rules": described}}, "results": list(map(result, problems))}
-    return json.dumps({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}, indent=2)
+    return json.dumps(
+        {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}, indent=2
+    )
 
 
 def _whole(problem: Problem) -> str:

@@ -27,7 +27,9 @@ class Standing(NamedTuple):
 def measured_settings(evidence: Evidence, catalog: Catalog) -> list[Setting]:
     sections: tuple[Section, ...] = ("env", "args")
     tried = evidence.data["setting"]
-    entries = [(section, entry) for section in sections if section in tried for entry in tried[section].entries.values()]
+    entries = [
+        (section, entry) for section in sections if section in tried for entry in tried[section].entries.values()
+    ]
     try:
         return [make_setting(section, entry, evidence.name, catalog, dict) for section, entry in entries]
     except RecipeError:
@@ -37,7 +39,9 @@ def measured_settings(evidence: Evidence, catalog: Catalog) -> list[Setting]:
 def uses(recipe: Recipe, evidence: Evidence) -> bool:
     catalog, measured = recipe.catalog, measured_settings(evidence, recipe.catalog)
     own = [recipe.settings.get(each.key) for each in measured]
-    return bool(measured) and all(a and meaning(a, catalog) == meaning(b, catalog) for a, b in zip(own, measured, strict=True))
+    return bool(measured) and all(
+        a and meaning(a, catalog) == meaning(b, catalog) for a, b in zip(own, measured, strict=True)
+    )
 
 
 def model_names(recipe: Recipe) -> set[str]:
@@ -65,12 +69,22 @@ def _dimensions(recipe: Recipe) -> Iterator[tuple[str, str, object, Callable[[li
     model, gpus = recipe.model, gpu_names(recipe)
     tp, nodes, clients = recipe.number("args.tp-size", 1), recipe.number("args.nnodes", 1), recipe.workload.concurrency
     engines = {recipe.engine._replace(release=host_of(recipe.engine).release), host_of(recipe.engine)}
-    yield "model", "model", model.name or model.checkpoint, lambda wanted: bool(model_names(recipe) & set(map(str.lower, wanted)))
+    yield (
+        "model",
+        "model",
+        model.name or model.checkpoint,
+        lambda wanted: bool(model_names(recipe) & set(map(str.lower, wanted))),
+    )
     yield "gpu", "GPU", " and ".join(gpus), lambda wanted: set(gpus) <= set(map(_gpu_name, wanted))
     yield "tp", "TP", tp, lambda wanted: tp in wanted
     yield "nodes", "nodes", nodes, lambda wanted: nodes in wanted
     yield "concurrency", "concurrency", clients, lambda wanted: clients <= max(wanted)
-    yield "engine", "engine", recipe.engine, lambda wanted: any(in_range(each, one) for each in engines for one in wanted)
+    yield (
+        "engine",
+        "engine",
+        recipe.engine,
+        lambda wanted: any(in_range(each, one) for each in engines for one in wanted),
+    )
 
 
 def _gpu_name(name: str) -> str:

@@ -25,7 +25,10 @@ class Editor:
     def path_at(self, line: int, column: int) -> list[str | int] | None:
         """Of the key that is written there."""
         places = _keys(self._root(), [])
-        return next((path for path, key in places if (key.start_mark.line + 1, key.start_mark.column + 1) == (line, column)), None)
+        return next(
+            (path for path, key in places if (key.start_mark.line + 1, key.start_mark.column + 1) == (line, column)),
+            None,
+        )
 
     def has(self, path: Path) -> bool:
         return self._find(path) is not None
@@ -53,14 +56,21 @@ class Editor:
         elif node:
             self._add(node, flow, lines)
         elif block and self.has(path[:-1]):
-            self._add(self._find(path[:-1]), f"{path[-1]}: [{flow}]", [f"{path[-1]}:", *(f"  {line}" for line in lines)])
+            self._add(
+                self._find(path[:-1]), f"{path[-1]}: [{flow}]", [f"{path[-1]}:", *(f"  {line}" for line in lines)]
+            )
         else:
             self.put(path, f"[{flow}]")
 
     def remove(self, path: Path) -> None:
         """A mapping or list that this empties goes too. A comment on the line stays."""
         parent = self._find(path[:-1])
-        if len(parent.value) == 1 and len(path) > 1 and path[0] != "variants" or (len(parent.value) == 1 and len(path) > 3):
+        if (
+            (len(parent.value) == 1
+            and len(path) > 1
+            and path[0] != "variants")
+            or (len(parent.value) == 1 and len(path) > 3)
+        ):
             self.remove(path[:-1])
             return
         if len(parent.value) == 1:
@@ -78,7 +88,9 @@ class Editor:
         line_start, line_end = self._text.rfind("\n", 0, start) + 1, self._line_end(end)
         indent, comments = self._text[line_start:start], re.findall(r"(?:^|\s)(#.*)", self._text[end:line_end])
         if indent.strip() and not isinstance(path[-1], int):  # The first key of a list's item: the next takes its dash.
-            self._replace(start, parent.value[1][0].start_mark.index, "".join(f"{each}\n{' ' * len(indent)}" for each in comments))
+            self._replace(
+                start, parent.value[1][0].start_mark.index, "".join(f"{each}\n{' ' * len(indent)}" for each in comments)
+            )
         else:
             self._replace(line_start, line_end + 1, "".join(f"{indent.replace('- ', '')}{each}\n" for each in comments))
 
@@ -101,7 +113,11 @@ class Editor:
     def _value_span(self, key: Any, value: Any) -> tuple[int, int]:
         """An alias's node lies at its anchor, so its own place is found in the text."""
         alias = re.match(r"\s*:\s*(\*[^\s,\]}]+)", self._text[key.end_mark.index :])
-        return (key.end_mark.index + alias.start(1), key.end_mark.index + alias.end(1)) if alias else (value.start_mark.index, _end(value))
+        return (
+            (key.end_mark.index + alias.start(1), key.end_mark.index + alias.end(1))
+            if alias
+            else (value.start_mark.index, _end(value))
+        )
 
     def _add(self, node: Any, flow: str, block: Sequence[str]) -> None:
         last = node.value[-1] if node.value else None

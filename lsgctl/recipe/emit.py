@@ -37,14 +37,17 @@ def data(value: Any) -> str:
     return json.dumps(value)
 
 
-def value(written: Value) -> str:
+def value(written: Value, *, in_flow: bool = False) -> str:
     if isinstance(written, Secret):
         return f"!secret {scalar(f'{written.kind}:{written.ref}')}"
     if isinstance(written, bool):
         return json.dumps(written)
     if isinstance(written, tuple):
-        return "!literal " * any("{{" in word for word in written) + f"[{', '.join(scalar(w, in_flow=True) for w in written)}]"
-    return "!literal " * ("{{" in written) + scalar(written)
+        return (
+            "!literal " * any("{{" in word for word in written)
+            + f"[{', '.join(scalar(w, in_flow=True) for w in written)}]"
+        )
+    return "!literal " * ("{{" in written) + scalar(written, in_flow=in_flow)
 
 
 def setting_line(setting: Setting, catalog: Catalog) -> str:

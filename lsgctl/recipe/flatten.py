@@ -14,7 +14,12 @@ def flatten(recipe: Recipe, extra_env: Mapping[str, str] = {}) -> str:
     model = {**recipe.model.facts, "path": recipe.model.checkpoint}
     workload = {key: value for key, value in recipe.workload._asdict().items() if value}
     waivers = {rule: waiver.reason for rule, waiver in recipe.waivers.items()}
-    for name, block in (("model", model), ("hardware", recipe.hardware.facts), ("workload", workload), ("waive", waivers)):
+    for name, block in (
+        ("model", model),
+        ("hardware", recipe.hardware.facts),
+        ("workload", workload),
+        ("waive", waivers),
+    ):
         lines += emit.section(name, [f"{emit.scalar(key)}: {emit.data(block[key])}" for key in sorted(block)])
     lines += _settings(recipe, {}, extra_env)
     roles = []
@@ -37,7 +42,9 @@ def _settings(recipe: Recipe, inherited: Mapping[str, Setting], extra_env: Mappi
     lines = [f"unset: {emit.data(dropped)}"] if dropped else []
     for section in ("env", "args"):
         entries = [f"{name}: {emit.value(text)}" for name, text in extra_env.items() if section == "env"]
-        entries += [emit.setting_line(each, recipe.catalog) + _pin_note(each) for each in own if each.section == section]
+        entries += [
+            emit.setting_line(each, recipe.catalog) + _pin_note(each) for each in own if each.section == section
+        ]
         lines += emit.section(section, entries)
     return lines
 

@@ -55,7 +55,9 @@ class Stack:
     def folders(self, layer: Layer) -> tuple[str, ...]:
         return tuple(dict.fromkeys((layer.folder, self._top.folder)))
 
-    def _document(self, document: Document, kind: str, label: str, path: tuple[str, ...], seen: set[str]) -> list[Layer]:
+    def _document(
+        self, document: Document, kind: str, label: str, path: tuple[str, ...], seen: set[str]
+    ) -> list[Layer]:
         self.problems += document.problems
         return self._with_bases(Layer(label, document.block, document.folder), kind, (*path, document.path), seen)
 
@@ -75,7 +77,9 @@ class Stack:
             if base + written[len(name) :] not in seen:
                 seen.add(base + written[len(name) :])
                 label = f"extends {os.path.basename(base)}" if kind == "recipe" else layer.label
-                inherited = self._document(self.library.read(base, kind), kind, label, path, set() if variants else seen)
+                inherited = self._document(
+                    self.library.read(base, kind), kind, label, path, set() if variants else seen
+                )
                 layers += inherited + self._variants(inherited, variants, location, (*path, base))
         return [*layers, layer]
 

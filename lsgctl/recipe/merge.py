@@ -84,7 +84,9 @@ class Merge:
                 self._report_pin(earlier, location, f"unsetting {spoken(written)} drops")
         elif not self._failed.pop(key, None) and key not in self.removed:
             message = f"unset names {spoken(written)}, which no earlier layer sets"
-            self._problems.append(Problem(location, "warning", "unset-nothing", message, did_you_mean(key, self.settings)))
+            self._problems.append(
+                Problem(location, "warning", "unset-nothing", message, did_you_mean(key, self.settings))
+            )
 
     def _report_pin(self, pinned: Setting, location: Location, action: str) -> None:
         assert pinned.pin

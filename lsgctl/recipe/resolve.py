@@ -19,7 +19,9 @@ from lsgctl.recipe.select import Selection, recipe_name, select
 from lsgctl.recipe.shape import Block, located
 from lsgctl.recipe.types import Hardware, Model, Overrides, Recipe, Resolution, Role, Waiver, Workload
 
-_SETTING_KEYS = frozenset(("schema", "description", "source", "notes", "extends", "env", "args", "unset", "pins", "waive"))
+_SETTING_KEYS = frozenset(
+    ("schema", "description", "source", "notes", "extends", "env", "args", "unset", "pins", "waive")
+)
 _NO_OVERRIDES = Overrides()
 _ROUTER = EngineRef("router")
 _NO_CATALOG = Catalog(_ROUTER, _ROUTER, (), {}, {}, {}, partial=True)
@@ -38,7 +40,10 @@ def whole(resolution: Resolution) -> Recipe:
 
 
 def resolve(
-    selection: Selection, overrides: Overrides = _NO_OVERRIDES, library: Library | None = None, top: Document | None = None
+    selection: Selection,
+    overrides: Overrides = _NO_OVERRIDES,
+    library: Library | None = None,
+    top: Document | None = None,
 ) -> Resolution:
     """`top` stands in for the selected file's content."""
     library = library or Library()
@@ -68,7 +73,9 @@ def resolve_variants(
 def read_evidence(library: Library, path: str) -> Evidence:
     document = library.read(path, "evidence")
     missing = [key for key in ("setting", "verdict") if key not in document.block.key_at]
-    lacks = [Problem(document.block.location, "error", "schema", f"the evidence lacks the key {key}") for key in missing]
+    lacks = [
+        Problem(document.block.location, "error", "schema", f"the evidence lacks the key {key}") for key in missing
+    ]
     if document.problems or lacks:
         raise RecipeError([*document.problems, *lacks])
     return Evidence(stem(path), document.block.location, document.block)
@@ -105,7 +112,9 @@ class _Resolver:
         examples = {"schema": "schema: 1", "engine": "engine: sglang@0.5.23", "model": "model: {path: ORG/NAME}"}
         for key, example in examples.items():
             if not any(key in layer.block.key_at for layer in layers):
-                self.stack.problems.append(Problem(location, "error", "schema", f"the recipe has no {key}", f"add {example}"))
+                self.stack.problems.append(
+                    Problem(location, "error", "schema", f"the recipe has no {key}", f"add {example}")
+                )
         if not all(any(key in layer.block for layer in layers) for key in ("engine", "model")):
             raise RecipeError(self.stack.problems)
 
@@ -192,7 +201,9 @@ class _Resolver:
 
     def _model(self, name: str | None, facts: dict[str, Any], locations: Mapping[str, Location]) -> Model:
         if "path" not in facts:
-            raise RecipeError.at(locations["model"], "schema", "the model has no path", "add path: ORG/NAME or a folder")
+            raise RecipeError.at(
+                locations["model"], "schema", "the model has no path", "add path: ORG/NAME or a folder"
+            )
         checkpoint = facts["path"]
         local = self._site.get("models", {})
         path = local.get(name) or local.get(checkpoint)
@@ -200,7 +211,9 @@ class _Resolver:
         return Model(name, path, checkpoint, facts.get("config", {}), facts.get("weights_gb"), facts)
 
     def _evidence(self, name: str, layer: Layer, location: Location) -> Evidence:
-        return read_evidence(self._library, self._library.layer("evidence", name, self.stack.folders(layer), location).path)
+        return read_evidence(
+            self._library, self._library.layer("evidence", name, self.stack.folders(layer), location).path
+        )
 
 
 def _last(layers: Sequence[Layer], key: str, default: Any = None) -> Any:

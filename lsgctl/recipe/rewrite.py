@@ -31,18 +31,25 @@ class Rewrite:
         """None for a setting that another file sets."""
         return self.editor.path_at(*setting.location[1:]) if setting.location.file == display(self.path) else None
 
-    def pin(self, variants: tuple[str, ...], settings: Mapping[str, str], why: str, evidence: str | None = None) -> None:
+    def pin(
+        self, variants: tuple[str, ...], settings: Mapping[str, str], why: str, evidence: str | None = None
+    ) -> None:
         """`settings` maps `env.NAME` or `args.flag` to YAML. It goes into the last of the variants, if any."""
         sections: dict[str, list[str]] = {}
         for key, value in settings.items():
             sections.setdefault(key.partition(".")[0], []).append(f"{key.partition('.')[2]}: {value}")
         lines = [f"{name}: {{{', '.join(entries)}}}" for name, entries in sections.items()]
-        lines += [f"why: {emit.scalar(why, in_flow=True)}", *([f"evidence: {emit.scalar(evidence, in_flow=True)}"] if evidence else [])]
+        lines += [
+            f"why: {emit.scalar(why, in_flow=True)}",
+            *([f"evidence: {emit.scalar(evidence, in_flow=True)}"] if evidence else []),
+        ]
         self.editor.append([*scope_of(variants), "pins"], f"{{{', '.join(lines)}}}", lines)
 
     def patch(self) -> str:
         name = display(self.path)
-        return "\n".join(difflib.unified_diff(self.original.splitlines(), self.editor.text.splitlines(), name, name, lineterm=""))
+        return "\n".join(
+            difflib.unified_diff(self.original.splitlines(), self.editor.text.splitlines(), name, name, lineterm="")
+        )
 
     def write(self) -> None:
         self.recipe()  # Never writes what does not resolve.

@@ -6,6 +6,7 @@ from pathlib import Path
 from lsgctl import topology
 from lsgctl.lint.rules.names import OWN_PREFIXES
 from lsgctl.lint.rules.secrets import SECRET_NAME, is_sensitive
+from lsgctl.recipe import Recipe
 from lsgctl.serve import network
 from lsgctl.serve.plan import Process, ranks_share_this_host
 
@@ -17,20 +18,30 @@ _SHORTEST_INHERITED_SECRET = 8
 def environment(process: Process, shell: Mapping[str, str], status_folder: Path) -> tuple[dict[str, str], list[str]]:
     """The whole environment and the argv, with the secrets in them."""
     own, argv = process.launch.reveal(shell)
-    env = {"PYTHONUNBUFFERED": "1", **_loopback(process), **{k: v for k, v in shell.items() if k not in _PLUMBING}, **own}
+    env = {**launch_variables(process.recipe), **{k: v for k, v in shell.items() if k not in _PLUMBING}, **own}
     # A proxy would capture SGLang's warm-up request, and the server would exit.
-    exempt = [*env.get("no_proxy", env.get("NO_PROXY", "")).split(","), "localhost", "127.0.0.1", "::1", topology.host_of(process.recipe)]
+    exempt = [
+        *env.get("no_proxy", env.get("NO_PROXY", "")).split(","),
+        "localhost",
+        "127.0.0.1",
+        "::1",
+        topology.host_of(process.recipe),
+    ]
     env["no_proxy"] = env["NO_PROXY"] = ",".join(dict.fromkeys(filter(None, exempt)))
     if process.is_hybrid:
         env["LSG_STATUS_DIR"] = str(status_folder)
-    elif process.recipe.text("args.device") == "cpu":
-        env["LSG_CPU_SHIM"] = "1"
     return env, argv
+
+
+def launch_variables(recipe: Recipe) -> dict[str, str]:
+    """What any launch needs beyond the recipe, unless that or the shell says otherwise."""
+    needs_shim = recipe.text("args.device") == "cpu" and recipe.engine.name != "hybrid"
+    return {"PYTHONUNBUFFERED": "1", **_loopback(recipe), **({"LSG_CPU_SHIM": "1"} if needs_shim else {})}
 
 
 def inherited(process: Process, shell: Mapping[str, str]) -> dict[str, str]:
     """The engine's variables that reach it from the shell and change the launch."""
-    catalog, usual = process.recipe.catalog, _loopback(process)
+    catalog, usual = process.recipe.catalog, _loopback(process.recipe)
     holders = {secret.ref for secret in process.launch.secrets}
 
     def changes(name: str, value: str) -> bool:
@@ -40,7 +51,9 @@ def inherited(process: Process, shell: Mapping[str, str]) -> dict[str, str]:
     return {
         name: value
         for name, value in sorted(shell.items())
-        if name.startswith(OWN_PREFIXES) and name not in (*_PLUMBING, *process.launch.env, *holders) and changes(name, value)
+        if name.startswith(OWN_PREFIXES)
+        and name not in (*_PLUMBING, *process.launch.env, *holders)
+        and changes(name, value)
     }
 
 
@@ -51,9 +64,12 @@ def secrets(process: Process, shell: Mapping[str, str]) -> list[str]:
     return [*(secret.reveal(shell) for secret in process.launch.secrets), *literal, *from_shell]
 
 
-def _loopback(process: Process) -> dict[str, str]:
+def _loopback(recipe: Recipe) -> dict[str, str]:
     """Keeps SGLang from looking for an outside address, unless another host has to reach it."""
-    recipe = process.recipe
     has_remote_ranks = topology.nodes_of(recipe) > 1 and not ranks_share_this_host(recipe)
-    has_remote_peers = recipe.text("args.disaggregation-mode", "null") != "null" and not network.is_loopback(topology.host_of(recipe))
-    return {} if has_remote_ranks or has_remote_peers else {"SGLANG_HOST_IP": network.LOOPBACK, "GLOO_SOCKET_IFNAME": "lo"}
+    has_remote_peers = recipe.text("args.disaggregation-mode", "null") != "null" and not network.is_loopback(
+        topology.host_of(recipe)
+    )
+    return (
+        {} if has_remote_ranks or has_remote_peers else {"SGLANG_HOST_IP": network.LOOPBACK, "GLOO_SOCKET_IFNAME": "lo"}
+    )

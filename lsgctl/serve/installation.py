@@ -22,7 +22,9 @@ _PLUGIN = "lsg_engine"
 def probe(python: str, env: Mapping[str, str], *question: str) -> dict[str, Any]:
     command = [python, "-c", _PROBE.read_text(encoding="utf-8"), *question]
     try:
-        done = subprocess.run(command, env=env, capture_output=True, text=True, errors="replace", timeout=_PROBE_SECONDS)
+        done = subprocess.run(
+            command, env=env, capture_output=True, text=True, errors="replace", timeout=_PROBE_SECONDS
+        )
         return dict(json.loads(done.stdout.splitlines()[-1]))
     except OSError as error:
         cause = error.strerror
@@ -30,7 +32,9 @@ def probe(python: str, env: Mapping[str, str], *question: str) -> dict[str, Any]
         cause = f"it did not answer within {_PROBE_SECONDS} s"
     except (IndexError, ValueError, TypeError):
         cause = (done.stderr.strip().splitlines() or ["it is not a Python interpreter"])[-1]
-    raise LsgctlError(f"cannot run the engine's interpreter {python}: {cause}", hint="check --python, or `engines` in the site file")
+    raise LsgctlError(
+        f"cannot run the engine's interpreter {python}: {cause}", hint="check --python, or `engines` in the site file"
+    )
 
 
 def check_engine(recipe: Recipe, python: str, env: Mapping[str, str]) -> str | None:
@@ -47,7 +51,9 @@ def check_engine(recipe: Recipe, python: str, env: Mapping[str, str]) -> str | N
     if installed is None and ("sglang" not in found["modules"] or found["versions"]):
         other = "".join(f", which has {name} {version}" for name, version in found["versions"].items())
         install = "install lsgctl's `engine` extra" if engine.name == "hybrid" else f"install {distribution}"
-        raise LsgctlError(f"{distribution} is not installed for {python}{other}", recipe.locate("engine"), f"{install}, {elsewhere}")
+        raise LsgctlError(
+            f"{distribution} is not installed for {python}{other}", recipe.locate("engine"), f"{install}, {elsewhere}"
+        )
     if _PLUGIN not in found["plugins"] and engine.name == "hybrid":
         message = f"the bundled engine is not installed for {python}"
         raise LsgctlError(message, recipe.locate("engine"), "install lsgctl there too")
@@ -76,13 +82,19 @@ def check_model(recipe: Recipe, python: str, env: Mapping[str, str]) -> Path | N
     if "error" not in answer or answer["error"] in ("EntryNotFoundError", "RemoteEntryNotFoundError"):
         return None  # Some formats have no config.json.
     hint = "check its name and the network; a gated or private model needs HF_TOKEN"
-    raise LsgctlError(f"the model {path} is neither a folder here nor to be had from the hub: {answer['detail'][:200]}", location, hint)
+    raise LsgctlError(
+        f"the model {path} is neither a folder here nor to be had from the hub: {answer['detail'][:200]}",
+        location,
+        hint,
+    )
 
 
 def downloaded_bytes(folder: Path) -> int | None:
     """None unless a download is under way."""
     try:
         blobs = list((folder / "blobs").iterdir())
-        return sum(blob.stat().st_size for blob in blobs) if any(blob.suffix == ".incomplete" for blob in blobs) else None
+        return (
+            sum(blob.stat().st_size for blob in blobs) if any(blob.suffix == ".incomplete" for blob in blobs) else None
+        )
     except OSError:
         return None

@@ -13,7 +13,9 @@ from lsgctl.recipe.flatten import flatten
 
 def lock_text(recipe: Recipe, inherited: Mapping[str, str]) -> str:
     """`inherited` are the shell's variables that changed the launch; without them it would not repeat."""
-    pinned = replace(without_literal_secrets(recipe), engine=recipe.engine._replace(release=host_of(recipe.engine).release))
+    pinned = replace(
+        without_literal_secrets(recipe), engine=recipe.engine._replace(release=host_of(recipe.engine).release)
+    )
     shell = {name: text for name, text in inherited.items() if not SECRET_NAME.search(name)}
     return f"# As launched at {datetime.now(UTC):%Y-%m-%d %H:%M} UTC. `lsgctl serve` runs this file.\n{flatten(pinned, shell)}"
 

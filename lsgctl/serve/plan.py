@@ -78,7 +78,9 @@ def ranks_share_this_host(recipe: Recipe) -> bool:
 
 
 def url_of(recipe: Recipe) -> str:
-    return network.local_url(topology.host_of(recipe), topology.port_of(recipe), tls=bool(recipe.get("args.ssl-certfile")))
+    return network.local_url(
+        topology.host_of(recipe), topology.port_of(recipe), tls=bool(recipe.get("args.ssl-certfile"))
+    )
 
 
 def _server(recipe: Recipe, python: str) -> Process:
@@ -88,6 +90,9 @@ def _server(recipe: Recipe, python: str) -> Process:
 
 def _router(recipe: Recipe, peers: tuple[Peer, ...], python: str) -> Process:
     # Its metrics would otherwise listen on every address, at one fixed port.
-    metrics: dict[str, str | int] = {"args.prometheus-host": topology.host_of(recipe), "args.prometheus-port": topology.port_of(recipe) + 1}
+    metrics: dict[str, str | int] = {
+        "args.prometheus-host": topology.host_of(recipe),
+        "args.prometheus-port": topology.port_of(recipe) + 1,
+    }
     recipe = amended(recipe, metrics, keep=True)
     return Process(recipe, topology.router_launch(recipe, peers, python))

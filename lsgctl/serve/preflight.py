@@ -23,7 +23,11 @@ def check_ports(processes: Sequence[Process]) -> None:
         at = process.recipe.settings.get("args.port")
         hint = "choose another with --set args.port=NUMBER"
         if holder := next((run for run in runs.all_runs() if port in run.ports and run.is_alive), None):
-            raise LsgctlError(f"port {port} is in use by the server {holder.id}", at and at.location, f"`lsgctl stop {holder.id}`, or {hint}")
+            raise LsgctlError(
+                f"port {port} is in use by the server {holder.id}",
+                at and at.location,
+                f"`lsgctl stop {holder.id}`, or {hint}",
+            )
         try:
             network.try_to_listen(host, port)
         except (OSError, OverflowError) as error:

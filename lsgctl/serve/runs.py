@@ -34,12 +34,23 @@ class Run:
         try:
             folder.mkdir(parents=True, mode=0o700)
         except OSError as error:
-            raise LsgctlError(f"cannot make {folder}: {error.strerror}", hint="XDG_STATE_HOME chooses another place") from None
+            raise LsgctlError(
+                f"cannot make {folder}: {error.strerror}", hint="XDG_STATE_HOME chooses another place"
+            ) from None
         # The kernel frees this lock however the supervisor dies, so it never names a stranger's process.
         held = (folder / "alive").open("wb")
         fcntl.flock(held, fcntl.LOCK_EX)
         run = cls(folder, {}, held)
-        run.update(schema=1, recipe=recipe_label, url=url, ports=ports, pid=os.getpid(), started=time.time(), state="starting", **facts)
+        run.update(
+            schema=1,
+            recipe=recipe_label,
+            url=url,
+            ports=ports,
+            pid=os.getpid(),
+            started=time.time(),
+            state="starting",
+            **facts,
+        )
         return run
 
     @property
@@ -98,14 +109,18 @@ def all_runs() -> list[Run]:
 def find(name: str | None, *, live_only: bool = False) -> Run:
     """By id or the start of one, by recipe, or by port. Without a name: the one that is running, or else the last."""
     runs = all_runs()
-    matching = [run for run in runs if run.id == name] or [run for run in runs if name is None or _answers_to(run, name)]
+    matching = [run for run in runs if run.id == name] or [
+        run for run in runs if name is None or _answers_to(run, name)
+    ]
     live = [run for run in matching if run.is_alive]
     if len(live) > 1:
         raise UsageError(f"several servers are running: {', '.join(run.id for run in live)}", hint="name one")
     if found := live or ([] if live_only else matching[-1:]):
         return found[0]
     hint = did_you_mean(name or "", (run.id for run in runs)) or "`lsgctl ps --all` lists the runs"
-    raise LsgctlError(f"no server{f' named {name}' if name else ''} {'is running' if live_only else 'has run here'}", hint=hint)
+    raise LsgctlError(
+        f"no server{f' named {name}' if name else ''} {'is running' if live_only else 'has run here'}", hint=hint
+    )
 
 
 def _answers_to(run: Run, name: str) -> bool:

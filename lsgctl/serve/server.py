@@ -67,11 +67,17 @@ class Server:
     def __enter__(self) -> Self:
         downloads = self._check()
         ports = [topology.port_of(each.recipe) for each in self.processes]
-        facts = {"path": str(self.recipe.path), "engine": str(self.recipe.engine), "drain_timeout": self.options.drain_timeout}
+        facts = {
+            "path": str(self.recipe.path),
+            "engine": str(self.recipe.engine),
+            "drain_timeout": self.options.drain_timeout,
+        }
         self.run = Run.create(self.recipe.label, self.url, ports, **facts)
         self._log = Log(self.run.log, self._display.say if self.options.verbose else None)
         try:
-            write_atomically(self.run.lock_file, lock_text(self.recipe, environment.inherited(self.processes[0], self._shell)))
+            write_atomically(
+                self.run.lock_file, lock_text(self.recipe, environment.inherited(self.processes[0], self._shell))
+            )
             self._start(downloads)
         except BaseException as error:
             self.__exit__(type(error), error, None)
@@ -124,7 +130,9 @@ class Server:
                 if self.options.check:
                     warnings += filter(None, [installation.check_engine(process.recipe, process.python, env)])
                     warnings += () if process.is_router else preflight.check_host(process.recipe, env)
-                downloads.append(installation.check_model(process.recipe, process.python, env) if self.options.check else None)
+                downloads.append(
+                    installation.check_model(process.recipe, process.python, env) if self.options.check else None
+                )
             finally:
                 for warning in dict.fromkeys(warnings):
                     self._display.warn(warning)
@@ -186,7 +194,9 @@ class Server:
         if self.stop_asked.is_set():
             raise Stopped
         if self.options.start_timeout and self._display.seconds > self.options.start_timeout:
-            raise self._failure(f"the server was not ready within {self.options.start_timeout:g} s, but still {phase}", [], None)
+            raise self._failure(
+                f"the server was not ready within {self.options.start_timeout:g} s, but still {phase}", [], None
+            )
         self._display.progress(phase, detail)
         time.sleep(_POLL_SECONDS)
 
@@ -201,7 +211,9 @@ class Server:
 
     def _failure(self, message: str, lines: Sequence[str], hint: str | None) -> ServerFailure:
         text = "\n".join([message, *(f"    {line}" for line in lines)])
-        return ServerFailure(self._redact(text), hint=f"{f'{hint} ' if hint else ''}(`lsgctl logs {self.run.id}` has the whole log)")
+        return ServerFailure(
+            self._redact(text), hint=f"{f'{hint} ' if hint else ''}(`lsgctl logs {self.run.id}` has the whole log)"
+        )
 
 
 def _stage(started: _Started) -> tuple[str, str]:

@@ -198,3 +198,6 @@ checks:
     say: SGLANG_PLUGINS leaves out the bundled engine
     mend: add lsg_engine to it
     engines: hybrid
+  - if: nnodes > 1 and 'lo' in (GLOO_SOCKET_IFNAME, NCCL_SOCKET_IFNAME) and not (dist_init_addr or '').startswith('127.')
+    say: GLOO_SOCKET_IFNAME or NCCL_SOCKET_IFNAME is lo, over which --nnodes {nnodes} hosts cannot reach each other
+    severity: warning

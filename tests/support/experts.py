@@ -1,7 +1,6 @@
 """Random experts and batches."""
 
 import torch
-
 from lsg_engine import reference
 from lsg_engine.formats import WHOLE, Bf16, Fp8, Fp16, Int4, Mxfp4, Nvfp4
 from lsg_engine.spec import ExpertWeights, Matrix

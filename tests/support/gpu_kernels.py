@@ -1,10 +1,10 @@
 """Checks of the Triton kernels that run on a GPU, or without one under Triton's interpreter."""
 
 import torch
-
 from lsg_engine.formats import Mxfp4
 from lsg_engine.gpu.experts import DECODE_TILES, GpuExperts
 from lsg_engine.spec import ACTIVATION_KINDS, Activation, ExpertSpec
+
 from tests.support.experts import FORMATS, error_against_float64, random_batch, random_store
 
 

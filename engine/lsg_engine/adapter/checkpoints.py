@@ -46,7 +46,9 @@ def plain(dtype: torch.dtype) -> Checkpoint:
 
 def fp8(block_rows: int, block_cols: int, scale_name: str = "weight_scale") -> Checkpoint:
     scales = Piece(scale_name, "scales", block_rows, block_cols, _as_float)
-    return Checkpoint(Fp8(block_rows=block_rows, block_cols=block_cols), (Piece("weight", "codes"), scales, _INPUT_SCALE))
+    return Checkpoint(
+        Fp8(block_rows=block_rows, block_cols=block_cols), (Piece("weight", "codes"), scales, _INPUT_SCALE)
+    )
 
 
 def mxfp4(codes_name: str = "weight", scale_name: str = "weight_scale") -> Checkpoint:

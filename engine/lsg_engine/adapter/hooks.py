@@ -65,7 +65,9 @@ class _Hooks:
                 session.left_to_sglang.append(given["layer_id"])
             elif given.get("quant_method") is not None:
                 method = type(given["quant_method"]).__name__
-                raise Unsupported(f"the bundled engine cannot run layer {given['layer_id']}, which brings its own {method}")
+                raise Unsupported(
+                    f"the bundled engine cannot run layer {given['layer_id']}, which brings its own {method}"
+                )
             else:
                 kwargs["quant_method"] = HybridExperts(session)
         make(*args, **kwargs)

@@ -35,7 +35,9 @@ class Loader:
         return self._store.experts * 3 * len(self._needed)
 
     def register_parameters(self, weight_loader: Callable[..., None]) -> None:
-        def load(param: Any, loaded_weight: torch.Tensor, weight_name: str, shard_id: str, *more: Any, **named: Any) -> None:
+        def load(
+            param: Any, loaded_weight: torch.Tensor, weight_name: str, shard_id: str, *more: Any, **named: Any
+        ) -> None:
             if (more[0] if more else named.get("expert_id")) is None:
                 self._load_all(param, loaded_weight, lambda *staged: weight_loader(*staged, shard_id, *more, **named))
             else:
@@ -59,7 +61,9 @@ class Loader:
         for expert in range(self._store.experts):
             yield from ((expert, each, piece.name) for each in _PROJECTION_OF_SHARD.values() for piece in self._needed)
 
-    def _load_one(self, param: Any, loaded_weight: torch.Tensor, weight_name: str, shard_id: str, expert_id: int) -> None:
+    def _load_one(
+        self, param: Any, loaded_weight: torch.Tensor, weight_name: str, shard_id: str, expert_id: int
+    ) -> None:
         self._on_load()
         piece: Piece = param.piece
         if piece.part is None:
@@ -96,9 +100,14 @@ class Loader:
         if not hasattr(self._staging, key):
             spec, piece = self._store.spec, param.piece
             rows, cols = (spec.hidden, spec.intermediate) if param.matrix == "w2" else (spec.intermediate, spec.hidden)
-            shape = [-(-rows // (piece.rows or rows)) * (2 if param.matrix == "w13" else 1), -(-cols // (piece.cols or cols))]
+            shape = [
+                -(-rows // (piece.rows or rows)) * (2 if param.matrix == "w13" else 1),
+                -(-cols // (piece.cols or cols)),
+            ]
             shape = shape[:1] if piece.part == "bias" else shape[::-1] if piece.transposed else shape
-            staging: Any = torch.nn.Parameter(torch.empty(1, *shape, dtype=like.dtype, device="cpu"), requires_grad=False)
+            staging: Any = torch.nn.Parameter(
+                torch.empty(1, *shape, dtype=like.dtype, device="cpu"), requires_grad=False
+            )
             staging.is_transposed, staging.quant_method = piece.transposed, "group" if piece.cols else "channel"
             setattr(self._staging, key, staging)
         return getattr(self._staging, key)

@@ -88,7 +88,9 @@ def _compressed_tensors(config: Any, layer: Any, prefix: str, dtype: torch.dtype
         raise Unsupported("an expert's three projections have different compressed-tensors schemes")
     if schemes[0] is None or (weights := schemes[0].get("weights")) is None:
         return None
-    kind, strategy, order = (getattr(each, "value", each) for each in (weights.type, weights.strategy, weights.actorder))
+    kind, strategy, order = (
+        getattr(each, "value", each) for each in (weights.type, weights.strategy, weights.actorder)
+    )
     if weights.symmetric and order in (None, "static", "weight"):
         match kind, weights.num_bits, strategy, weights.group_size:
             case "float", 8, "tensor" | "channel", _:
@@ -100,7 +102,9 @@ def _compressed_tensors(config: Any, layer: Any, prefix: str, dtype: torch.dtype
             case "int", 4, "group" | "channel", group:
                 return checkpoints.compressed_int4(group if strategy == "group" else WHOLE, dtype)
     traits = ["symmetric" if weights.symmetric else "asymmetric", f"{kind}{weights.num_bits}", f"by {strategy}"]
-    raise Unsupported(f"compressed-tensors experts in {' '.join(traits)}{f', actorder {order}' * bool(order)} are not supported")
+    raise Unsupported(
+        f"compressed-tensors experts in {' '.join(traits)}{f', actorder {order}' * bool(order)} are not supported"
+    )
 
 
 _READERS = {

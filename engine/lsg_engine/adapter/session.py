@@ -94,7 +94,9 @@ class Session:
         report = self._describe()
         settings = " ".join(f"{name}={value}" for name, value in report["settings"].items() if value is not None)
         layers = ", ".join(f"{count} {format}" for format, count in report["layers"].items()) or "no"
-        logger.info("The bundled engine runs %s MoE layers, %.2f GiB: %s", layers, report["host_bytes"] / 2**30, settings)
+        logger.info(
+            "The bundled engine runs %s MoE layers, %.2f GiB: %s", layers, report["host_bytes"] / 2**30, settings
+        )
         self.status.enter("ready")
 
     def _describe(self) -> Report:

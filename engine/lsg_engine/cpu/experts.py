@@ -18,7 +18,9 @@ class CpuExperts:
         self.store = store
         spec = store.spec
         fragments = [
-            FragmentInfo(records.data_ptr(), records.stride(0), part.size, *map(_offsets, (part.gate, part.up, part.down)))
+            FragmentInfo(
+                records.data_ptr(), records.stride(0), part.size, *map(_offsets, (part.gate, part.up, part.down))
+            )
             for part, records in zip(store.layout.fragments, store.fragments, strict=True)
         ]
         info = ExpertsInfo(

@@ -26,7 +26,9 @@ class Workers:
         homes = {node: fragment for fragment, node in enumerate(placement.nodes)}
         cpus = [(ctypes.c_int32 * len(seat.cpus))(*seat.cpus) for seat in placement.seats]
         seats = [Seat(homes.get(seat.node, 0), len(own), own) for seat, own in zip(placement.seats, cpus, strict=True)]
-        self.handle = self.native.lsg_workers_create((Seat * len(seats))(*seats), len(seats), power_saving, stall_seconds)
+        self.handle = self.native.lsg_workers_create(
+            (Seat * len(seats))(*seats), len(seats), power_saving, stall_seconds
+        )
         weakref.finalize(self, self.native.lsg_workers_destroy, self.handle).atexit = False
 
     def linear(self, x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
@@ -37,7 +39,9 @@ class Workers:
         x = x.contiguous()
         out = x.new_empty((*x.shape[:-1], rows))
         tokens = x.numel() // cols
-        self.check(self.native.lsg_dense(self.handle, weight.data_ptr(), rows, cols, x.data_ptr(), tokens, out.data_ptr()))
+        self.check(
+            self.native.lsg_dense(self.handle, weight.data_ptr(), rows, cols, x.data_ptr(), tokens, out.data_ptr())
+        )
         return out
 
     def check(self, status: int) -> None:

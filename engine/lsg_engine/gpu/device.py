@@ -15,7 +15,9 @@ class Gpu:
     def __init__(self, device: torch.device, settings: Settings) -> None:
         capability = torch.cuda.get_device_capability(device)
         if torch.version.hip or capability < _OLDEST:
-            raise ValueError(f"the engine needs an NVIDIA GPU of SM80 or later, not {torch.cuda.get_device_name(device)}")
+            raise ValueError(
+                f"the engine needs an NVIDIA GPU of SM80 or later, not {torch.cuda.get_device_name(device)}"
+            )
         self.device = device
         self.native = library(capability)
         self.patience_ns = int(settings.stall_seconds * 1e9)

@@ -42,7 +42,11 @@ class GpuExperts:
         spec, format = layout.spec, layout.spec.format
         table = [
             [each.start, each.size]
-            + [each.slot_offset + (part.offset if part else 0) for m in (each.gate, each.up, each.down) for part in m.parts]
+            + [
+                each.slot_offset + (part.offset if part else 0)
+                for m in (each.gate, each.up, each.down)
+                for part in m.parts
+            ]
             for each in layout.fragments
         ]
         self._table = torch.tensor(table, dtype=torch.int32, device=device)

@@ -88,8 +88,12 @@ def gate_and_up(
             cols = col + tl.arange(0, WIDTH)
             inside = (at[None, :] < count) & (cols[:, None] < HIDDEN)
             values = tl.load(x + tokens[None, :] * HIDDEN + cols[:, None], mask=inside, other=0)
-            gate = tl.dot(DECODE(gate_codes, gate_scales, rows, col, size, HIDDEN, WIDTH, BLOCKS).to(values.dtype), values, gate)
-            up = tl.dot(DECODE(up_codes, up_scales, rows, col, size, HIDDEN, WIDTH, BLOCKS).to(values.dtype), values, up)
+            gate = tl.dot(
+                DECODE(gate_codes, gate_scales, rows, col, size, HIDDEN, WIDTH, BLOCKS).to(values.dtype), values, gate
+            )
+            up = tl.dot(
+                DECODE(up_codes, up_scales, rows, col, size, HIDDEN, WIDTH, BLOCKS).to(values.dtype), values, up
+            )
         gate = _finish(gate, expert, fragment + _GATE, rows, size, GLOBAL_SCALE, BIAS)
         up = _finish(up, expert, fragment + _UP, rows, size, GLOBAL_SCALE, BIAS)
         to = inner + (start + at).to(tl.int64)[None, :] * INNER + first + rows[:, None]
@@ -133,7 +137,9 @@ def down(
             for col in range(0, size, WIDTH):
                 cols = col + tl.arange(0, WIDTH)
                 values = tl.load(source + cols[:, None], mask=(at[None, :] < count) & (cols[:, None] < size), other=0)
-                sums = tl.dot(DECODE(codes, scales, rows, col, HIDDEN, size, WIDTH, BLOCKS).to(values.dtype), values, sums)
+                sums = tl.dot(
+                    DECODE(codes, scales, rows, col, HIDDEN, size, WIDTH, BLOCKS).to(values.dtype), values, sums
+                )
         # The first fragment has the bias, and every fragment the same global scale.
         sums = _finish(sums, expert, table + _DOWN, rows, HIDDEN, GLOBAL_SCALE, BIAS)
         pairs = tl.load(order + start + at, mask=at < count, other=0)

@@ -20,7 +20,9 @@ def compiled(capability: tuple[int, int]) -> Path:
 
 def nvcc() -> str:
     homes = (os.environ.get("CUDA_HOME"), "/usr/local/cuda")
-    return shutil.which("nvcc") or next(filter(None, (home and shutil.which(f"{home}/bin/nvcc") for home in homes)), "nvcc")
+    return shutil.which("nvcc") or next(
+        filter(None, (home and shutil.which(f"{home}/bin/nvcc") for home in homes)), "nvcc"
+    )
 
 
 @cache

@@ -60,7 +60,9 @@ class Prefill:
         places.numpy()[:] = resident + [(expert, at % room) for at, expert in enumerate(streamed)]
 
         by_expert, order = ids.flatten().sort()
-        starts = torch.searchsorted(by_expert, torch.arange(experts + 1, device=x.device, dtype=ids.dtype), out_int32=True)
+        starts = torch.searchsorted(
+            by_expert, torch.arange(experts + 1, device=x.device, dtype=ids.dtype), out_int32=True
+        )
         blocks = ids.new_empty((experts, 3))
         kernels.make_blocks[(experts,)](places, starts, blocks)
         batch = layer.kernels.batch(x, weights, order.int())

@@ -14,7 +14,9 @@ _HELPER_READ = re.compile(
 _QUOTED_NAME = re.compile(rf"""["']({_OWN_NAME})["']""")
 _NATIVE_READ = re.compile(rf"""(?i:env\w*)(?:::var\w*)?\s*(?:<[^>]*>)?\(\s*"({_OWN_NAME})\"""")
 _WORD = re.compile(r"\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b")
-_ASSIGNED = re.compile(r"""(?:(?:self|server_args)\.(\w+)\s*=(?!=)|[(,]\s*(\w+)=(?!=)|["'](\w+)["'](?:\]\s*=(?!=)|:))""")
+_ASSIGNED = re.compile(
+    r"""(?:(?:self|server_args)\.(\w+)\s*=(?!=)|[(,]\s*(\w+)=(?!=)|["'](\w+)["'](?:\]\s*=(?!=)|:))"""
+)
 _COMMENT = re.compile(r"^\s*#.*$", re.MULTILINE)
 
 

@@ -31,9 +31,17 @@ def check(recipe: Recipe, library: Sequence[Evidence]) -> Iterator[Problem]:
             message = f"the pin of {name} repeats the default of {recipe.catalog.source}"
             yield Problem(setting.location, "note", "pin-repeats-default", message, "it still guards against a change")
         if evidence is None:
-            yield Problem(setting.location, "note", "weak-evidence", f"the pin of {name} cites no evidence", "`lsgctl ab` makes some")
+            yield Problem(
+                setting.location,
+                "note",
+                "weak-evidence",
+                f"the pin of {name} cites no evidence",
+                "`lsgctl ab` makes some",
+            )
         elif evidence not in used:
-            message = f"the pin of {name} cites {evidence.name}, which measured {_what(recipe, evidence) or 'something else'}"
+            message = (
+                f"the pin of {name} cites {evidence.name}, which measured {_what(recipe, evidence) or 'something else'}"
+            )
             yield Problem(setting.location, "warning", "outside-evidence", message)
 
 
@@ -47,7 +55,9 @@ def _in_use(recipe: Recipe, evidence: Evidence, covered: bool) -> Iterator[Probl
     if differences:
         return
     if evidence.verdict == "worse":
-        yield Problem(at, "warning", "against-evidence", f"{what} was measured as worse here ({evidence.headline()})", see)
+        yield Problem(
+            at, "warning", "against-evidence", f"{what} was measured as worse here ({evidence.headline()})", see
+        )
     yield from _weaknesses(evidence, what, at)
 
 

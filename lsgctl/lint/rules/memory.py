@@ -27,12 +27,16 @@ def check(facts: Facts) -> Iterator[Problem]:
         if not (limit and gpu.capacity) or limit < 0 or gpu.used <= limit:
             continue
         certain = sum(size for part, size in gpu.parts.items() if part in _CAUSES or result.weights_are_exact)
-        keys = [_CAUSES[part] for part in gpu.parts if part in _CAUSES] or [_FRACTION if gpu.used <= gpu.capacity else "args.tp-size"]
+        keys = [_CAUSES[part] for part in gpu.parts if part in _CAUSES] or [
+            _FRACTION if gpu.used <= gpu.capacity else "args.tp-size"
+        ]
         share = f"--mem-fraction-static {recipe.text(_FRACTION)} leaves" if _FRACTION in recipe.settings else "there is"
         message = f"each {gpu.name} needs {_sum(gpu)}, and {share} {limit / GIB:.1f} GiB"
         if certain > limit or "pool" in gpu.parts or "resident experts" in gpu.parts:
             at = recipe.locate(keys[0] if keys[0] in recipe.settings else "model.weights_gb")
-            yield Problem(at, "error" if certain > limit else "warning", _RULE, _naming(message, keys), "`lsgctl fit` shows more")
+            yield Problem(
+                at, "error" if certain > limit else "warning", _RULE, _naming(message, keys), "`lsgctl fit` shows more"
+            )
     ram = result.ram
     if ram.capacity and ram.used > ram.capacity:
         keys = [_CAUSES[part] for part in ram.parts if part in _CAUSES] or ["hardware.ram_gb"]

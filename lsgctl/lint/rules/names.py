@@ -54,7 +54,9 @@ def _retired(setting: Setting, retirement: Retirement, catalog: Catalog, problem
         yield problem("error", "removed-flag" if is_flag else "dead-env-var", message, None if advice else "drop it")
     elif is_flag or setting.name.startswith(OWN_PREFIXES):
         message = f"{name} {f'was removed{since} and ' if since else ''}does nothing on {catalog.source}{then}"
-        yield problem("warning", "deprecated-name" if is_flag else "dead-env-var", message, None if advice else "drop it")
+        yield problem(
+            "warning", "deprecated-name" if is_flag else "dead-env-var", message, None if advice else "drop it"
+        )
 
 
 def _flag(setting: Setting, catalog: Catalog, problem: Make) -> Iterator[Problem]:
@@ -93,7 +95,9 @@ def _variable(setting: Setting, catalog: Catalog, problem: Make) -> Iterator[Pro
         yield from _retired(setting, gone, catalog, problem)
     elif elsewhere := home(setting.key, catalog):
         rule = "dead-env-var" if elsewhere.name == engine.name else "other-engine-setting"
-        yield problem("warning", rule, f"{engine} does not read {name}; {elsewhere} does", "drop it, or change the engine")
+        yield problem(
+            "warning", rule, f"{engine} does not read {name}; {elsewhere} does", "drop it, or change the engine"
+        )
     else:
         hint = did_you_mean(name, catalog.variables, cutoff=0.85)
         flag = name.split("_", 1)[-1].lower().replace("_", "-")

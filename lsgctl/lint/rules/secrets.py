@@ -30,4 +30,6 @@ def secret_variable(setting: Setting) -> str:
 def check(setting: Setting, catalog: Catalog) -> Iterator[Problem]:
     if is_literal_secret(setting, catalog):
         hint = f"write !secret env:{secret_variable(setting)} or !secret file:PATH"
-        yield Problem(setting.location, "warning", "literal-secret", f"{spoken(setting.label)} is a literal secret", hint)
+        yield Problem(
+            setting.location, "warning", "literal-secret", f"{spoken(setting.label)} is a literal secret", hint
+        )

@@ -11,9 +11,9 @@ from lsgctl.catalog import Catalog, Flag, Variable
 from lsgctl.catalog.parsing import parse_layers, parse_word
 from lsgctl.files import read_data
 from lsgctl.paths import SCHEMA_DIR
-from lsgctl.recipe.meaning import meaning
 from lsgctl.problem import Problem, Severity, did_you_mean
 from lsgctl.recipe import Secret, Setting
+from lsgctl.recipe.meaning import meaning
 from lsgctl.recipe.naming import spoken
 from lsgctl.recipe.values import NEGATIVE_NUMBER
 
@@ -58,7 +58,9 @@ def _flag(setting: Setting, flag: Flag, severity_of_choice: Severity, catalog: C
     if flag.type == "switch":
         if words:
             hint = "write true or false, without quotes"
-            yield Problem(at, "error", "invalid-value", f"{name} is a switch and takes no value, not {setting.text!r}", hint)
+            yield Problem(
+                at, "error", "invalid-value", f"{name} is a switch and takes no value, not {setting.text!r}", hint
+            )
         return
     most = 1 if flag.nargs in (None, "?") and not flag.repeatable else len(words)
     if not int(flag.nargs in (None, "+")) <= len(words) <= most:
@@ -114,7 +116,9 @@ def _malformed(
     shown = parse_layers(word)[1][0] if entry.type == "layers" else word
     message = f"{name} takes {_EXPECTED[entry.type]}, not {shown!r}"
     if re.fullmatch(r"-?\d+,\d+", word) and entry.type == "float":
-        return Problem(at, severity, rule, f"{message}, which has a decimal comma{outcome}", f"write {word.replace(',', '.')}")
+        return Problem(
+            at, severity, rule, f"{message}, which has a decimal comma{outcome}", f"write {word.replace(',', '.')}"
+        )
     several = isinstance(entry, Flag) and entry.nargs and re.search(r"[ ,]", word)
     return Problem(at, severity, rule, message + outcome, "write several as a list: [1, 2]" if several else None)
 

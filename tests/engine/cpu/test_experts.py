@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 import torch
-
 from lsg_engine import placement
 from lsg_engine.cpu import CpuExperts, Workers, isa
 from lsg_engine.formats import Bf16, Mxfp4
 from lsg_engine.spec import ACTIVATION_KINDS, Activation, ExpertSpec
+
 from tests.support.experts import FORMATS, error_against_float64, random_batch, random_store
 
 
@@ -31,7 +31,9 @@ def test_matches_float64_on_odd_shapes(workers, name, hidden, inner, parts):
     experts = CpuExperts(workers, store)
     for tokens in (1, 2, 5, 13, 90):
         batch = random_batch(store, tokens, 1 if hidden == 1 else 3)
-        assert error_against_float64(experts.forward(*batch), store, *batch) < tolerance(workers) * (1 + (hidden == 1) * 9)
+        assert error_against_float64(experts.forward(*batch), store, *batch) < tolerance(workers) * (
+            1 + (hidden == 1) * 9
+        )
 
 
 @pytest.mark.parametrize("kind", ACTIVATION_KINDS)

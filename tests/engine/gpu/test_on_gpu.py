@@ -5,10 +5,10 @@ import sys
 
 import pytest
 import torch
-
 from lsg_engine import placement
 from lsg_engine.cpu import Workers
 from lsg_engine.gpu.experts import DECODE_TILES, PREFILL_TILES
+
 from tests.engine.pool.test_runtime import NEEDS_GPU, ROUNDING, Rig
 from tests.support.experts import FORMATS, error_against_float64, random_batch
 from tests.support.gpu_kernels import cases, kernel_error
@@ -23,7 +23,9 @@ def rig():
     made[0].runtime.close()
 
 
-@pytest.mark.parametrize(("name", "spec", "parts"), cases(torch.bfloat16), ids=lambda each: each if isinstance(each, str) else "")
+@pytest.mark.parametrize(
+    ("name", "spec", "parts"), cases(torch.bfloat16), ids=lambda each: each if isinstance(each, str) else ""
+)
 def test_kernels_match_float64(name, spec, parts):
     assert kernel_error(spec, parts, "cuda", PREFILL_TILES if name.startswith("int4") else DECODE_TILES) < ROUNDING
 

@@ -2,13 +2,13 @@
 
 import pytest
 import torch
-
 from lsg_engine import placement
 from lsg_engine.cpu import CpuExperts, Workers
 from lsg_engine.formats import Bf16
 from lsg_engine.runtime import Runtime
 from lsg_engine.settings import Settings
 from lsg_engine.spec import ExpertSpec
+
 from tests.support.experts import FORMATS, error_against_float64, random_batch, random_store
 
 NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -20,7 +20,9 @@ class Rig:
         self.device = device
         self.store = random_store(ExpertSpec(128, 192, format or Bf16()), 16, parts)
         self.cpu = CpuExperts(workers, self.store)
-        environ = {"LK_POOL_SLOTS": "4", "LSG_PCIE_SHARE": "0"} | {name: str(value) for name, value in variables.items()}
+        environ = {"LK_POOL_SLOTS": "4", "LSG_PCIE_SHARE": "0"} | {
+            name: str(value) for name, value in variables.items()
+        }
         self.runtime = Runtime(Settings.from_env(environ), workers, torch.device(device))
         self.layer = self.runtime.add_layer(self.store)
 
@@ -94,7 +96,9 @@ def test_hot_experts_displace_cold_ones(rig):
     assert pool.counters.evictions == 4
 
 
-@pytest.mark.parametrize("variables", [{}, {"LK_POOL_NO_STAGE": 0}, {"LSG_PCIE_SHARE": "auto"}, {"LK_POOL_INFLIGHT": 1}])
+@pytest.mark.parametrize(
+    "variables", [{}, {"LK_POOL_NO_STAGE": 0}, {"LSG_PCIE_SHARE": "auto"}, {"LK_POOL_INFLIGHT": 1}]
+)
 def test_every_pair_is_computed_once_while_slots_change_hands(rig, variables):
     pool = rig(**variables)
     for step in range(150):

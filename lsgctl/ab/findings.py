@@ -1,0 +1,97 @@
+"""Everything that a report shows, once, as plain text and numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lsgctl.ab.analysis import Agreement, Comparison, compare, summarise
+from lsgctl.ab.changes import Change
+from lsgctl.ab.metrics import Metric, Verdict
+from lsgctl.ab.records import WARM_UP, Arm
+from lsgctl.ab.verdict import Rule
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headings: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+    verdict: Verdict | None = None
+    remarks: tuple[str, ...] = ()
+    comparison: Comparison | None = None
+
+
+@dataclass(frozen=True)
+class Findings:
+    title: str
+    facts: dict[str, str]
+    arms: Sequence[Arm]
+    comparisons: list[Comparison]
+    tables: list[Table]
+
+
+def analyse(
+    arms: Sequence[Arm], titles: dict[str, str], levels: Sequence[int], metric: Metric, min_change: float, greedy: bool
+) -> tuple[list[Comparison], list[Table]]:
+    """`titles` has the candidates, by letter. With none, the tables are the one arm's own figures."""
+    rule = Rule(min_change, comparisons=max(1, len(titles) * len(levels)))
+    comparisons = [compare(arms, side, level, metric, rule, greedy) for side in titles for level in levels]
+    tables = [_of_comparison(each, titles[each.side]) for each in comparisons]
+    if not titles:
+        tables = [_of_one_arm(arm, level) for arm in arms if arm.failure is None for level in levels]
+    return comparisons, [*tables, _of_arms(arms)]
+
+
+def percent(share: float) -> str:
+    return f"{share * 100:+.2f}%"
+
+
+def _of_comparison(comparison: Comparison, title: str) -> Table:
+    remarks = [f"By {comparison.metric.name}: {comparison.reason}.", *comparison.caveats]
+    if comparison.agreement and comparison.baseline_agreement:
+        remarks.append(
+            f"Greedy outputs: {_agreement(comparison.agreement)}. Between the A arms: {_agreement(comparison.baseline_agreement)}."
+        )
+    if any(comparison.accept_lengths):
+        remarks.append(
+            "Acceptance length: {} to {}.".format(
+                *(f"{each:.2f}" if each else "no drafting" for each in comparison.accept_lengths)
+            )
+        )
+    headings = ("metric", "A", comparison.side, "change", "95% interval", "A/A noise", "pairs")
+    name = f"{comparison.side}: {title}, at concurrency {comparison.concurrency}"
+    return Table(name, headings, list(map(_row, comparison.changes)), comparison.verdict, tuple(remarks), comparison)
+
+
+def _row(change: Change) -> tuple[str, ...]:
+    interval = "[{}, {}]".format(*map(percent, change.estimate.interval()))
+    figures = f"{change.baseline:.2f}", f"{change.candidate:.2f}", percent(change.estimate.value)
+    return change.metric.title, *figures, interval, percent(change.noise), str(change.pairs)
+
+
+def _agreement(agreement: Agreement) -> str:
+    return f"{agreement.identical:.0%} identical, and alike for the first {agreement.common_start:.0%} on average"
+
+
+def _of_one_arm(arm: Arm, level: int) -> Table:
+    measurement = arm.at(level)
+    rows: list[tuple[str, ...]] = [
+        (metric.title, f"{each.value:.2f}", "[{:.2f}, {:.2f}]".format(*each.interval()))
+        for metric, each in summarise(measurement).items()
+    ]
+    remarks = (f"Acceptance length: {measurement.accept_length:.2f}.",) if measurement.accept_length else ()
+    return Table(f"At concurrency {level}", ("metric", "value", "95% interval"), rows, remarks=remarks)
+
+
+def _of_arms(arms: Sequence[Arm]) -> Table:
+    rows: list[tuple[str, ...]] = []
+    for arm in arms:
+        requests = sum(len(each.samples) for each in arm.measurements)
+        errors = [f"{count}: {cause}" for each in arm.measurements for cause, count in each.errors.items()]
+        outcome = f"left out: {arm.failure}" if arm.failure else "not counted" if arm.side == WARM_UP else "counted"
+        hit_rate = "-" if arm.pool_hit_rate is None else f"{arm.pool_hit_rate:.1%}"
+        rows.append(
+            (arm.side, f"{arm.start_seconds:.0f} s", str(requests), "; ".join(errors) or "0", hit_rate, outcome)
+        )
+    return Table("Arms, in order", ("arm", "start", "requests", "failed", "pool hits", "outcome"), rows)

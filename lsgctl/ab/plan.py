@@ -1,0 +1,102 @@
+"""What a run compares: the recipe as it is, and each candidate."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+from lsgctl import topology
+from lsgctl.ab.records import BASELINE, WARM_UP
+from lsgctl.ab.workload import Workload
+from lsgctl.diff import compare
+from lsgctl.errors import UsageError
+from lsgctl.explain import shown_value
+from lsgctl.host import Host
+from lsgctl.recipe import Overrides, Recipe, Setting, load
+from lsgctl.recipe.flatten import flatten
+from lsgctl.recipe.naming import guess_key
+from lsgctl.recipe.nodes import Items, Scalar
+from lsgctl.recipe.overrides import parse_value
+
+_LETTERS = ascii_uppercase[1:]
+
+
+@dataclass(frozen=True)
+class Side:
+    letter: str
+    recipe: Recipe
+    title: str
+    settings: tuple[Setting, ...] = ()  # What it sets otherwise than the baseline.
+    dropped: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    baseline: Side
+    candidates: tuple[Side, ...]
+    workload: Workload
+    host: Host
+    rounds: int = 1
+
+    def side(self, letter: str) -> Side:
+        return self.baseline if letter in (BASELINE, WARM_UP) else self.candidates[_LETTERS.index(letter)]
+
+    def fingerprint(self) -> str:
+        machine = self.host.hardware(), self.host.cpu_name
+        facts = [[flatten(side.recipe) for side in (self.baseline, *self.candidates)], self.workload.digest(), machine]
+        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+
+
+def baseline_side(recipe: Recipe) -> Side:
+    if topology.nodes_of(recipe) > 1:
+        raise UsageError(
+            "lsgctl starts a measured server on one host", hint="start the nodes yourself, and use `lsgctl bench --url`"
+        )
+    return Side(BASELINE, recipe, recipe.label)
+
+
+def candidate_sides(
+    name: str, baseline: Recipe, overrides: Overrides, tries: Sequence[str], others: Sequence[str]
+) -> tuple[Side, ...]:
+    recipes = [load(other, overrides) for other in others]
+    for tried in tries:
+        recipes += (
+            load(name, overrides._replace(set=(*overrides.set, each))) for each in _assignments(tried, baseline)
+        )
+    if not 0 < len(recipes) <= len(_LETTERS):
+        raise UsageError(
+            f"ab needs from 1 to {len(_LETTERS)} things to try", hint="add --try env.NAME=VALUE, or a second recipe"
+        )
+    return tuple(_candidate(letter, baseline, recipe) for letter, recipe in zip(_LETTERS, recipes, strict=False))
+
+
+def _assignments(tried: str, recipe: Recipe) -> list[str]:
+    """`a,b` is two values where one value cannot hold a comma; `[a, b]` is, unless the setting itself takes a list."""
+    written, equals, text = tried.partition("=")
+    if not equals:
+        raise UsageError(
+            f"--try takes SETTING=VALUE, not {tried!r}", hint="such as env.LK_THREADS=8 or env.LK_THREADS=8,16"
+        )
+    key, value = guess_key(written), parse_value(text)
+    entry = recipe.catalog.entry(key)
+    takes_list = entry and (getattr(entry, "nargs", None) or entry.type in ("json", "json-list"))
+    if isinstance(value, Items) and not takes_list:
+        return [
+            f"{key}={json.dumps(item.text) if item.quoted else item.text}"
+            for item in value.items
+            if isinstance(item, Scalar)
+        ]
+    is_single = entry and not takes_list and (entry.choices or entry.type in ("int", "float", "size", "switch"))
+    return [f"{key}={each}" for each in (text.split(",") if is_single else [text])]
+
+
+def _candidate(letter: str, baseline: Recipe, recipe: Recipe) -> Side:
+    changes = [change for change in compare("", baseline, recipe) if change.kind in ("added", "removed", "changed")]
+    settings = tuple(setting for change in changes if (setting := recipe.get(change.setting)))
+    dropped = tuple(change.setting for change in changes if not recipe.get(change.setting))
+    words = [*(f"{each.label}={shown_value(each, recipe)}" for each in settings), *(f"no {key}" for key in dropped)]
+    words += [str(recipe.engine)] * (recipe.engine != baseline.engine)
+    return Side(letter, recipe, ", ".join(words) or "the same settings", settings, dropped)

@@ -1,0 +1,57 @@
+"""A run's findings as a terminal table, Markdown, JSON, or one self-contained page."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from lsgctl import markdown
+from lsgctl.ab import plots
+from lsgctl.ab.evidence import result_of
+from lsgctl.ab.findings import Findings
+
+
+def as_markdown(findings: Findings) -> str:
+    parts = [
+        f"## {markdown.text(findings.title)}",
+        "\n".join(f"- {name}: {markdown.text(fact)}" for name, fact in findings.facts.items()),
+    ]
+    for table in findings.tables:
+        parts.append(f"### {markdown.text(table.title)}{f': **{table.verdict}**' if table.verdict else ''}")
+        parts += (
+            [markdown.table(table.headings, (list(map(markdown.text, row)) for row in table.rows))]
+            if table.rows
+            else []
+        )
+        parts += map(markdown.text, table.remarks)
+    return "\n\n".join(parts) + "\n"
+
+
+def as_json(findings: Findings) -> dict[str, Any]:
+    comparisons = [
+        {
+            "side": each.side,
+            "concurrency": each.concurrency,
+            "verdict": each.verdict,
+            "reason": each.reason,
+            "results": list(map(result_of, each.changes)),
+        }
+        for each in findings.comparisons
+    ]
+    tables = [
+        {
+            "title": each.title,
+            "rows": [dict(zip(each.headings, row, strict=True)) for row in each.rows],
+            "remarks": each.remarks,
+        }
+        for each in findings.tables
+    ]
+    return {"title": findings.title, **findings.facts, "comparisons": comparisons, "tables": tables}
+
+
+def as_html(findings: Findings) -> str:
+    template = Path(__file__).with_name("report.html.j2").read_text(encoding="utf-8")
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    return environment.from_string(template).render(findings=findings, plots=plots)

@@ -1,0 +1,115 @@
+"""Runs the arms that a journal still lacks, each on a fresh server."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import fmean
+
+from lsgctl.ab.generator import ArmFailure, Endpoint, Generator
+from lsgctl.ab.journal import Journal
+from lsgctl.ab.plan import Plan
+from lsgctl.ab.records import BASELINE, WARM_UP, Arm, Measurement, Sample
+from lsgctl.ab.schedule import remaining
+from lsgctl.ab.workload import Workload
+from lsgctl.errors import LsgctlError
+from lsgctl.recipe import Recipe
+from lsgctl.recipe.amend import amended
+from lsgctl.serve import Options, Server, ServerFailure, network, status
+from lsgctl.serve.display import Display
+
+# The warm-up arm is there for the disk and compile caches, which a few requests fill.
+_WARM_UP_WAVES = 2
+
+
+@dataclass
+class _Clock:
+    """Tells the time left from the starts and the requests so far."""
+
+    display: Display
+    title: str
+    arms_after: int
+    requests: int
+    starts: list[float]
+    request_seconds: list[float]
+    done: int = 0
+    failed: int = 0
+
+    def on_sample(self, sample: Sample, concurrency: int) -> None:
+        self.done, self.failed = self.done + 1, self.failed + (sample.error is not None)
+        self.request_seconds.append(sample.latency / concurrency)
+        each = fmean(self.request_seconds)
+        left = max(0, self.requests - self.done) * each + self.arms_after * (fmean(self.starts) + self.requests * each)
+        failures = f", {self.failed} failed" if self.failed else ""
+        self.display.progress(
+            f"{self.title}: measuring", f"{self.done} requests{failures}, about {left / 60:.0f} min left"
+        )
+
+
+def run_arms(plan: Plan, journal: Journal, generator: Generator, options: Options, display: Display) -> None:
+    letters, given_up = [side.letter for side in plan.candidates], set[str]()
+    if journal.finished:
+        journal.interrupted |= bool(remaining(journal.finished, letters, plan.rounds))
+        display.say(f"Keeping {len(journal.finished)} finished arm(s) of an earlier run. --fresh starts again.")
+    starts = [arm.start_seconds for arm in journal.arms if arm.failure is None]
+    request_seconds: list[float] = []
+    requests = sum(map(plan.workload.count, plan.workload.concurrencies))
+    while todo := remaining(journal.finished, letters, plan.rounds, given_up):
+        number = len(journal.finished) + 1
+        title = f"arm {number} of {number + len(todo) - 1}, {todo[0]}"
+        display.progress(f"{title}: starting {plan.side(todo[0]).title}")
+        arm = _run_arm(
+            plan, todo[0], generator, options, _Clock(display, title, len(todo) - 1, requests, starts, request_seconds)
+        )
+        journal.add(arm)
+        if arm.failure and arm.side in (BASELINE, WARM_UP):
+            raise LsgctlError(
+                f"the recipe's own arm failed: {arm.failure}", hint="the same command goes on from this arm"
+            )
+        if arm.failure:
+            display.warn(f"{arm.side} is left out: {arm.failure}")
+            given_up.add(arm.side)
+
+
+def measure(
+    generator: Generator,
+    endpoint: Endpoint,
+    workload: Workload,
+    on_sample: Callable[[Sample, int], None],
+    brief: bool = False,
+) -> tuple[Measurement, ...]:
+    measurements = []
+    for level in workload.concurrencies:
+        generator.send(endpoint, workload, workload.priming(level), level)
+        sessions = workload.sessions(level)[: _WARM_UP_WAVES * level if brief else None]
+        measurement = generator.send(endpoint, workload, sessions, level, lambda sample: on_sample(sample, level))  # noqa: B023
+        if len(measurement.answered) <= len(measurement.samples) // 2:
+            cause, count = measurement.errors.most_common(1)[0]
+            raise ArmFailure(f"{count} of {len(measurement.samples)} requests failed: {cause}")
+        measurements.append(measurement)
+    return tuple(measurements)
+
+
+def api_key_of(recipe: Recipe) -> str | None:
+    key = recipe.get("args.api-key")
+    return key and (key.secret.reveal() if key.secret else key.text)
+
+
+def _run_arm(plan: Plan, letter: str, generator: Generator, options: Options, clock: _Clock) -> Arm:
+    recipe = amended(plan.side(letter).recipe, {"args.port": network.free_port()})
+    started = time.monotonic()
+    try:
+        with Server(recipe, options) as server:
+            clock.starts.append(time.monotonic() - started)
+            try:
+                endpoint = Endpoint(server.url, api_key_of(recipe))
+                measurements = measure(generator, endpoint, plan.workload, clock.on_sample, brief=letter == WARM_UP)
+            finally:
+                server.raise_if_ended()  # A crash explains more than the failed requests do.
+            if not network.answers(f"{server.url}/health", 60):
+                raise ArmFailure("the server was no longer healthy after its last request")
+            pool = status.pool_totals(server.reports())
+    except (ServerFailure, ArmFailure) as failure:
+        return Arm(letter, failure=failure.message)
+    return Arm(letter, measurements, clock.starts[-1], pool_hit_rate=pool and pool["hit_rate"])

@@ -1,0 +1,5 @@
+"""Writes a recipe out for the systems that people already run. Each target is one module with one `export`."""
+
+from lsgctl.deploy.service import Request, Unsuitable
+
+__all__ = ["Request", "Unsuitable"]

@@ -1,0 +1,179 @@
+"""Kubernetes objects: a Deployment or, for several nodes, a LeaderWorkerSet, each with its Service."""
+
+from typing import Any
+
+from lsgctl import topology
+from lsgctl.deploy.container import CACHE, PYTHON
+from lsgctl.deploy.service import ANY_ADDRESS, SHARED_MEMORY_GIB, Request, Service, secret_name
+from lsgctl.deploy.yaml_text import dump, tidy
+from lsgctl.recipe import Secret, Word
+
+Manifest = dict[str, Any]
+_WORKER_INDEX = "leaderworkerset.sigs.k8s.io/worker-index"
+_PROBE_SECONDS = 10
+_UNKNOWN_MODEL_GB = 1000
+
+
+def export(request: Request) -> str:
+    services = request.all_services(PYTHON, ANY_ADDRESS, lambda name, nodes, _: _service_name(name, nodes))
+    objects = [_cache(request, services)]
+    for whole in services:
+        # The cluster hands out GPUs and ranks.
+        service = whole.without("env.CUDA_VISIBLE_DEVICES", "args.node-rank", "args.dist-init-addr")
+        objects += [(_group if service.nodes > 1 else _deployment)(request, service), _service(service)]
+    if keys := dict.fromkeys(secret_name(each) for service in services for each in service.launch.secrets):
+        request.notes.append(
+            f"make the Secret first: kubectl create secret generic {request.name} {' '.join(f'--from-file={key}=FILE' for key in keys)}"
+        )
+    return dump(map(tidy, objects))
+
+
+def _object(api: str, kind: str, name: str, spec: Manifest) -> Manifest:
+    return {"apiVersion": api, "kind": kind, "metadata": {"name": name, "labels": _labels(name)}, "spec": spec}
+
+
+def _labels(name: str) -> dict[str, str]:
+    return {"app.kubernetes.io/name": name}
+
+
+def _cache(request: Request, services: list[Service]) -> Manifest:
+    is_shared = len(services) > 1 or services[0].nodes > 1
+    weights = 0 if services[0].local_folders else request.recipe.model.weights_gb or _UNKNOWN_MODEL_GB
+    spec = {
+        "accessModes": ["ReadWriteMany" if is_shared else "ReadWriteOnce"],
+        "resources": {"requests": {"storage": f"{int(weights * 1.1) + 20}Gi"}},
+    }
+    return _object("v1", "PersistentVolumeClaim", f"{request.name}-cache", spec)
+
+
+def _deployment(request: Request, service: Service) -> Manifest:
+    spec = {
+        "replicas": 1,
+        "strategy": {"type": "Recreate"},  # A rolling update would wait for GPUs that the old pod holds.
+        "progressDeadlineSeconds": request.start_seconds + 600,
+        "selector": {"matchLabels": _labels(service.name)},
+        "template": _pod(request, service, serves=True),
+    }
+    return _object("apps/v1", "Deployment", service.name, spec)
+
+
+def _group(request: Request, service: Service) -> Manifest:
+    template = {
+        "size": service.nodes,
+        "restartPolicy": "RecreateGroupOnPodRestart",  # One rank cannot rejoin the others.
+        "leaderTemplate": _pod(request, service, serves=True),
+        "workerTemplate": _pod(request, service, serves=False),
+    }
+    return _object(
+        "leaderworkerset.x-k8s.io/v1",
+        "LeaderWorkerSet",
+        service.name,
+        {"replicas": 1, "leaderWorkerTemplate": template},
+    )
+
+
+def _service(service: Service) -> Manifest:
+    ports = [{"name": "http", "port": service.port, "targetPort": service.port}]
+    if service.recipe.role == "prefill":
+        ports.append({"name": "bootstrap", "port": topology.peer_of(service.recipe, "").bootstrap_port})
+    selector = _labels(service.name) | ({_WORKER_INDEX: "0"} if service.nodes > 1 else {})
+    return _object("v1", "Service", _service_name(service.name, service.nodes), {"selector": selector, "ports": ports})
+
+
+def _service_name(name: str, nodes: int) -> str:
+    """A LeaderWorkerSet makes a headless Service of its own name."""
+    return name + "-leader" * (nodes > 1)
+
+
+def _pod(request: Request, service: Service, serves: bool) -> Manifest:
+    launch, folders = service.launch, dict(enumerate(service.local_folders))
+    variable_of = {secret: f"LSGCTL_SECRET_{number}" for number, secret in enumerate(launch.secrets)}
+
+    def variable(name: str, word: Word) -> Manifest:
+        if isinstance(word, str):
+            return {"name": name, "value": _literal(word)}
+        return {"name": name, "valueFrom": {"secretKeyRef": {"name": request.name, "key": secret_name(word)}}}
+
+    args: list[str] = []
+    for word in launch.args:
+        if isinstance(word, Secret):
+            args[-1] += f"=$({variable_of[word]})"
+        else:
+            args.append(_literal(word))
+    env = [
+        variable(*each)
+        for each in (*launch.env.items(), *((variable_of[word], word) for word in variable_of if word in launch.args))
+    ]
+    if "HF_TOKEN" not in launch.env:
+        env.append(
+            {
+                "name": "HF_TOKEN",
+                "valueFrom": {"secretKeyRef": {"name": request.name, "key": "HF_TOKEN", "optional": True}},
+            }
+        )
+    if service.nodes > 1:
+        env.append(
+            {"name": "NODE_RANK", "valueFrom": {"fieldRef": {"fieldPath": f"metadata.labels['{_WORKER_INDEX}']"}}}
+        )
+        args += ["--node-rank", "$(NODE_RANK)", "--dist-init-addr", f"$(LWS_LEADER_ADDRESS):{topology.DIST_PORT}"]
+    resources = {
+        "limits": {"amd.com/gpu" if service.is_amd else "nvidia.com/gpu": service.gpus} if service.gpus else None,
+        "requests": {"memory": f"{service.ram_gib}Gi"} if service.ram_gib else None,
+    }
+    container = {
+        "name": "sglang",
+        "image": request.image_of(service),
+        "command": list(launch.command),
+        "args": args,
+        "env": env,
+        "ports": [{"name": "http", "containerPort": service.port}] * serves,
+        "resources": resources,
+        "securityContext": {"capabilities": {"add": ["IPC_LOCK", *["SYS_NICE"] * service.is_hybrid]}},
+        **(_probes(request, service) if serves else {}),
+        "volumeMounts": [
+            {"name": "shm", "mountPath": "/dev/shm"},
+            {"name": "cache", "mountPath": CACHE},
+            *({"name": f"model-{number}", "mountPath": folder, "readOnly": True} for number, folder in folders.items()),
+        ],
+    }
+    volumes = [
+        {"name": "shm", "emptyDir": {"medium": "Memory", "sizeLimit": f"{SHARED_MEMORY_GIB}Gi"}},
+        {"name": "cache", "persistentVolumeClaim": {"claimName": f"{request.name}-cache"}},
+        *(
+            {"name": f"model-{number}", "hostPath": {"path": folder, "type": "Directory"}}
+            for number, folder in folders.items()
+        ),
+    ]
+    # Service links would give a Service named sglang's port to the server as SGLANG_PORT.
+    spec = {
+        "enableServiceLinks": False,
+        "terminationGracePeriodSeconds": request.drain_seconds,
+        "containers": [container],
+        "volumes": volumes,
+    }
+    return {"metadata": {"labels": _labels(service.name)}, "spec": spec}
+
+
+def _probes(request: Request, service: Service) -> Manifest:
+    """/health generates a token and can fail during a long prefill, so only the start waits on it."""
+    health = {
+        "path": "/health",
+        "port": service.port,
+        "scheme": "HTTPS" if service.recipe.get("args.ssl-certfile") else None,
+    }
+    listening = {"tcpSocket": {"port": service.port}, "periodSeconds": 30, "timeoutSeconds": 10}
+    starting = {
+        "periodSeconds": _PROBE_SECONDS,
+        "timeoutSeconds": 30,
+        "failureThreshold": -(-request.start_seconds // _PROBE_SECONDS),
+    }
+    return {
+        "startupProbe": {"httpGet": health, **starting},
+        "readinessProbe": listening,
+        "livenessProbe": {**listening, "failureThreshold": 20},
+    }
+
+
+def _literal(text: str) -> str:
+    """Kubernetes expands $(NAME), and reads $$ as one $."""
+    return text.replace("$", "$$")

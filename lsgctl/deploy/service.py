@@ -1,0 +1,237 @@
+"""What every target needs to know of a server."""
+
+import hashlib
+import math
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from lsgctl import topology
+from lsgctl.catalog.releases import engines, host_of, version_of
+from lsgctl.errors import LsgctlError
+from lsgctl.fit import GIB, fit
+from lsgctl.fit.budget import is_hybrid, ranks_on_node
+from lsgctl.host import find_gpu
+from lsgctl.recipe import Recipe, Secret, Word
+from lsgctl.recipe.amend import amended
+from lsgctl.render import Launch, render
+from lsgctl.serve.environment import launch_variables
+from lsgctl.topology import Peer
+
+ANY_ADDRESS = "0.0.0.0"
+RESTARTS = 3
+SHARED_MEMORY_GIB = 32
+_LONGEST_NAME = 40
+
+
+class Unsuitable(LsgctlError):
+    """The recipe cannot go to this target, for the reason given."""
+
+
+@dataclass
+class Request:
+    recipe: Recipe
+    name: str
+    python: str | None = None
+    image: str | None = None
+    role: str | None = None
+    node_rank: int | None = None
+    dist_init_addr: str | None = None
+    peers: tuple[Peer, ...] = ()
+    start_seconds: int = 3600
+    drain_seconds: int = 120
+    notes: list[str] = field(default_factory=list)
+
+    def one_service(self, target: str, python: str, host: str | None = None) -> "Service":
+        """For a target that describes one process on one machine."""
+        if self.recipe.roles and not self.role:
+            raise Unsuitable(
+                f"a {target} export is one server, and this recipe has roles",
+                hint="export each with --role, or all with --to compose, k8s or slurm",
+            )
+        own = topology.role_recipe(self.recipe, self.role) if self.role else self.recipe
+        if self.role == "router":
+            if not self.peers:
+                raise Unsuitable("the router needs its workers' addresses", hint="add --prefill URL and --decode URL")
+            return Service.of(f"{self.name}-router", own, python, host, self.peers)
+        has_address = self.dist_init_addr or own.get("args.dist-init-addr")
+        if topology.nodes_of(own) > 1 and not (
+            has_address and (self.node_rank is not None or own.get("args.node-rank"))
+        ):
+            message = f"a {target} export is for one machine, and this recipe spans {topology.nodes_of(own)}"
+            raise Unsuitable(
+                message, hint="export each with --node-rank N --dist-init-addr HOST, or all with --to k8s or slurm"
+            )
+        own = topology.for_rank(own, self.node_rank, self.dist_init_addr)
+        return Service.of(self.name + (f"-{self.role}" if self.role else ""), own, python, host)
+
+    def all_services(
+        self, python: str, host: str | None, address_of: Callable[[str, int, int], str]
+    ) -> list["Service"]:
+        """Every worker and then the router, which finds a worker by `address_of` its name, its nodes and the nodes before it."""
+        if not self.recipe.roles:
+            return [Service.of(self.name, self.recipe, python, host)]
+        services: list[Service] = []
+        peers = []
+        for role in topology.WORKER_ROLES:
+            worker = self.recipe.roles[role]
+            for replica in range(worker.replicas):
+                name = f"{self.name}-{role}-{replica}"
+                address = address_of(name, topology.nodes_of(worker.recipe), sum(each.nodes for each in services))
+                url = f"http://{address}:{topology.port_of(worker.recipe)}"
+                peers.append(topology.peer_of(worker.recipe, url))
+                services.append(Service.of(name, worker.recipe, python, ANY_ADDRESS))
+        return [
+            *services,
+            Service.of(f"{self.name}-router", topology.router_recipe(self.recipe), python, host, tuple(peers)),
+        ]
+
+    def image_of(self, service: "Service") -> str:
+        engine, release = service.recipe.engine, host_of(service.recipe.engine).release
+        image = self.image or service.recipe.image
+        if not image and release and (template := engines().get(engine.name, {}).get("image")):
+            image = template.format(
+                release=release, tag=f"v{release}" if release[0].isdigit() and version_of(release) else release
+            )
+            self.notes += [engines()[engine.name]["image_note"]] if "image_note" in engines()[engine.name] else []
+        if not image:
+            raise Unsuitable(
+                f"there is no published image of {engine}",
+                hint="name one with `image` in the recipe or --image, or use --to systemd or slurm",
+            )
+        if not re.search(r":[^/:]+$", image) or image.endswith(":latest"):
+            raise Unsuitable(
+                f"the image {image} is not pinned, so a restart could change the engine",
+                hint="give it a release's tag or a digest",
+            )
+        return image
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    recipe: Recipe
+    launch: Launch
+
+    @classmethod
+    def of(cls, name: str, recipe: Recipe, python: str, host: str | None, peers: tuple[Peer, ...] = ()) -> "Service":
+        recipe = amended(recipe, {"args.host": host}) if host else recipe
+        launch = topology.router_launch(recipe, peers, python) if peers else render(recipe, python)
+        return cls(name, recipe, replace(launch, env={**launch_variables(recipe), **launch.env}))
+
+    @property
+    def port(self) -> int:
+        return topology.port_of(self.recipe)
+
+    @property
+    def is_router(self) -> bool:
+        return self.recipe.role == "router"
+
+    @property
+    def nodes(self) -> int:
+        return topology.nodes_of(self.recipe)
+
+    @property
+    def gpus(self) -> int:
+        if self.is_router or self.recipe.text("args.device") == "cpu":
+            return 0
+        return (
+            self.recipe.number("args.base-gpu-id", 0)
+            + (ranks_on_node(self.recipe) - 1) * self.recipe.number("args.gpu-id-step", 1)
+            + 1
+        )
+
+    @property
+    def is_amd(self) -> bool:
+        return any(gpu and gpu.vendor == "amd" for gpu in map(find_gpu, self.recipe.hardware.gpu))
+
+    @property
+    def is_hybrid(self) -> bool:
+        """Its experts are pinned in RAM and placed on NUMA nodes, which takes rights."""
+        return not self.is_router and is_hybrid(self.recipe)
+
+    @property
+    def is_bundled(self) -> bool:
+        return "LSG_ENGINE" in self.launch.env
+
+    @property
+    def ram_gib(self) -> int:
+        """What is known of its need, and so only a floor."""
+        return 0 if self.is_router else math.ceil(fit(self.recipe).ram.used / GIB)
+
+    @property
+    def local_folders(self) -> list[str]:
+        paths = (
+            self.recipe.text(f"args.{flag}")
+            for flag in ("model-path", "tokenizer-path", "speculative-draft-model-path")
+        )
+        return list(dict.fromkeys(path for path in paths if path and os.path.isabs(path)))
+
+    def without(self, *keys: str) -> "Service":
+        """For settings that the target supplies itself."""
+        recipe = replace(
+            self.recipe, settings={key: each for key, each in self.recipe.settings.items() if key not in keys}
+        )
+        args = self.launch.args if self.is_router else render(recipe).args
+        env = {name: value for name, value in self.launch.env.items() if f"env.{name}" not in keys}
+        return replace(self, launch=Launch(env, self.launch.command, args))
+
+
+def dns_name(label: str) -> str:
+    """A name that every target takes."""
+    name = re.sub(r"[^a-z0-9]+", "-", label.lower()).strip("-")
+    name = name if name[:1].isalpha() else f"sglang-{name}".rstrip("-")
+    return (
+        name
+        if len(name) <= _LONGEST_NAME
+        else f"{name[: _LONGEST_NAME - 5].rstrip('-')}-{hashlib.sha256(label.encode()).hexdigest()[:4]}"
+    )
+
+
+def secret_name(secret: Secret) -> str:
+    """Two files of one name in different folders must not become one secret."""
+    if secret.kind == "env":
+        return secret.ref
+    return f"{re.sub(r'[^A-Za-z0-9]+', '_', os.path.basename(secret.ref))}_{hashlib.sha256(secret.ref.encode()).hexdigest()[:4]}"
+
+
+def plain_env(launch: Launch) -> dict[str, str]:
+    return {name: word for name, word in launch.env.items() if isinstance(word, str)}
+
+
+def argv_reading_secrets(launch: Launch, place: Callable[[Secret], str | None]) -> list[str]:
+    """The command, behind a shell that reads the secrets if there are any, and refuses an empty one.
+
+    `place` gives a secret's file as a shell word, or None if it is in the variable that it names.
+    """
+    numbers = {secret: number for number, secret in enumerate(launch.secrets)}
+    words: list[Word] = [*launch.command, *launch.args]
+    if not numbers:
+        return list(map(str, words))
+    steps = [
+        f's{number}="$(cat {file})"' if (file := place(secret)) else f's{number}="${{{secret.ref}:-}}"'
+        for secret, number in numbers.items()
+    ]
+    steps += [f': "${{s{number}:?the secret {secret_name(secret)} is empty}}"' for secret, number in numbers.items()]
+    steps += [f'export {name}="$s{numbers[word]}"' for name, word in launch.env.items() if isinstance(word, Secret)]
+    secret_flags = {at - 1: numbers[word] for at, word in enumerate(words) if isinstance(word, Secret)}
+    last = "".join(f' "{words[at]}=$s{number}"' for at, number in secret_flags.items())
+    rest = [word for at, word in enumerate(words) if at not in secret_flags and isinstance(word, str)]
+    return ["/bin/sh", "-ec", "; ".join([*steps, f'exec "$@"{last}']), "sh", *rest]
+
+
+def health_check(service: Service, python: str, wait: bool) -> list[str]:
+    """Waiting, it asks /health. Otherwise it only connects, since /health can fail during a long prefill."""
+    host = topology.host_of(service.recipe)
+    address = f"({'127.0.0.1' if host == ANY_ADDRESS else '::1' if host == '::' else host!r}, {service.port})"
+    if not wait or service.recipe.get("args.ssl-certfile"):
+        test = f"socket.create_connection({address}, 10)"
+    else:
+        test = f"c = http.client.HTTPConnection(*{address}, timeout=60); c.request('GET', '/health'); assert c.getresponse().status == 200"
+    once = [python, "-c", f"import http.client, socket; {test}"]
+    return (
+        ["/bin/sh", "-c", 'until "$@" 2>/dev/null; do kill -0 "$MAINPID" || exit 1; sleep 5; done', "sh", *once]
+        if wait
+        else once
+    )

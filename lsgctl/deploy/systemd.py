@@ -1,0 +1,84 @@
+"""A systemd service."""
+
+import getpass
+import os
+import re
+import sys
+from collections.abc import Sequence
+
+from lsgctl.deploy.service import RESTARTS, Request, argv_reading_secrets, health_check, plain_env, secret_name
+
+_BARE = re.compile(r"[\w@+=:,./-]+", re.ASCII)
+_CREDENTIALS = "/etc/credstore"
+
+
+def export(request: Request) -> str:
+    python = os.path.abspath(request.python or request.recipe.python or sys.executable)
+    service = request.one_service("systemd", python)
+    launch = service.launch
+    argv = argv_reading_secrets(launch, lambda secret: f'"$CREDENTIALS_DIRECTORY/{secret_name(secret)}"')
+    credentials = {
+        secret_name(each): f"{_CREDENTIALS}/{each.ref}"
+        if each.kind == "env"
+        else os.path.abspath(os.path.expanduser(each.ref))
+        for each in launch.secrets
+    }
+    request.notes += [
+        f"put the secret {name} in {path}" for name, path in credentials.items() if path.startswith(_CREDENTIALS)
+    ]
+    unit = [
+        ("Description", _one_line(request.recipe.description or request.recipe.label)),
+        ("Wants", "network-online.target"),
+        ("After", "network-online.target nvidia-persistenced.service"),
+        *(("RequiresMountsFor", _quoted(folder)) for folder in service.local_folders),
+        # Long enough that starts which each fail late still count together.
+        ("StartLimitIntervalSec", request.start_seconds * (RESTARTS + 1)),
+        ("StartLimitBurst", RESTARTS + 1),
+    ]
+    rules = [
+        ("Type", "exec"),
+        ("User", _one_line(getpass.getuser())),  # Whose home holds the model cache.
+        *(
+            ("Environment", _quoted(f"{name}={value}"))
+            for name, value in {"PATH": _path(python), **plain_env(launch)}.items()
+        ),
+        *(("LoadCredential", _one_line(f"{name}:{path}")) for name, path in credentials.items()),
+        *[("ExecStartPre", _command([python, "-m", "lsg_engine.prepare"]))] * service.is_bundled,
+        ("ExecStart", _command(argv)),
+        ("ExecStartPost", _command(health_check(service, python, wait=True))),
+        ("TimeoutStartSec", request.start_seconds),
+        # SIGTERM to the parent alone drains; to all its processes, it does not.
+        ("KillMode", "mixed"),
+        ("TimeoutStopSec", request.drain_seconds),
+        ("Restart", "always"),
+        ("RestartSec", 15),
+        ("LimitMEMLOCK", "infinity"),
+        ("LimitNOFILE", 1048576),
+        *[("AmbientCapabilities", "CAP_SYS_NICE CAP_IPC_LOCK")] * service.is_hybrid,
+    ]
+    sections = {"Unit": unit, "Service": rules, "Install": [("WantedBy", "multi-user.target")]}
+    blocks = (
+        "\n".join([f"[{name}]", *(f"{key}={value}" for key, value in entries)]) for name, entries in sections.items()
+    )
+    return f"# Install as /etc/systemd/system/{service.name}.service\n" + "\n\n".join(blocks) + "\n"
+
+
+def _path(python: str) -> str:
+    """Kernels are compiled on first use, by tools that lie beside the interpreter or in the CUDA toolkit."""
+    return f"{os.path.dirname(python)}:/usr/local/cuda/bin:/usr/local/bin:/usr/bin:/bin"
+
+
+def _command(argv: Sequence[str]) -> str:
+    words = [_quoted(argv[0]), *(_quoted(word.replace("$", "$$")) for word in argv[1:])]
+    return "".join(f" \\\n    {word}" if word.startswith("--") else f" {word}" for word in words).lstrip()
+
+
+def _quoted(text: str) -> str:
+    if _BARE.fullmatch(text):
+        return text
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%")
+    return '"' + re.sub(r"[\x00-\x1f\x7f]", lambda match: f"\\x{ord(match[0]):02x}", escaped) + '"'
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split()).replace("%", "%%").rstrip("\\")

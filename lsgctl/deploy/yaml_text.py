@@ -1,0 +1,34 @@
+"""Manifests as YAML that every reader types alike."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import yaml
+
+# Go's YAML takes more things for numbers and booleans than PyYAML does, such as 1e3 and y.
+_SURELY_TEXT = re.compile(r"(?:[A-Za-z/]|--)[\w/.=-]+(?::[\w.-]+)?", re.ASCII)
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style=None if _SURELY_TEXT.fullmatch(data) else '"')
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def dump(documents: Iterable[Any]) -> str:
+    return yaml.dump_all(documents, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
+
+
+def tidy(value: Any, escape: Callable[[str], str] = str) -> Any:
+    """Without the keys that hold nothing, and with `escape` applied to all text."""
+    if isinstance(value, dict):
+        return {key: tidy(item, escape) for key, item in value.items() if item is not None and item != []}
+    if isinstance(value, list):
+        return [tidy(item, escape) for item in value]
+    return escape(value) if isinstance(value, str) else value
