@@ -10,6 +10,7 @@ that an expert still gets as many tokens as in the whole layer. The arms take tu
 from __future__ import annotations
 
 import argparse
+import os
 import time
 from collections.abc import Callable
 from statistics import median
@@ -91,6 +92,8 @@ def main() -> None:
     parser.add_argument("--peer", action="store_true", help="also time kt-kernel")
     options = parser.parse_args()
     workers = Workers(placement.plan(options.threads), power_saving=True, isa=options.isa)
+    torch.set_num_threads(1)
+    os.sched_setaffinity(0, workers.placement.seats[0].cpus)  # The caller is a worker too.
     time.sleep(_SLEEP_AFTER)
     meter = RamMeter(workers.placement, options.gigabytes)
     print(f"{cpu_name()}, {workers.placement.threads} threads, {workers.isa}")

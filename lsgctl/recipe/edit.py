@@ -65,11 +65,8 @@ class Editor:
     def remove(self, path: Path) -> None:
         """A mapping or list that this empties goes too. A comment on the line stays."""
         parent = self._find(path[:-1])
-        if (
-            (len(parent.value) == 1
-            and len(path) > 1
-            and path[0] != "variants")
-            or (len(parent.value) == 1 and len(path) > 3)
+        if (len(parent.value) == 1 and len(path) > 1 and path[0] != "variants") or (
+            len(parent.value) == 1 and len(path) > 3
         ):
             self.remove(path[:-1])
             return

@@ -48,13 +48,13 @@ struct TilePanel : TileRows {
     char* panel = product.scratch + (16 << 10);
     fill(product, panel, steps);
     configure();
-    const char *ahead = product.next, *end = ahead + product.count * product.matrix.row_bytes;
+    const char *ahead = product.next.codes, *end = ahead + product.count * product.matrix.row_bytes;
     for (int token = 0; token < product.tokens; token += 32) {
       const char* x = product.activations + int64_t{token} / 16 * steps * kTile;
       const bool two = token + 16 < product.tokens;
       _tile_zero(0); _tile_zero(1); _tile_zero(2); _tile_zero(3);
       for (int step = 0; step < steps; ++step) {
-        if (ahead < end) prefetch<512>(ahead);
+        if (ahead < end) prefetch<512, kFarAhead>(ahead);
         _tile_loadd(4, panel + step * 2 * kTile, 64);
         _tile_loadd(6, x + step * kTile, 64);
         _tile_dpbf16ps(0, 4, 6);
@@ -90,7 +90,7 @@ struct TilePanel : TileRows {
       for (int col = 0; col < matrix.cols; col += kWidth) {
         const int width = std::min(kWidth, matrix.cols - col);
         const bool as_stored = kIsBf16 && width % 32 == 0;
-        for (int64_t byte = 0; byte < matrix.row_bytes * width / matrix.cols; byte += 64) prefetch<64>(ahead);
+        for (int64_t byte = 0; byte < matrix.row_bytes * width / matrix.cols; byte += 64) prefetch<64, kFarAhead>(ahead);
         if (!as_stored) Stream::decode(matrix, product.first + r, col, width, floats, product.scratch + (4 << 10));
         for (int k = 0; k < width; k += 32, line += 2 * kTile)
           _mm512_storeu_si512(line, as_stored ? load_bits(codes + 2 * (col + k)) : to_bf16(floats + k));

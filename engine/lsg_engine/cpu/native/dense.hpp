@@ -25,7 +25,7 @@ inline void dense(Workspace& space, Chooser choose, const Matrix& matrix, const 
       const int first = index * kMaxRows, count = std::min(kMaxRows, matrix.rows - first);
       Workspace::Private& own = space.of_worker[worker];
       float* results = own.first.get<float>();
-      method.multiply({matrix, first, count, prepared, tokens, results, matrix.row(first + count), own.scratch.get()});
+      method.multiply({matrix, first, count, prepared, tokens, results, matrix.place(first + count), own.scratch.get()});
       for (int token = 0; token < tokens; ++token)
         for (int r = 0; r < count; ++r)
           out[(done + token) * matrix.rows + first + r] = round_to_bf16(results[token * kMaxRows + r]);

@@ -18,7 +18,7 @@ struct FragmentInfo {
 };
 
 struct ExpertsInfo {
-  int32_t experts, hidden, bits, block_rows, block_cols, half_scales, half;
+  int32_t experts, hidden, bits, block_rows, block_cols, half_scales, row_scale_bytes, half;
   Activation activation;
   int32_t fragment_count;
   const FragmentInfo* fragments;
@@ -38,6 +38,8 @@ class Experts {
   }
 
  private:
+  static constexpr int kShortRows = 16;
+
   struct Group {
     int expert, start, count;  // its pairs are tokens_[start...] and weights_[start...]
     const Method* method;
@@ -52,7 +54,7 @@ class Experts {
     for (const Group& each : groups_) largest_group = std::max(largest_group, each.count);
     space_.reserve_private(std::max(tokens, largest_group), std::max(info_.hidden, widest));
     // Short tasks keep the workers level on a small batch; tiles need the full height.
-    task_rows_ = largest_group > 4 || space_.team.size() <= 4 ? kMaxRows : kMaxRows / 2;
+    task_rows_ = largest_group > 4 || space_.team.size() <= 4 ? kMaxRows : kShortRows;
     inner_apart_ = round_up(widest, kColumnPad);
     space_.inner.reserve<float>(fragments_.size() * tokens_.size() * inner_apart_);
 
@@ -146,18 +148,20 @@ class Experts {
     const char* record = fragment.base + each.expert * fragment.record_bytes;
     const Matrix gate = matrix(record, fragment.gate, fragment.size, info_.hidden);
     const Matrix up = matrix(record, fragment.up, fragment.size, info_.hidden);
-    const char* next = gate.row((index + 1) % per_expert * task_rows_) + (later.expert - each.expert) * fragment.record_bytes;
+    const Place next = gate.place((index + 1) % per_expert * task_rows_, (later.expert - each.expert) * fragment.record_bytes);
 
     Workspace::Private& own = space_.of_worker[worker];
     float *gates = own.first.get<float>(), *ups = own.second.get<float>();
     const char* x = space_.prepared.get() + each.input_at;
-    each.method->multiply({gate, first, count, x, each.count, gates, up.row(first), own.scratch.get()});
+    each.method->multiply({gate, first, count, x, each.count, gates, up.place(first), own.scratch.get()});
     each.method->multiply({up, first, count, x, each.count, ups, next, own.scratch.get()});
     const Finish finish_gate(record, fragment.gate, first, count), finish_up(record, fragment.up, first, count);
     for (int t = 0; t < each.count; ++t) {
       float* to = inner(fragment_index, each.start + t);
+      float* own_row = gates + t * kMaxRows;
       for (int r = 0; r < count; r += kLanes)
-        store(to + first + r, info_.activation(finish_gate(gates + t * kMaxRows, r), finish_up(ups + t * kMaxRows, r)));
+        store(own_row + r, info_.activation(finish_gate(own_row, r), finish_up(ups + t * kMaxRows, r)));
+      std::memcpy(to + first, own_row, sizeof(float) * count);
       if (first + count == fragment.size) std::fill(to + fragment.size, to + inner_apart_, 0.f);
     }
   }
@@ -172,8 +176,7 @@ class Experts {
       const Group &each = groups_[index], &later = groups_[(index + 1) % groups_.size()];
       const char* record = fragment.base + each.expert * fragment.record_bytes;
       const Matrix weights = matrix(record, fragment.down, info_.hidden, fragment.size);
-      const char* next = weights.row(index + 1 < groups_.size() ? first : first + count) +
-                         (later.expert - each.expert) * fragment.record_bytes;
+      const Place next = weights.place(index + 1 < groups_.size() ? first : first + count, (later.expert - each.expert) * fragment.record_bytes);
       const char* x = space_.prepared.get() + inner_at_[fragment_index * groups_.size() + index];
       each.method->multiply({weights, first, count, x, each.count, results, next, own.scratch.get()});
       const Finish finish(record, fragment.down, first, count);
@@ -199,7 +202,7 @@ class Experts {
 
   Matrix matrix(const char* record, const MatrixInfo& part, int rows, int cols) const {
     return {record + part.codes, part.scales < 0 ? nullptr : record + part.scales, int64_t{cols} * info_.bits / 8, rows, cols,
-            info_.block_rows ? info_.block_rows : rows, info_.block_cols ? info_.block_cols : cols, info_.half_scales != 0};
+            info_.block_rows ? info_.block_rows : rows, info_.block_cols ? info_.block_cols : cols, info_.half_scales != 0, info_.row_scale_bytes};
   }
 
   int tasks(int rows) const { return (rows + task_rows_ - 1) / task_rows_; }

@@ -71,7 +71,7 @@ struct FloatStream : FloatRows {
 
  private:
   static const float* scales_of(const Matrix& matrix, int row) {
-    return reinterpret_cast<const float*>(matrix.scales) + row / matrix.block_rows * matrix.scales_a_row();
+    return reinterpret_cast<const float*>(matrix.scales) + row / matrix.block_rows * matrix.scales_a_row;
   }
 };
 

@@ -8,7 +8,12 @@ namespace lsg {
 
 constexpr int kMaxRows = 32;    // of one product
 constexpr int kRowGroup = 4;    // rows that a kernel reads side by side
+constexpr int kPrefetchBytes = 4096;
 constexpr int kColumnPad = 128; // float activations are padded with zeros to a multiple of this
+
+struct Place {
+  const char *codes, *scales;
+};
 
 struct Matrix {
   const char* codes;
@@ -17,9 +22,14 @@ struct Matrix {
   int rows, cols;
   int block_rows, block_cols;  // never 0
   bool half_scales;            // FP16 and not BF16, where a format has the choice
+  int scale_bytes = 0;         // of one scale, where each row has its own
+  int scales_a_row = (cols + block_cols - 1) / block_cols;
 
-  int scales_a_row() const { return (cols + block_cols - 1) / block_cols; }
   const char* row(int index) const { return codes + index * row_bytes; }
+  // Of a row in the matrix of this shape that lies `bytes` further on.
+  Place place(int index, int64_t bytes = 0) const {
+    return {row(index) + bytes, scale_bytes ? scales + int64_t{index} * scales_a_row * scale_bytes + bytes : nullptr};
+  }
 };
 
 // out[token * kMaxRows + r] = matrix[first + r] . activations[token], for r < count, without bias or global scale.
@@ -29,14 +39,14 @@ struct Product {
   const char* activations;  // as `prepare` left them
   int tokens;
   float* out;
-  const char* next;  // the codes that this thread will probably read afterwards
+  Place next;        // what this thread will probably read afterwards
   char* scratch;     // scratch_bytes(cols), aligned to 64
 
   // Where to prefetch, byte for byte, while the group of rows from `r` is being read.
   const char* ahead(int r) const {
-    const int64_t at = r * matrix.row_bytes + std::max<int64_t>(kRowGroup * matrix.row_bytes, 4096);
+    const int64_t at = r * matrix.row_bytes + std::max<int64_t>(kRowGroup * matrix.row_bytes, kPrefetchBytes);
     const int64_t end = count * matrix.row_bytes;
-    return at < end ? matrix.row(first) + at : next + (at - end);
+    return at < end ? matrix.row(first) + at : next.codes + (at - end);
   }
 
   // Past the last row, a group repeats it.
@@ -47,15 +57,15 @@ constexpr int64_t scratch_bytes(int cols) { return 2 * kMaxRows * round_up(cols,
 
 // Weights are read once. On AMD's cores they can pass the caches by at no cost, which leaves those to the server.
 #ifdef LSG_AMD
-constexpr auto kStreaming = _MM_HINT_NTA;
+constexpr auto kStreaming = _MM_HINT_NTA, kFarAhead = _MM_HINT_NTA;
 #else
-constexpr auto kStreaming = _MM_HINT_T1;
+constexpr auto kStreaming = _MM_HINT_T0, kFarAhead = _MM_HINT_T1;
 #endif
 
-template <int kBytes>
+template <int kBytes, auto kHint = kStreaming>
 LSG_INLINE void prefetch(const char*& cursor) {
 #pragma GCC unroll 8
-  for (int line = 0; line < kBytes; line += 64) _mm_prefetch(cursor + line, kStreaming);
+  for (int line = 0; line < kBytes; line += 64) _mm_prefetch(cursor + line, kHint);
   cursor += kBytes;
 }
 

@@ -41,18 +41,48 @@ struct IntegerRows {
   }
 };
 
+// Gives out[m] the level of the m-th code in each 16-bit lane, times 256.
+#ifdef __AVX512VNNI__
+struct Levels {
+  explicit Levels(__m128i levels) : table(_mm512_slli_epi16(_mm512_cvtepi8_epi16(_mm256_broadcastsi128_si256(levels)), 8)) {}
+
+  // The permutation reads five bits, so the table is there twice and nothing needs masking.
+  LSG_INLINE void look_up(Bits codes, Bits (&out)[4]) const {
+    LSG_EACH(m, 4) out[m] = _mm512_permutexvar_epi16(m ? _mm512_srli_epi16(codes, 4 * m) : codes, table);
+  }
+
+  Bits table;
+};
+
+LSG_INLINE Bits add_products(Bits sums, Bits a, Bits b) { return _mm512_dpwssd_epi32(sums, a, b); }
+#else
+struct Levels {
+  explicit Levels(__m128i levels) : table(repeat_16_bytes(levels)) {}
+
+  LSG_INLINE void look_up(Bits codes, Bits (&out)[4]) const {
+    const Bits nibble = LSG_SIMD(set1_epi8)(15), high_byte = LSG_SIMD(set1_epi16)(-256);
+    const Bits even = LSG_SIMD(shuffle_epi8)(table, codes & nibble);
+    const Bits odd = LSG_SIMD(shuffle_epi8)(table, LSG_SIMD(srli_epi16)(codes, 4) & nibble);
+    out[0] = LSG_SIMD(slli_epi16)(even, 8), out[1] = LSG_SIMD(slli_epi16)(odd, 8);
+    out[2] = even & high_byte, out[3] = odd & high_byte;
+  }
+
+  Bits table;
+};
+
+LSG_INLINE Bits add_products(Bits sums, Bits a, Bits b) { return LSG_SIMD(add_epi32)(sums, LSG_SIMD(madd_epi16)(a, b)); }
+#endif
+
 template <typename Format>
 struct NibbleStream : IntegerRows {
   static void multiply(const Product& product) {
     const Matrix& matrix = product.matrix;
-    const int64_t scale_bytes = int64_t{matrix.scales_a_row()} * Format::kScaleBytes;
+    const int64_t scale_bytes = int64_t{matrix.scales_a_row} * Format::kScaleBytes;
+    // All at once: a load that spans two fresh stores would have to wait for them.
+    widen_scales(matrix, matrix.scales + product.first * scale_bytes, product.count * matrix.scales_a_row, product.scratch);
+    const char* later = product.next.scales;
     for (int r = 0; r < product.count; r += kRowGroup) {
-      const char* scales = matrix.scales + (product.first + r) * scale_bytes;
-      const char* later = r + 2 * kRowGroup < product.count
-                              ? scales + 2 * kRowGroup * scale_bytes
-                              : scales_of_next(product, scale_bytes) + (r + 2 * kRowGroup - product.count) * scale_bytes;
-      for (int64_t line = 0; line < kRowGroup * scale_bytes; line += 64) _mm_prefetch(later + line, kStreaming);
-      widen_scales(matrix, scales, std::min(kRowGroup, product.count - r) * matrix.scales_a_row(), product.scratch);
+      for (const char* end = later + kRowGroup * scale_bytes; later < end;) prefetch<64>(later);
       for_tokens<NibbleStream, kLanes / 4>(product, r);
     }
   }
@@ -62,29 +92,25 @@ struct NibbleStream : IntegerRows {
     const Matrix& matrix = product.matrix;
     const int apart = steps(matrix.cols), shift = block_shift(matrix);
     const Step* x = reinterpret_cast<const Step*>(product.activations) + token * apart;
-    const Bits levels = repeat_16_bytes(Format::levels());
-    const Bits nibble = LSG_SIMD(set1_epi8)(15), high_byte = LSG_SIMD(set1_epi16)(-256);
+    const Levels levels(Format::levels());
     const Bits block_of_lane = LSG_SIMD(srli_epi32)(LSG_SIMD(slli_epi32)(lane_numbers(), 3), shift);
     const char* ahead = product.ahead(r);
     const char* rows[kRowGroup];
     const float* scales[kRowGroup];
     LSG_EACH(i, kRowGroup) {
       rows[i] = matrix.row(product.row_index(r + i));
-      scales[i] = reinterpret_cast<const float*>(product.scratch) +
-                  (product.row_index(r + i) - product.first - r) * matrix.scales_a_row();
+      scales[i] = reinterpret_cast<const float*>(product.scratch) + (product.row_index(r + i) - product.first) * matrix.scales_a_row;
     }
     Floats sums[kTokens][kRowGroup] = {};
     int col = 0;
     auto add = [&](int i, Bits codes) __attribute__((always_inline)) {
-      const Bits even = LSG_SIMD(shuffle_epi8)(levels, codes & nibble);
-      const Bits odd = LSG_SIMD(shuffle_epi8)(levels, LSG_SIMD(srli_epi16)(codes, 4) & nibble);
-      // Each level lands in the high byte of a 16-bit lane, and so is 256 times too large.
-      const Bits weights[] = {LSG_SIMD(slli_epi16)(even, 8), LSG_SIMD(slli_epi16)(odd, 8), even & high_byte, odd & high_byte};
-      const Floats scale = permute(load(scales[i] + (col >> shift)), block_of_lane);
+      Bits weights[4];
+      levels.look_up(codes, weights);
+      const Floats scale = permute(load_half(scales[i] + (col >> shift)), block_of_lane);
       LSG_EACH(t, kTokens) {
         const Step& step = x[t * apart];
         Bits dot = LSG_SIMD(madd_epi16)(weights[0], step.values[0]);
-        LSG_EACH(m, 3) dot = LSG_SIMD(add_epi32)(dot, LSG_SIMD(madd_epi16)(weights[m + 1], step.values[m + 1]));
+        LSG_EACH(m, 3) dot = add_products(dot, weights[m + 1], step.values[m + 1]);
         sums[t][i] = fma(LSG_SIMD(cvtepi32_ps)(dot) * step.scale, scale, sums[t][i]);
       }
     };
@@ -102,7 +128,7 @@ struct NibbleStream : IntegerRows {
   // Columns [col, col + count) of a row as floats, and zeros up to a multiple of 32. `col` is a multiple of 32.
   static void decode(const Matrix& matrix, int row, int col, int count, float* out, char* scratch) {
     const int shift = block_shift(matrix), first = col >> shift, last = (col + count - 1) >> shift;
-    const char* from = matrix.scales + (int64_t{row} * matrix.scales_a_row() + first) * Format::kScaleBytes;
+    const char* from = matrix.scales + (int64_t{row} * matrix.scales_a_row + first) * Format::kScaleBytes;
     const float* scales = widen_scales(matrix, from, last - first + 1, scratch);
     const char* codes = matrix.row(row) + col / 2;
     for (int done = 0; done < count; done += 16) {
@@ -118,12 +144,6 @@ struct NibbleStream : IntegerRows {
  private:
   static int block_shift(const Matrix& matrix) {
     return matrix.block_cols >= matrix.cols ? 30 : __builtin_ctz(matrix.block_cols);
-  }
-
-  // A guess, for prefetching: the next codes mostly belong to the same rows of another matrix of this shape.
-  static const char* scales_of_next(const Product& product, int64_t scale_bytes) {
-    const Matrix& matrix = product.matrix;
-    return matrix.scales + product.first * scale_bytes + (product.next - matrix.row(product.first));
   }
 
   static const float* widen_scales(const Matrix& matrix, const char* from, int count, char* scratch) {

@@ -34,7 +34,7 @@ struct FloatPanel : FloatRows {
       Floats sums[kTokens][kRowGroup] = {};
       const char* cursor = ahead;
       for (int k = 0; k < width; k += kLanes) {
-        if (cursor < end) prefetch<64>(cursor);
+        if (cursor < end) prefetch<64, kFarAhead>(cursor);
         Floats values[kTokens];
         LSG_EACH(t, kTokens) values[t] = load(x + t * apart + k);
         LSG_EACH(i, kRowGroup) {

@@ -21,6 +21,7 @@ LSG_INLINE Bits repeat_16_bytes(__m128i bytes) { return _mm512_broadcast_i32x4(b
 LSG_INLINE Floats permute(Floats values, Bits index) { return _mm512_permutexvar_ps(index, values); }
 LSG_INLINE Floats gather(const float* from, Bits index) { return _mm512_i32gather_ps(index, from, 4); }
 LSG_INLINE Bits load_first_words(const void* from, int count) { return _mm512_maskz_loadu_epi32((1 << count) - 1, from); }
+LSG_INLINE Floats load_half(const float* from) { return _mm512_castps256_ps512(_mm256_loadu_ps(from)); }
 LSG_INLINE __m256 fold(Floats v) { return _mm512_castps512_ps256(v) + _mm512_extractf32x8_ps(v, 1); }
 LSG_INLINE __m256i load_shorts(const void* from) { return _mm256_loadu_si256(static_cast<const __m256i*>(from)); }
 LSG_INLINE __m128i load_bytes(const void* from) { return _mm_loadu_si128(static_cast<const __m128i*>(from)); }
@@ -40,6 +41,7 @@ LSG_INLINE Bits load_first_words(const void* from, int count) {
   Bits mask = _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
   return _mm256_maskload_epi32(static_cast<const int*>(from), mask);
 }
+LSG_INLINE Floats load_half(const float* from) { return _mm256_castps128_ps256(_mm_loadu_ps(from)); }
 LSG_INLINE __m256 fold(Floats v) { return v; }
 LSG_INLINE __m128i load_shorts(const void* from) { return _mm_loadu_si128(static_cast<const __m128i*>(from)); }
 LSG_INLINE __m128i load_bytes(const void* from) { return _mm_loadl_epi64(static_cast<const __m128i*>(from)); }

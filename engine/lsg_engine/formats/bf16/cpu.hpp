@@ -32,7 +32,7 @@ struct Bf16Stream {
                                       reinterpret_cast<__m512bh>(load_bits(x + t * apart + at)));
     };
     for (; at + 64 <= bytes; at += 64) {
-      prefetch<kRowGroup * 64>(ahead);
+      prefetch<kRowGroup * 64, kFarAhead>(ahead);
       LSG_EACH(i, kRowGroup) add(i, load_bits(rows[i] + at));
     }
     if (at < bytes) LSG_EACH(i, kRowGroup) add(i, _mm512_maskz_loadu_epi16((1u << (bytes - at) / 2) - 1, rows[i] + at));
