@@ -24,7 +24,7 @@ from lsg_engine.spec import ExpertSpec
 
 from benchmarks.rig import SHAPES, RamMeter, Shape, cpu_name, filled_store
 
-Forward = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], object]
+Forward = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
 _SLEEP_AFTER = 0.25  # by when idle workers have left the cores to the next arm
 
 
@@ -57,6 +57,11 @@ def measure(options: argparse.Namespace, workers: Workers, meter: RamMeter, shap
         from benchmarks.kt_peer import kt_forward
 
         arms |= {"kt-kernel": peer} if (peer := kt_forward(store, shape.top_k, workers.placement.threads)) else {}
+    trial = torch.randn(1, shape.hidden).bfloat16(), torch.arange(shape.top_k)[None].int(), torch.rand(1, shape.top_k)
+    expected, *others = (forward(*trial).float() for forward in arms.values())
+    assert all((each - expected).norm() < 0.05 * expected.norm() for each in others), (
+        "the arms compute different things"
+    )
     cells = []
     for batch in options.batches:
         used = experts if batch * shape.top_k <= 64 else min(experts, shape.experts)

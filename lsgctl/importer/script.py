@@ -193,8 +193,13 @@ class Script:
         return None if re.search("[<>]", text) else conditions.holds(operands, patterns=text.startswith("[["))
 
     def _simple(self, node: Node, text: str) -> bool | None:
-        line = self._line(node)
-        written = [(word, line + offset) for word, offset in words.split(text)]
+        first = self._line(node)
+        lines = [[(word, first + offset) for word, offset in each] for each in words.commands(text)]
+        results = [self._one_command(written, text) for written in lines]
+        return results[-1] if results else True
+
+    def _one_command(self, written: list[tuple[str, int]], text: str) -> bool | None:
+        line = written[0][1]
         count = next((at for at, (word, _) in enumerate(written) if not _ASSIGNMENT.fullmatch(word)), len(written))
         if count == len(written):
             self._assign_all(self.variables, written)

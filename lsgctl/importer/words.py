@@ -6,6 +6,7 @@ from bash's in corners that launch scripts do reach, such as a backslash and a s
 
 import codecs
 import re
+from itertools import groupby
 from typing import Protocol
 
 from lsgctl.importer.arithmetic import evaluate
@@ -30,9 +31,16 @@ class Scope(Protocol):
 
 def split(text: str) -> list[tuple[str, int]]:
     """Each word as written, with the number of line breaks before it. Comments and redirections are left out."""
+    return [token for token in _tokens(text) if token[0] != "\n"]
+
+
+def _tokens(text: str) -> list[tuple[str, int]]:
     words, at, is_target = [], 0, False
     while at < len(text):
-        if text[at] in " \t\n" or text.startswith("\\\n", at):
+        if text[at] == "\n":
+            words.append(("\n", 0))
+            at += 1
+        elif text[at] in " \t" or text.startswith("\\\n", at):
             at += 2 if text[at] == "\\" else 1
         elif text[at] == "#":
             at = _find(text, "\n", at)
@@ -46,6 +54,12 @@ def split(text: str) -> list[tuple[str, int]]:
                 words.append((text[at:end], text.count("\n", 0, at)))
             at, is_target = end, False
     return words
+
+
+def commands(text: str) -> list[list[tuple[str, int]]]:
+    """The words of each line. tree-sitter joins a line of assignments to the command on the next, and bash does not."""
+    groups = groupby(_tokens(text), key=lambda token: token[0] == "\n")
+    return [list(tokens) for is_break, tokens in groups if not is_break]
 
 
 def expand(word: str, line: int, scope: Scope) -> list[Text]:

@@ -22,12 +22,12 @@ def as_text(problems: Sequence[Problem], colour: bool = False) -> str:
     def paint(code: str, text: str) -> str:
         return f"\x1b[{code}m{text}\x1b[0m" if colour else text
 
-    lines = []
+    lines, lines_of = [], lru_cache(maxsize=16)(_lines)
     for problem in problems:
         severity = paint(f"1;{_COLOURS[problem.severity]}", problem.severity)
         lines.append(f"{paint('1', str(problem.location))}: {severity}: {printable(problem.message)} [{problem.rule}]")
         _, number, column = problem.location
-        for source in _lines(problem.location.file)[number - 1 : number]:
+        for source in lines_of(problem.location.file)[number - 1 : number]:
             start = max(0, column - _WIDTH // 2) if len(source) > _WIDTH else 0
             shown = printable(_SECRET_VALUE.sub(r"\1********", source)).replace("\t", " ")[start : start + _WIDTH]
             caret = " " * (column - 1 - start) + paint(_COLOURS[problem.severity], "^")
@@ -95,7 +95,6 @@ def _whole(problem: Problem) -> str:
     return f"{problem.message}; {problem.hint}" if problem.hint else problem.message
 
 
-@lru_cache(maxsize=16)
 def _lines(file: str) -> list[str]:
     try:
         return read_text(file).splitlines() if file != COMMAND_LINE.file and os.path.isfile(file) else []

@@ -21,6 +21,7 @@ NULL_WORDS = frozenset(("", "~", "null", "Null", "NULL"))
 _TAGS = (None, "!secret", "!literal", "!", "tag:yaml.org,2002:str")
 _NUMBER = re.compile(r"[-+]?(?:\d+|(\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d{1,3})?)", re.ASCII)
 _LONGEST_NUMBER = 100
+_TOO_DEEP = f"the nesting is deeper than the limit of {MAX_DEPTH} levels"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -143,7 +144,7 @@ class _Builder:
         if depth > self._deepest:
             self._deepest = depth
         if depth > MAX_DEPTH:
-            raise RecipeError.at(location, "limit", f"the nesting is deeper than the limit of {MAX_DEPTH} levels")
+            raise RecipeError.at(location, "limit", _TOO_DEEP)
         if self._nodes > MAX_NODES or self._text > MAX_EXPANDED_TEXT:
             limit = f"{MAX_NODES:,} values and {MAX_EXPANDED_TEXT // 2**20} MiB"
             raise RecipeError.at(location, "limit", f"with its aliases expanded, the file is over the limit of {limit}")
@@ -183,6 +184,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> RecipeEr
     if error.context_mark and ("end of stream" in str(error.problem) or "expected ':'" in str(error.problem)):
         mark = error.context_mark
     location = Location(file, mark.line + 1, mark.column + 1) if mark else Location(file)
+    if "nesting depth" in str(error.problem):
+        return RecipeError.at(location, "limit", _TOO_DEEP)
     line = "".join(text.splitlines()[location.line - 1 : location.line])
     if "\t" in line[: len(line) - len(line.lstrip())]:
         return RecipeError.at(location, "yaml", "this line is indented with a tab", "YAML indents with spaces only")

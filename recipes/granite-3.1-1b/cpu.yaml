@@ -1,5 +1,7 @@
 schema: 1
 description: Granite 3.1 1B on the bundled engine, with no GPU
+source: lsgctl
+status: tested
 engine: hybrid
 model: granite-3.1-1b
 hardware: auto

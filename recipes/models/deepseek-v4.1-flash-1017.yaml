@@ -16,3 +16,4 @@ config:
   moe_intermediate_size: 2304
   expert_dtype: fp4
   quantization_config: {quant_method: fp8, weight_block_size: [32, 32], scale_fmt: ue8m0}
+kv_bytes_per_token: 1630  # Lsglang's figure, from the comments of its 5060 Ti launch script

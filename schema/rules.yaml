@@ -1,0 +1,329 @@
+# Every lint rule. `bad` draws it and `good` does not. docs/rules.md is made from this file.
+schema: 1
+rules:
+  file:
+    summary: The file cannot be read, or is not text in UTF-8, or in UTF-16 with a byte order mark.
+  yaml:
+    summary: >-
+      The file is not YAML: bad indentation, a tab, an unknown tag, a second document.
+    bad: |
+      args:
+        port: 1
+         host: x
+    good: |
+      args:
+        port: 1
+  limit:
+    summary: The file is over a limit on size, nesting or alias expansion. lint.md lists them.
+  duplicate-key:
+    summary: One mapping sets a key twice, or one flag under two spellings.
+    bad: |
+      args: {tp-size: 2, tensor-parallel-size: 2}
+    good: |
+      args: {tp-size: 2}
+  no-value:
+    summary: A key has no value.
+    bad: |
+      env:
+        CUDA_VISIBLE_DEVICES:
+    good: |
+      env:
+        CUDA_VISIBLE_DEVICES: 0
+  unknown-key:
+    summary: The format has no such key. Keys that begin with `x-` are free.
+    bad: |
+      arg: {port: 8000}
+    good: |
+      args: {port: 8000}
+  schema:
+    summary: A key is missing, or its value is of the wrong kind.
+    bad: |
+      hardware: {gpus: two}
+    good: |
+      hardware: {gpus: 2}
+  unknown-engine:
+    summary: There is no engine of that name.
+    bad: |
+      engine: sglnag@0.5.23
+    good: |
+      engine: sglang@0.5.23
+  missing-layer:
+    summary: A named model, hardware, evidence or `extends` file does not exist.
+    bad: |
+      hardware: 4xgb3000
+    good: |
+      hardware: 4xgb300
+  extends-cycle:
+    summary: Files extend each other in a circle.
+  unknown-variant:
+    summary: The recipe has no variant of that name.
+    bad: |
+      extends: granite-3.1-1b/cpu-int4:fp9
+      engine: hybrid
+    good: |
+      extends: granite-3.1-1b/cpu-int4:fp8
+      engine: hybrid
+  template:
+    summary: A `{{ template }}` cannot be expanded.
+    bad: |
+      args: {tp-size: "{{ hardware.gpus }}"}
+    good: |
+      hardware: {gpus: 2}
+      args: {tp-size: "{{ hardware.gpus }}"}
+  secret:
+    summary: A `!secret` does not say where it is kept.
+    bad: |
+      args: {api-key: !secret MY_KEY}
+    good: |
+      args: {api-key: !secret "env:MY_KEY"}
+  unset-nothing:
+    summary: >-
+      `unset` names a setting that no earlier layer sets.
+    bad: |
+      unset: [args.port]
+    good: |
+      args: {port: 8000}
+  pin-overridden:
+    summary: A later layer changes or drops a pinned setting.
+    bad: |
+      pins: [{args: {page-size: 64}, why: Measured.}]
+      variants:
+        small: {args: {page-size: 16}}
+    good: |
+      variants:
+        small: {args: {page-size: 16}}
+  unknown-rule:
+    summary: >-
+      `waive` names a rule that does not exist.
+    bad: |
+      waive: {public-adress: Behind a firewall.}
+    good: |
+      waive: {public-address: Behind a firewall.}
+  borrowed-catalog:
+    summary: >-
+      The release has no catalog, so it borrows the nearest. Unknown names and choices, and most constraints, are then
+      only warnings.
+    bad: |
+      engine: sglang@0.5.21
+    good: |
+      engine: sglang@0.5.23
+  unknown-flag:
+    summary: The release has no such flag, or the abbreviation is ambiguous.
+    bad: |
+      args: {mem-fraction-statc: 0.8}
+    good: |
+      args: {mem-fraction-static: 0.8}
+  abbreviated-flag:
+    summary: The flag works only as an abbreviation, which the next release may make ambiguous.
+    bad: |
+      args: {tp: 1}
+    good: |
+      args: {tp-size: 1}
+  removed-flag:
+    summary: An earlier release had the flag.
+    bad: |
+      args: {cuda-graph-max-bs: 8}
+    good: |
+      args: {cuda-graph-max-bs-decode: 8}
+  deprecated-name:
+    summary: The name is on its way out, or is accepted and ignored.
+    bad: |
+      env: {SGL_ENABLE_JIT_DEEPGEMM: 0}
+    good: |
+      env: {SGLANG_ENABLE_JIT_DEEPGEMM: 0}
+  other-engine-setting:
+    summary: The setting is vLLM's, another server's, or another of our engines'.
+    bad: |
+      args: {max-model-len: 8192}
+    good: |
+      args: {context-length: 8192}
+  dead-env-var:
+    summary: The release does not read the variable. An error where it refuses to start with it.
+    bad: |
+      engine: lsglang@1.7.5
+      env: {LK_POOL_LAYERS: 0-9}
+    good: |
+      engine: lsglang@1.7.5
+  invalid-value:
+    summary: The flag's value is not of its type.
+    bad: |
+      args:
+        mem-fraction-static: 0,85
+    good: |
+      args:
+        mem-fraction-static: 0.85
+  invalid-choice:
+    summary: The value is not among the release's choices.
+    bad: |
+      args: {kv-cache-dtype: fp8}
+    good: |
+      args: {kv-cache-dtype: fp8_e4m3}
+  env-value:
+    summary: The engine cannot read the variable's value. It mostly goes on silently without it.
+    bad: |
+      engine: lsglang@1.7.5
+      env: {LK_MOE_HYBRID_ENABLED: "yes"}
+    good: |
+      engine: lsglang@1.7.5
+      env: {LK_MOE_HYBRID_ENABLED: 1}
+  malformed-json:
+    summary: The value should be JSON, and is not.
+    bad: |
+      args:
+        json-model-override-args: "{'rope_theta': 1}"
+    good: |
+      args:
+        json-model-override-args: {rope_theta: 1}
+  value-out-of-range:
+    summary: The parser takes the value, and the server cannot use it.
+    bad: |
+      args: {mem-fraction-static: 7}
+    good: |
+      args: {mem-fraction-static: 0.7}
+  inert-setting:
+    summary: The setting has no effect here, or the engine overrides it.
+    bad: |
+      engine: lsglang@1.7.5
+      env: {LK_POOL_SLOTS: 16}
+    good: |
+      engine: lsglang@1.7.5
+      env: {LK_POOL_SLOTS: 16, LK_MOE_HYBRID_ENABLED: 1}
+  incompatible-flags:
+    summary: The engine refuses these settings together, or one without the other.
+    bad: |
+      args: {enable-hierarchical-cache: true, disable-radix-cache: true}
+    good: |
+      args: {enable-hierarchical-cache: true}
+  more-ranks-than-gpus:
+    summary: The ranks on a node outnumber its GPUs.
+    bad: |
+      hardware: {gpus: 2}
+      args: {tp-size: 2, dp-size: 2}
+    good: |
+      hardware: {gpus: 2}
+      args: {tp-size: 2}
+  tp-does-not-divide-model:
+    summary: The model's heads, experts or blocks do not split among the ranks.
+    bad: |
+      model: granite-3.1-1b
+      args: {tp-size: 3}
+    good: |
+      model: granite-3.1-1b
+      args: {tp-size: 2}
+  sizes-do-not-divide:
+    summary: One size must be a multiple of another.
+    bad: |
+      args: {page-size: 64, chunked-prefill-size: 4000}
+    good: |
+      args: {page-size: 64, chunked-prefill-size: 4096}
+  backend-wrong-for-gpu:
+    summary: The kernels do not exist for this GPU or this kind of model.
+    bad: |
+      hardware: {gpu: RTX 5090}
+      args: {attention-backend: fa3}
+    good: |
+      hardware: {gpu: RTX 5090}
+      args: {attention-backend: flashinfer}
+  unsupported-model:
+    summary: The release cannot run this model on this GPU, or with this setting.
+    bad: |
+      model: deepseek-v4.1-flash-1017
+      hardware: {gpu: RTX 3090}
+    good: |
+      model: deepseek-v4.1-flash-1017
+      hardware: {gpu: H200}
+  speculative-parameters:
+    summary: The drafting settings are incomplete, refused or overridden.
+    bad: |
+      args: {speculative-algorithm: EAGLE, speculative-num-draft-tokens: 4}
+    good: |
+      args: {speculative-algorithm: EAGLE}
+  cannot-fit-memory:
+    summary: What is known of the recipe's memory is already more than there is.
+    bad: |
+      model: {path: org/model, weights_gb: 16.4}
+      hardware: {gpu: RTX 4090}
+      args: {mem-fraction-static: 0.6}
+    good: |
+      model: {path: org/model, weights_gb: 16.4}
+      hardware: {gpu: RTX 4090}
+      args: {mem-fraction-static: 0.88}
+  cpu-threads:
+    summary: The expert workers outnumber the physical cores.
+    bad: |
+      engine: hybrid
+      hardware: {cores: 48}
+      env: {LK_THREADS: 48}
+      args: {tp-size: 2}
+    good: |
+      engine: hybrid
+      hardware: {cores: 48}
+      env: {LK_THREADS: 24}
+      args: {tp-size: 2}
+  outside-evidence:
+    summary: >-
+      A measured setting is used on another model, GPU, TP size, engine or a higher concurrency, pinned or not.
+    bad: |
+      extends: glm-5.2/gb300-tp4-c1
+      model: glm-5.2-nvfp4
+      workload: {concurrency: 8}
+    good: |
+      extends: glm-5.2/gb300-tp4-c1
+      model: glm-5.2-nvfp4
+  against-evidence:
+    summary: The setting was measured as worse in just this setup.
+  missing-setting:
+    summary: The recipe is inside an evidence's scope, and lacks its setting.
+    bad: |
+      model: glm-5.2-nvfp4
+      hardware: 4xgb300
+      workload: {concurrency: 1}
+      args: {tp-size: 4}
+    good: |
+      model: glm-5.2-nvfp4
+      hardware: 4xgb300
+      workload: {concurrency: 1}
+      args: {tp-size: 4, flashinfer-allreduce-fusion-backend: cutedsl}
+  weak-evidence:
+    summary: >-
+      The evidence has under 30 samples, arms that differ over threefold in size, or no verdict; or a pin cites none.
+    bad: |
+      pins: [{args: {page-size: 64}, why: It felt faster.}]
+    good: |
+      args: {page-size: 64}
+  pin-repeats-default:
+    summary: A pin sets what is the default anyway.
+    bad: |
+      pins: [{args: {schedule-policy: fcfs}, why: Measured.}]
+    good: |
+      args: {schedule-policy: fcfs}
+  debug-setting:
+    summary: A variable for debugging is on in a recipe for serving.
+    bad: |
+      engine: hybrid
+      env: {LK_POOL_SLOTS: 8, LK_POOL_LOG: 100}
+    good: |
+      engine: hybrid
+      workload: {purpose: debug}
+      env: {LK_POOL_SLOTS: 8, LK_POOL_LOG: 100}
+  simulated-acceptance:
+    summary: Draft acceptance is faked in a recipe for serving, which then returns wrong text.
+    bad: |
+      env: {SGLANG_SIMULATE_ACC_LEN: 3}
+      args: {speculative-algorithm: EAGLE}
+    good: |
+      workload: {purpose: benchmark}
+      env: {SGLANG_SIMULATE_ACC_LEN: 3}
+      args: {speculative-algorithm: EAGLE}
+  public-address:
+    summary: Other machines can reach the server, and it has no API key.
+    bad: |
+      args: {host: 0.0.0.0}
+    good: |
+      args: {host: 0.0.0.0, api-key: !secret "env:MY_KEY"}
+  literal-secret:
+    summary: A key or token is written out in the recipe.
+    bad: |
+      args: {api-key: abc123}
+    good: |
+      args: {api-key: !secret "env:MY_KEY"}

@@ -1,0 +1,126 @@
+import subprocess
+from itertools import pairwise
+
+import pytest
+
+from lsgctl.catalog import EngineRef, catalog_for
+from lsgctl.recipe.naming import canonical_key
+from tests.support.launches import HISTORY, as_command, engine_of, parsed
+
+STORY = ["--old-engine", "lsglang@1.7.1", "--new-engine", "lsglang@1.7.2"]
+
+
+@pytest.fixture
+def changes(cli):
+    def run(*arguments, keys=("setting", "old", "new", "kind")):
+        result = cli("diff", *arguments, "--format", "json")
+        assert result.status == 0, result.err
+        return [tuple(row[key] for key in keys) for row in result.json]
+
+    return run
+
+
+def test_the_172_story_moves_two_defaults_under_an_unchanged_recipe(changes):
+    assert changes("deepseek-v4-flash-0731/3090-tp2:dspark", *STORY) == [
+        ("env.LK_POOL_NO_STAGE", None, "1", "default"),
+        ("env.LK_VERIFY_RESIDENT", "0", "1", "default"),
+    ]
+
+
+def test_the_v41_pin_keeps_the_staged_path_and_a_default_without_effect_comes_last(cli, changes):
+    recipe = "deepseek-v4.1-flash/3090-tp2"
+    assert changes(recipe, *STORY) == [
+        ("env.LK_POOL_NO_STAGE", None, "0", "support"),
+        ("env.LK_VERIFY_RESIDENT", "0", "1", "default"),
+    ]
+    assert "pinned: Direct fills cost" in cli("diff", recipe, *STORY).out
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [pair for pair in pairwise(HISTORY) if pair[0]["name"] == pair[1]["name"]],
+    ids=lambda pair: f"{pair[1]['name']}-{pair[1]['release']}",
+)
+def test_upstreams_own_history(cli, write, changes, pair):
+    def settings(launch):
+        flags = parsed(launch["argv"], engine_of(launch))
+        return {f"env.{k}": v for k, v in launch["env"].items()} | {
+            f"args.{k}": " ".join(v) or "true" for k, v in flags.items()
+        }
+
+    old, new = map(settings, pair)
+    files = [
+        write(cli("import", as_command(each["env"], each["argv"]), "--engine", engine_of(each)).out, f"{n}.yaml")
+        for n, each in enumerate(pair)
+    ]
+    catalog = catalog_for(EngineRef.parse(engine_of(pair[1])))
+    found = {
+        (canonical_key(key, catalog), was, now)
+        for key, was, now, kind in changes(*files)
+        if kind not in ("default", "support")
+    }
+    assert found == {(key, old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)}
+
+
+def test_aliases_order_spelling_and_layers_are_no_change(cli, write, changes):
+    write("args: {port: 1}", "_base.yaml", whole=False)
+    old = write(
+        """env: {SGLANG_ENABLE_JIT_DEEPGEMM: "true"}\nargs: {tp: 2, port: 1, mem-fraction-static: 0.90, mm-process-config: '{"a": 1, "b": 2}'}""",
+        "a.yaml",
+    )
+    new = write(
+        "extends: _base.yaml\nenv: {SGLANG_ENABLE_JIT_DEEPGEMM: 1}\nargs: {mm-process-config: {b: 2, a: 1}, mem-fraction-static: .9, tensor_parallel_size: 2, log-requests: false}",
+        "b.yaml",
+    )
+    assert changes(old, new) == []
+    assert cli("diff", old, new, "--exit-code").status == 0
+
+
+def test_unknown_computed_and_fallback_defaults_are_no_change(write, changes):
+    moved = {row[0] for row in changes(write(""), "--new-engine", "sglang@1.0.1")}
+    assert not moved & {
+        "args.max-prefill-tokens",
+        "args.mem-fraction-static",
+        "args.max-total-tokens",
+        "args.enable-strict-thinking",
+    }
+    assert (
+        changes(write("engine: lsglang@1.7.3\nenv: {LK_MOE_HYBRID_ENABLED: 1}"), "--new-engine", "lsglang@1.7.4") == []
+    )
+
+
+def test_a_setting_that_the_engine_loses(write, changes):
+    assert (
+        changes(write("args: {smg-grpc-mode: true}"), "--new-engine", "sglang@1.0.1")[:9].count(
+            ("args.smg-grpc-mode", "true", None, "support")
+        )
+        == 1
+    )
+
+
+def test_two_git_revisions_see_their_own_layers_and_variants(cli, write, changes):
+    def commit():
+        subprocess.run(
+            "git init -q; git add -A; git -c user.name=t -c user.email=t@example.com commit -qm x",
+            shell=True,
+            check=True,
+        )
+
+    write("path: m\nargs: {port: 1}", "lib/models/m.yaml", whole=False)
+    write("model: m\nvariants: {v: {env: {A: 1}}}", "lib/x/r.yaml")
+    write("", "lib/gone.yaml")
+    commit()
+    write("path: m\nargs: {port: 2}", "lib/models/m.yaml", whole=False)
+    write("model: m\nvariants: {v: {env: {A: '|<b>'}}}", "lib/x/r.yaml")
+    subprocess.run(["git", "rm", "-q", "lib/gone.yaml"], check=True)
+    commit()
+    expected = [("gone", "args.model-path", "removed"), ("x/r", "args.port", "changed"), ("x/r:v", "env.A", "changed")]
+    assert changes("HEAD~1:lib", "HEAD:lib", keys=("recipe", "setting", "kind")) == expected
+    assert changes("HEAD~1:lib/x/r.yaml:v", "lib/x/r.yaml:v") == [
+        ("args.port", "1", "2", "changed"),
+        ("env.A", "1", "|<b>", "changed"),
+    ]
+    assert "| `env.A` | `1` | `\\|<b>` | changed |" in cli("diff", "HEAD~1:lib", "lib", "--format", "markdown").out
+    assert cli("diff", "HEAD~1:lib", "lib", "--exit-code").status == 1
+    assert "git has no revision nope" in cli("diff", "nope:lib", "lib").err
+    assert cli("diff", "lib").status == 2

@@ -1,0 +1,78 @@
+"""What lint accepts, SGLang's own parser accepts, and reads as it was meant."""
+
+import argparse
+import json
+from random import Random
+
+import pytest
+
+from lsgctl.catalog import EngineRef, catalog_for
+from lsgctl.catalog.extract import extract, to_json
+from lsgctl.lint import lint
+from lsgctl.paths import SCHEMA_DIR
+from lsgctl.recipe import load
+from lsgctl.render import render
+
+pytestmark = pytest.mark.slow
+CATALOG = catalog_for(EngineRef("sglang", "0.5.23"))
+AWKWARD = ["3.10", "off", "a b", "-x", "é", "1,2", "$HOME", "it's", "0x10", "a=b"]
+WRONG = ["1.5", "abc", "1k", "true", "[]", "[1, 2]", '""', "{a: 1}", "-1", "1e3"]
+
+
+@pytest.fixture(scope="module")
+def parser():
+    from sglang.srt.server_args import ServerArgs
+
+    ServerArgs.add_cli_args(parser := argparse.ArgumentParser())
+    return parser
+
+
+def generate(flag, random):
+    """YAML text, and the value meant by it."""
+    if flag.type == "switch":
+        return random.choice([("true", True), ("yes", True), ("On", True), ("false", False), ("no", False)])
+    if flag.type.startswith("json"):
+        value = [1, "a"] if flag.type == "json-list" else {"image": random.randint(1, 9)}
+        return json.dumps(value), value
+    values = []
+    for _ in range(random.randint(1, 3) if flag.nargs in ("+", "*") else 1):
+        number = {"int": random.randint(1, 64), "size": random.randint(1, 9999), "float": random.randint(1, 99) / 100}
+        value = random.choice(flag.choices) if flag.choices else number.get(flag.type, random.choice(AWKWARD))
+        values.append(int(value) if flag.type == "int" else value)
+    if flag.nargs in ("+", "*"):
+        return json.dumps(values), values
+    return (json.dumps(str(values[0])) if random.random() < 0.3 or flag.nargs else str(values[0])), values[0]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_generated_recipes(write, parser, seed):
+    random, accepted = Random(seed), 0
+    actions = {option: action for action in parser._actions for option in action.option_strings}
+    flags = [
+        flag for name, flag in CATALOG.flags.items() if f"args.{name}" not in CATALOG.retired and name != "model-path"
+    ]
+    for _ in range(150):
+        lines, meant = [], {}
+        for flag in random.sample(flags, 3):
+            text, meant[flag.name] = generate(flag, random)
+            if random.random() < 0.1:
+                text = random.choice(WRONG)
+                del meant[flag.name]
+            name = random.choice([flag.name, *flag.aliases])
+            lines.append(f"  {random.choice([name, f'--{name}', name.replace('-', '_')])}: {text}")
+        recipe = load(write("args:\n" + "\n".join(lines)))
+        if any(problem.severity == "error" for problem in lint(recipe)):
+            continue
+        accepted += 1
+        parsed = parser.parse_args(render(recipe).args)
+        for name, value in meant.items():
+            got = getattr(parsed, actions[f"--{name}"].dest)
+            got = json.loads(got) if isinstance(got, str) and isinstance(value, dict) else got
+            assert got == value or (value is False and got is None), (name, lines)
+    assert accepted > 50
+
+
+def test_the_bundled_catalog_is_what_extraction_gives():
+    import sys
+
+    assert to_json(extract(sys.executable)) == (SCHEMA_DIR / "catalogs/sglang-0.5.23.json").read_text()
