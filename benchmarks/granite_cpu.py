@@ -73,7 +73,10 @@ def main() -> None:
         first = options.arms[0]
         print(f"{cpu_name()}, {options.threads} threads")
         for arm, each in rates.items():
-            line = f"{arm}: decode {median(each):.1f} tok/s ({min(each):.1f}-{max(each):.1f}) = {median(each) / median(rates[first]):.2f}x {first}"
+            line = (
+                f"{arm}: decode {median(each):.1f} tok/s ({min(each):.1f}-{max(each):.1f}) "
+                f"= {median(each) / median(rates[first]):.2f}x {first}"
+            )
             if arm in servers:
                 line += f", peak memory {peaks[arm] / 2**30:.2f} GiB = {peaks[arm] / peaks[first]:.2f}x"
                 line += f", perplexity {perplexity(servers[arm])}" if options.perplexity else ""

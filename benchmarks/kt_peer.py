@@ -9,7 +9,6 @@ from importlib import import_module
 from typing import Any
 
 import torch
-
 from lsg_engine.store import HostStore
 
 # Its AVX2 classes, with their bits and group size. It has none for FP16.

@@ -49,7 +49,10 @@ def decode(runtime: Runtime, layers: list[Forward], trace: routing.Trace) -> str
         torch.cuda.synchronize()
     calls, after = len(part) * len(layers), runtime.pool_report() or {}
     misses, fetches, admissions = ((after[key] - before[key]) / calls for key in ("misses", "fetches", "admissions"))
-    return f"{(time.perf_counter() - start) / calls * 1e6:5.0f} us ({misses:.1f}m {fetches:.1f}f {admissions - fetches:.1f}b)"
+    return (
+        f"{(time.perf_counter() - start) / calls * 1e6:5.0f} us ({misses:.1f}m "
+        f"{fetches:.1f}f {admissions - fetches:.1f}b)"
+    )
 
 
 def prefill(runtime: Runtime, layers: list[Forward], tokens: int = 4096) -> str:

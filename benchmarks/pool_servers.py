@@ -98,7 +98,8 @@ class Bench:
                 gap(scores(server, ids), scores(arms["gpu"], ids)) for ids in (long_prompt[:256], long_prompt)
             ]
             print(
-                f"mean log-probability gap, {arm}: decode {in_decode:.4f}, prefill of 256 {in_prefill[0]:.4f}, of 1536 {in_prefill[1]:.4f}"
+                f"mean log-probability gap, {arm}: decode {in_decode:.4f}, "
+                f"prefill of 256 {in_prefill[0]:.4f}, of 1536 {in_prefill[1]:.4f}"
             )
         right = scores(arms["gpu"], long_prompt[:256])
         self.replay(trace, 300)
@@ -155,7 +156,8 @@ def main() -> None:
     options = parser.parse_args()
     bench = Bench(options.work.resolve(), options.layers)
     print(
-        f"{torch.cuda.get_device_name()}, {cpu_name()}, RAM {bench.ram_rate / 1e9:.0f} GB/s, SGLang {version('sglang')}",
+        f"{torch.cuda.get_device_name()}, {cpu_name()}, "
+        f"RAM {bench.ram_rate / 1e9:.0f} GB/s, SGLang {version('sglang')}",
         flush=True,
     )
 

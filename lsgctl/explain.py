@@ -51,7 +51,9 @@ def as_text(explained: dict[str, Any]) -> Iterator[str]:
     for earlier in explained["overrode"]:
         yield f"  overrode  {earlier['value']} from {_place(earlier)}"
     default = explained["default"]
-    yield f"  default   {default_text(Default(**default)) if default else 'not in the catalog'} on {explained['engine']}"
+    yield (
+        f"  default   {default_text(Default(**default)) if default else 'not in the catalog'} on {explained['engine']}"
+    )
     if pin := explained["pin"]:
         yield f"  pinned    {pin['why']}"
         if evidence := pin["evidence"]:

@@ -43,3 +43,5 @@ hints:
     hint: The installed engine differs from its catalog. `lsgctl catalog extract` makes one that matches.
   - pattern: 'No module named|ImportError'
     hint: The engine's installation is incomplete.
+# After this the server neither answers nor exits.
+hung_start: 'error while attempting to bind on address'

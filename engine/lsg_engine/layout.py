@@ -48,7 +48,7 @@ class MatrixLayout:
         return self.codes, self.scales, self.global_scale, self.bias
 
     def view(self, records: torch.Tensor) -> Matrix:
-        optional = (part and part.view(records) for part in (self.scales, self.global_scale, self.bias))
+        optional = (part.view(records) if part else None for part in (self.scales, self.global_scale, self.bias))
         return Matrix(self.codes.view(records), *optional)
 
 

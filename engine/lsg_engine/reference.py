@@ -47,7 +47,7 @@ def experts_forward(
 ) -> torch.Tensor:
     """The weighted sum of each token's experts. Ids outside [0, experts) are skipped."""
     out = torch.zeros(x.shape, dtype=dtype, device=x.device)
-    for expert in ids.unique().tolist():
+    for expert in sorted(set(ids.flatten().tolist())):
         if 0 <= expert < experts:
             tokens, choices = torch.where(ids == expert)
             rows = expert_forward(spec, read(expert), x[tokens].to(dtype))

@@ -12,7 +12,7 @@ from lsg_engine.pool import Pool, Slots
 from lsg_engine.pool.host_device import HostLayer
 from lsg_engine.pool.pool import Policy
 from lsg_engine.settings import Settings
-from lsg_engine.store import HostStore
+from lsg_engine.store import ExpertRecords, HostStore
 
 if TYPE_CHECKING:
     from lsg_engine.gpu.device import Gpu
@@ -123,7 +123,7 @@ class Runtime:
             self._prefill.interrupt()
         return self._through_pool(layer, layer.store, x, ids, weights)
 
-    def _through_pool(self, layer: "GpuLayer | HostLayer", store: HostStore, *batch: torch.Tensor) -> torch.Tensor:
+    def _through_pool(self, layer: "GpuLayer | HostLayer", store: ExpertRecords, *batch: torch.Tensor) -> torch.Tensor:
         assert self.pool
         x, ids, weights = store.spec.checked_batch(*batch)
         if not len(x):
@@ -132,7 +132,7 @@ class Runtime:
         if len(x) <= most:
             out = layer.step(x, ids, weights, rows)
         else:
-            pieces = (tensor.split(most // rows * rows or most) for tensor in (x, ids, weights))
+            pieces = (torch.split(tensor, most // rows * rows or most) for tensor in (x, ids, weights))
             out = torch.cat([layer.step(*piece, rows) for piece in zip(*pieces, strict=True)])  # type: ignore[call-arg]
         if self._gpu is None:
             self._check()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 from statistics import fmean
 
 import numpy as np
@@ -115,7 +115,8 @@ def _agreement(paired: Paired, these: Sequence[int], those: Sequence[int]) -> Ag
     for row in paired.rows:
         for this, that in zip(these, those, strict=True):
             outputs = [row[this].output.split(), row[that].output.split()]
-            shares.append(len(commonprefix(outputs)) / max(map(len, outputs)) if any(outputs) else 1.0)
+            common = list(takewhile(lambda pair: pair[0] == pair[1], zip(*outputs, strict=False)))
+            shares.append(len(common) / max(map(len, outputs)) if any(outputs) else 1.0)
     return Agreement(shares.count(1.0) / len(shares), fmean(shares)) if shares else None
 
 

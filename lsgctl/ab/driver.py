@@ -91,7 +91,7 @@ class Driver:
         if not self._options_travel:
             self._generator.set_global_args(self._options)
         self._open_session = self._generator._create_bench_client_session
-        self._generator._create_bench_client_session = self._tapped_session
+        self._generator._create_bench_client_session = self._tapped_session  # type: ignore[attr-defined]
 
     async def run(self, job: Json) -> None:
         self._options.temperature = job["temperature"]

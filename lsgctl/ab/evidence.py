@@ -66,11 +66,15 @@ def outcome_of(
         for change in sorted(each.changes, key=lambda change: change.metric != each.metric)
     ]
     recipe, safe = plan.baseline.recipe, without_literal_secrets(side.recipe)
-    was = ", ".join(
-        f"{each.label} {'not set' if not (old := recipe.get(each.key)) else 'otherwise' if safe.settings[each.key].secret else old.text}"
-        for each in side.settings
+
+    def before(key: str) -> str:
+        return "not set" if not (old := recipe.get(key)) else "otherwise" if safe.settings[key].secret else old.text
+
+    was = ", ".join(f"{each.label} {before(each.key)}" for each in side.settings)
+    method = (
+        f"A fresh server an arm, in the order warm-up, A, B, A, {plan.rounds} round(s); "
+        f"{plan.workload}. A has {was or 'the recipe as it is'}."
     )
-    method = f"A fresh server an arm, in the order warm-up, A, B, A, {plan.rounds} round(s); {plan.workload}. A has {was or 'the recipe as it is'}."
     notes = [*caveats, *(caveat for each in own for caveat in each.caveats)]
     notes += [
         f"At concurrency {each.concurrency} it is {each.verdict}: {each.reason}."
@@ -141,7 +145,10 @@ def pin_best(plan: Plan, outcomes: Sequence[Outcome]) -> tuple[Outcome, Path]:
             is_all_of_a_pin = setting.pin and sum(each.pin == setting.pin for each in current.settings.values()) == 1
             file.editor.remove(path[:-2] if is_all_of_a_pin and "pins" in path else path)
     lead, evidence = _lead(best), keep(best, recipe.path)
-    why = f"Measured {lead.metric.name} is {abs(lead.estimate.value):.1%} {'higher' if lead.estimate.value > 0 else 'lower'} with it."
+    why = (
+        f"Measured {lead.metric.name} is {abs(lead.estimate.value):.1%} "
+        f"{'higher' if lead.estimate.value > 0 else 'lower'} with it."
+    )
     values = {each.label: emit.value(each.value, in_flow=True) for each in side.settings}
     file.pin(recipe.variants, values, why, evidence.stem)
     file.write()

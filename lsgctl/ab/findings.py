@@ -51,7 +51,8 @@ def _of_comparison(comparison: Comparison, title: str) -> Table:
     remarks = [f"By {comparison.metric.name}: {comparison.reason}.", *comparison.caveats]
     if comparison.agreement and comparison.baseline_agreement:
         remarks.append(
-            f"Greedy outputs: {_agreement(comparison.agreement)}. Between the A arms: {_agreement(comparison.baseline_agreement)}."
+            f"Greedy outputs: {_agreement(comparison.agreement)}. Between the A arms: "
+            f"{_agreement(comparison.baseline_agreement)}."
         )
     if any(comparison.accept_lengths):
         remarks.append(

@@ -112,4 +112,4 @@ def _run_arm(plan: Plan, letter: str, generator: Generator, options: Options, cl
             pool = status.pool_totals(server.reports())
     except (ServerFailure, ArmFailure) as failure:
         return Arm(letter, failure=failure.message)
-    return Arm(letter, measurements, clock.starts[-1], pool_hit_rate=pool and pool["hit_rate"])
+    return Arm(letter, measurements, clock.starts[-1], pool_hit_rate=pool["hit_rate"] if pool else None)

@@ -7,7 +7,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict, cast
 
 from lsgctl.errors import LsgctlError
 from lsgctl.files import decode
@@ -134,7 +134,7 @@ def _session(line: object, default_tokens: int) -> Session:
 def _message(written: object) -> Message:
     match written:
         case {"role": str(), "content": str() | list()} | {"role": "assistant", "tool_calls": list()}:
-            return dict(written)
+            return dict(cast(Message, written))
         case {"from": str(speaker), "value": str(content)}:
             return {"role": _SHAREGPT_ROLES.get(speaker, speaker), "content": content}
     raise ValueError("a message needs a role and a content")

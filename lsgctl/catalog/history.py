@@ -1,6 +1,7 @@
 """What became of a name that a release does not have: it was removed, comes later, or is another engine's."""
 
 from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from lsgctl.catalog.engine import EngineRef
@@ -24,7 +25,7 @@ def removal(key: str, catalog: Catalog) -> Retirement | None:
     releases = [each for each in known_catalogs() if each.name == own.name and position(each) <= position(own)]
     written = _table()["removed"].get(key)
     status = "refused" if key.startswith("args.") else "ignored"
-    for earlier, later in reversed(list(zip(releases, releases[1:], strict=False))):
+    for earlier, later in reversed(list(pairwise(releases))):
         before = catalog_for(earlier)
         if _has(before, key) and not _has(catalog_for(later), key):
             mend = retirement_from({"status": status, **written}) if written else before.retirement(key)

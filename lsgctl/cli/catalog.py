@@ -68,7 +68,7 @@ def show(
     _print(rows, format_)
 
 
-def _print(rows: list[dict[str, object]], format_: options.TextOrJson) -> None:
+def _print(rows: list[dict[str, str]], format_: options.TextOrJson) -> None:
     if format_ is options.TextOrJson.json:
         options.print_json(rows)
     elif rows:

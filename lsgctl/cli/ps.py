@@ -49,4 +49,7 @@ def _pool(pool: dict[str, Any] | None) -> str | None:
     if pool is None:
         return None
     rate = "-" if pool["hit_rate"] is None else f"{pool['hit_rate']:.1%}"
-    return f"{pool['slots']} slots, hit rate {rate}, {pool['admissions']} admissions, {pool['fill_path']} fills {pool['fill_seconds']:.2f} s"
+    return (
+        f"{pool['slots']} slots, hit rate {rate}, {pool['admissions']} admissions, "
+        f"{pool['fill_path']} fills {pool['fill_seconds']:.2f} s"
+    )

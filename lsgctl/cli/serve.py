@@ -96,7 +96,8 @@ def _show_ready(server: Server, display: Display) -> None:
             layers = ", ".join(f"{count} {name}" for name, count in engine["layers"].items())
             pool = f"; {engine['pool']['slots']} slots a layer, {engine['fill_path']} fills" if engine["pool"] else ""
             display.say(
-                f"Bundled engine: {layers} MoE layers on {settings['LK_THREADS']} {settings['LSG_CPU_ISA']} workers{pool}."
+                f"Bundled engine: {layers} MoE layers on {settings['LK_THREADS']} "
+                f"{settings['LSG_CPU_ISA']} workers{pool}."
             )
     if front.rank:
         display.say(f"This is node {front.rank}. Requests go to node 0.")

@@ -43,7 +43,10 @@ def export(request: Request) -> str:
         options += [[]] * word.startswith("--")
         options[-1].append(word)
     lines = " \\\n  ".join(["exec docker run --detach", *map(shlex.join, options)])
-    return f"#!/bin/sh\n# shellcheck disable=SC2016,SC1003,SC1111,SC1112 # What is in single quotes is meant as it is.\nset -eu\n{lines}\n"
+    return (
+        "#!/bin/sh\n# shellcheck disable=SC2016,SC1003,SC1111,SC1112 # What is "
+        f"in single quotes is meant as it is.\nset -eu\n{lines}\n"
+    )
 
 
 def _bind(source: str, target: str) -> list[str]:

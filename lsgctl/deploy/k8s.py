@@ -23,7 +23,8 @@ def export(request: Request) -> str:
         objects += [(_group if service.nodes > 1 else _deployment)(request, service), _service(service)]
     if keys := dict.fromkeys(secret_name(each) for service in services for each in service.launch.secrets):
         request.notes.append(
-            f"make the Secret first: kubectl create secret generic {request.name} {' '.join(f'--from-file={key}=FILE' for key in keys)}"
+            f"make the Secret first: kubectl create secret generic {request.name} "
+            f"{' '.join(f'--from-file={key}=FILE' for key in keys)}"
         )
     return dump(map(tidy, objects))
 

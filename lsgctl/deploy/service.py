@@ -69,7 +69,7 @@ class Request:
     def all_services(
         self, python: str, host: str | None, address_of: Callable[[str, int, int], str]
     ) -> list["Service"]:
-        """Every worker and then the router, which finds a worker by `address_of` its name, its nodes and the nodes before it."""
+        """The workers, then the router. `address_of` takes a worker's name, its nodes and the nodes before it."""
         if not self.recipe.roles:
             return [Service.of(self.name, self.recipe, python, host)]
         services: list[Service] = []
@@ -193,7 +193,8 @@ def secret_name(secret: Secret) -> str:
     """Two files of one name in different folders must not become one secret."""
     if secret.kind == "env":
         return secret.ref
-    return f"{re.sub(r'[^A-Za-z0-9]+', '_', os.path.basename(secret.ref))}_{hashlib.sha256(secret.ref.encode()).hexdigest()[:4]}"
+    name = re.sub(r"[^A-Za-z0-9]+", "_", os.path.basename(secret.ref))
+    return f"{name}_{hashlib.sha256(secret.ref.encode()).hexdigest()[:4]}"
 
 
 def plain_env(launch: Launch) -> dict[str, str]:
@@ -228,7 +229,10 @@ def health_check(service: Service, python: str, wait: bool) -> list[str]:
     if not wait or service.recipe.get("args.ssl-certfile"):
         test = f"socket.create_connection({address}, 10)"
     else:
-        test = f"c = http.client.HTTPConnection(*{address}, timeout=60); c.request('GET', '/health'); assert c.getresponse().status == 200"
+        test = (
+            f"c = http.client.HTTPConnection(*{address}, timeout=60); c.request('GET', "
+            "'/health'); assert c.getresponse().status == 200"
+        )
     once = [python, "-c", f"import http.client, socket; {test}"]
     return (
         ["/bin/sh", "-c", 'until "$@" 2>/dev/null; do kill -0 "$MAINPID" || exit 1; sleep 5; done', "sh", *once]

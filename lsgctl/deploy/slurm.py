@@ -13,7 +13,8 @@ from lsgctl.render import shell_path
 _HOST = "@host{}@"
 _FRAME = Template("""#!/bin/bash
 $directives
-# shellcheck disable=SC2016,SC1003,SC1111,SC1112,SC2317,SC2329 # Single quotes are meant; srun and trap call the functions.
+# Single quotes are meant, and srun and trap call the functions.
+# shellcheck disable=SC2016,SC1003,SC1111,SC1112,SC2317,SC2329
 set -u
 mapfile -t hosts < <(scontrol show hostnames "$$SLURM_JOB_NODELIST")
 front=$$(mktemp)
@@ -22,7 +23,8 @@ $functions
 
 # step FUNCTION FIRST_NODE NODES [SRUN_OPTION...]
 step() {
-  srun --overlap --kill-on-bad-exit=1 --export=ALL --cpu-bind=none --relative="$$2" --nodes="$$3" --ntasks="$$3" "$${@:4}" \\
+  srun --overlap --kill-on-bad-exit=1 --export=ALL --cpu-bind=none \\
+    --relative="$$2" --nodes="$$3" --ntasks="$$3" "$${@:4}" \\
     bash -c "$$(declare -p hosts front; declare -f "$$1"); ulimit -l unlimited 2>/dev/null; $$1" &
   steps+=($$!)
 }
@@ -127,4 +129,7 @@ def _word(word: str, service: Service) -> str:
 def _pyxis(request: Request, service: Service) -> str:
     mounts = "".join(f",{folder}:{folder}:ro" for folder in service.local_folders)
     image = shlex.quote(request.image_of(service))
-    return f' --container-image={image} --container-mounts="$HOME/.cache:{CACHE},$front:$front"{shlex.quote(mounts) * bool(mounts)}'
+    return (
+        f" --container-image={image} "
+        f'--container-mounts="$HOME/.cache:{CACHE},$front:$front"{shlex.quote(mounts) * bool(mounts)}'
+    )

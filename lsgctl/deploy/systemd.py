@@ -56,7 +56,11 @@ def export(request: Request) -> str:
         ("LimitNOFILE", 1048576),
         *[("AmbientCapabilities", "CAP_SYS_NICE CAP_IPC_LOCK")] * service.is_hybrid,
     ]
-    sections = {"Unit": unit, "Service": rules, "Install": [("WantedBy", "multi-user.target")]}
+    sections: dict[str, Sequence[tuple[str, object]]] = {
+        "Unit": unit,
+        "Service": rules,
+        "Install": [("WantedBy", "multi-user.target")],
+    }
     blocks = (
         "\n".join([f"[{name}]", *(f"{key}={value}" for key, value in entries)]) for name, entries in sections.items()
     )

@@ -251,7 +251,8 @@ class Script:
             launches[-1].faults.append(
                 Remark(
                     line,
-                    f"this line begins with {name.split()[0]}: a backslash is missing above it, or has a space or a comment after it",
+                    f"this line begins with {name.split()[0]}: a backslash is missing above it, "
+                    "or has a space or a comment after it",
                 )
             )
         else:
@@ -302,8 +303,8 @@ class Script:
                 pairs = [
                     (each.name, "=", each) if isinstance(each, Assigning) else each.partition("=")
                     for each in expanded
-                    if type(each) is not Unknown
-                ]  # type: ignore[union-attr]
+                    if isinstance(each, Assigning | str)
+                ]
                 for name, _, value in (pair for pair in pairs if pair[1]):
                     self.variables.assign(name, value, line)
                 names = [pair[0] for pair in pairs]

@@ -54,7 +54,7 @@ def write_recipe(
     lines = ["schema: 1", *[f"description: {emit.scalar((found.description or '').strip())}"] * bool(found.description)]
     lines += [f"source: {emit.scalar(os.path.basename(name))}"] * (not name.startswith("<"))
     lines += [f"engine: {engine}", *_body(base, {}, catalog, first.image, {} if has_roles else first.hardware)]
-    parts = []
+    parts: list[str] = []
     for launch, settings in launches if has_roles else launches[1:]:
         if has_roles:
             own = {key: each for key, each in settings.items() if key != "args.disaggregation-mode"} | {

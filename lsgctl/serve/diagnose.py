@@ -53,6 +53,10 @@ def plugin_failure(output: Sequence[str]) -> list[str]:
     return []
 
 
+def hung_start(lines: Sequence[str]) -> list[str]:
+    return [_clip(line) for line in lines if vocabulary().hung_start.search(line)][:1]
+
+
 def lost_a_peer(lines: Sequence[str]) -> bool:
     return any(vocabulary().peer_lost.search(line) for line in lines)
 

@@ -60,10 +60,16 @@ def check_engine(recipe: Recipe, python: str, env: Mapping[str, str]) -> str | N
     if wanted.release is None:
         return None
     if installed is None or version_of(wanted.release) is None:
-        return f"the recipe is for {wanted}, and whether the installed {installed or 'source tree'} is that build is not known"
+        return (
+            f"the recipe is for {wanted}, and whether the installed "
+            f"{installed or 'source tree'} is that build is not known"
+        )
     if version_of(wanted.release) != version_of(installed):
         message = f"the recipe is for {wanted}, and {python} has {distribution} {installed}"
-        hint = f"`lsgctl diff --new-engine {engine.name}@{installed}` shows what changes; add --engine {engine.name}@{installed}, {elsewhere}"
+        hint = (
+            f"`lsgctl diff --new-engine {engine.name}@{installed}` shows what changes; "
+            f"add --engine {engine.name}@{installed}, {elsewhere}"
+        )
         raise LsgctlError(message, recipe.locate("engine"), hint)
     return None
 

@@ -17,7 +17,10 @@ def lock_text(recipe: Recipe, inherited: Mapping[str, str]) -> str:
         without_literal_secrets(recipe), engine=recipe.engine._replace(release=host_of(recipe.engine).release)
     )
     shell = {name: text for name, text in inherited.items() if not SECRET_NAME.search(name)}
-    return f"# As launched at {datetime.now(UTC):%Y-%m-%d %H:%M} UTC. `lsgctl serve` runs this file.\n{flatten(pinned, shell)}"
+    return (
+        f"# As launched at {datetime.now(UTC):%Y-%m-%d %H:%M} UTC. "
+        f"`lsgctl serve` runs this file.\n{flatten(pinned, shell)}"
+    )
 
 
 def without_literal_secrets(recipe: Recipe) -> Recipe:

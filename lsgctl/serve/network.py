@@ -1,19 +1,25 @@
 """Ports and health checks."""
 
+import contextlib
 import http.client
 import ipaddress
+import random
 import socket
 import ssl
 from urllib.parse import urlsplit
 
 LOOPBACK = "127.0.0.1"
+_UNASSIGNED_PORTS = range(11000, 16000)
 _LOOPBACK_OF_WILDCARD = {"": LOOPBACK, "0.0.0.0": LOOPBACK, "::": "::1"}
 
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind((LOOPBACK, 0))
-        return int(probe.getsockname()[1])
+    """Below the ports that the kernel hands out, since SGLang takes several of those before it binds its own."""
+    for port in random.SystemRandom().sample(_UNASSIGNED_PORTS, 200):
+        with contextlib.suppress(OSError):
+            try_to_listen(LOOPBACK, port)
+            return port
+    raise OSError(f"no free port from {_UNASSIGNED_PORTS[0]} to {_UNASSIGNED_PORTS[-1]}")
 
 
 def try_to_listen(host: str, port: int) -> None:

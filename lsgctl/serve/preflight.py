@@ -57,7 +57,10 @@ def _gpus(recipe: Recipe, host: Host) -> Iterator[str]:
     devices = host.devices[first:needed:step]
     expected = {gpu.name if (gpu := find_gpu(name)) else name for name in recipe.hardware.gpu}
     if expected and (others := {device.name for device in devices} - expected):
-        yield f"the recipe was tuned for {' and '.join(sorted(expected))}, and this host has {' and '.join(sorted(others))}"
+        yield (
+            f"the recipe was tuned for {' and '.join(sorted(expected))}, "
+            f"and this host has {' and '.join(sorted(others))}"
+        )
     for device in devices:
         if device.vram_bytes and device.free_bytes is not None and device.free_bytes < 0.9 * device.vram_bytes:
             yield f"GPU {device.index} has only {device.free_bytes / GIB:.1f} of {device.vram_bytes / GIB:.1f} GiB free"

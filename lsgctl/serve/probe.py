@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 
 def engine() -> dict[str, object]:
-    versions = {}
+    versions: dict[str, str] = {}
     for each in metadata.distributions():
         if (name := (each.metadata["Name"] or "").lower()).endswith("sglang"):
             versions.setdefault(name, each.version)

@@ -108,6 +108,8 @@ class Server:
         for started in self._started:
             if cause := status.failure(status.read_reports(started.reports) if not self._is_ready else ()):
                 raise self._failure(cause, [], diagnose.hint([cause]))
+            if not self._is_ready and (lines := diagnose.hung_start(started.child.recent_lines())):
+                raise self._failure(f"the {started.process.name} failed to start", lines, diagnose.hint(lines))
             if (code := started.child.exit_status()) is not None:
                 lines = diagnose.cause(started.child.recent_lines())
                 what = f"the {started.process.name} {'died' if self._is_ready else 'failed to start'}"

@@ -15,6 +15,7 @@ class Vocabulary:
     fatal_traceback: re.Pattern[str]
     fatal_line: re.Pattern[str]
     plugin_failure: re.Pattern[str]
+    hung_start: re.Pattern[str]
     peer_lost: re.Pattern[str]
 
 

@@ -13,3 +13,9 @@ args:
   sleep-on-idle: true
   context-length: 2048
   max-total-tokens: 4096
+variants:
+  two-nodes:
+    description: Two ranks as two nodes, each started with --node-rank
+    hardware: {nodes: 2}
+    env: {OMP_NUM_THREADS: 1}
+    args: {tp-size: 2}

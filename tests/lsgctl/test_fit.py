@@ -18,7 +18,10 @@ from tests.support.fake_gpus import install_gpus
     ],
 )
 def test_reproduces_upstreams_pool_sizes(cli, write, model, tp, slots, gibibytes):
-    text = f"engine: lsglang@1.7.5\nmodel: {model}\nenv: {{LK_MOE_HYBRID_ENABLED: 1, LK_POOL_SLOTS: {slots}}}\nargs: {{tp-size: {tp}}}"
+    text = (
+        f"engine: lsglang@1.7.5\nmodel: {model}\nenv: "
+        f"{{LK_MOE_HYBRID_ENABLED: 1, LK_POOL_SLOTS: {slots}}}\nargs: {{tp-size: {tp}}}"
+    )
     assert cli("fit", write(text), "--format", "json").json["gpus"][0]["pool_gib"] == pytest.approx(gibibytes, rel=0.01)
 
 

@@ -78,7 +78,10 @@ def test_a_shared_layer_is_overridden_and_not_edited(cli, write):
 
 
 def test_pins_the_defaults_that_move_where_they_have_effect(cli, write):
-    text = "engine: lsglang@1.7.1\nenv: {LK_MOE_HYBRID_ENABLED: 1, LK_POOL_SLOTS: 8}\nvariants:\n  draft:\n    args: {speculative-algorithm: DSPARK}"
+    text = (
+        "engine: lsglang@1.7.1\nenv: {LK_MOE_HYBRID_ENABLED: 1, LK_POOL_SLOTS: 8}\n"
+        "variants:\n  draft:\n    args: {speculative-algorithm: DSPARK}"
+    )
     assert "--pin-defaults would keep" in cli("upgrade", write(text), "--to", "lsglang@1.7.2", "--dry-run").err
     cli("upgrade", "r.yaml", "--to", "lsglang@1.7.2", "--pin-defaults", "--yes")
     plain, draft = load("r.yaml"), load("r.yaml:draft")

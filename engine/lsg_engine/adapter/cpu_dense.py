@@ -13,7 +13,7 @@ from lsg_engine.cpu import Workers
 def take_over(model: torch.nn.Module, workers: Workers) -> None:
     for module in model.modules():
         method = getattr(module, "quant_method", None)
-        if type(method) is UnquantizedLinearMethod and _suits(module):
+        if method and type(method) is UnquantizedLinearMethod and _suits(module):
             method.apply = _linear(workers, method.apply)
         elif isinstance(module, LogitsProcessor) and not module.use_fp32_lm_head:
             module._compute_lm_head = _lm_head(workers, module._compute_lm_head)

@@ -19,11 +19,11 @@ def check(recipe: Recipe, library: Sequence[Evidence]) -> Iterator[Problem]:
     known = list({each.location: each for each in (*library, *cited)}.values())
     used = [each for each in known if uses(recipe, each)]
     covered = {_what(recipe, each) for each in used if not standing(recipe, each).differences}
-    for evidence in known:
-        if evidence in used:
-            yield from _in_use(recipe, evidence, _what(recipe, evidence) in covered)
-        elif evidence.verdict == "better":
-            yield from _suggestion(recipe, evidence)
+    for each in known:
+        if each in used:
+            yield from _in_use(recipe, each, _what(recipe, each) in covered)
+        elif each.verdict == "better":
+            yield from _suggestion(recipe, each)
     for setting in pinned:
         assert setting.pin
         name, evidence = spoken(setting.label), setting.pin.evidence

@@ -24,7 +24,7 @@ def rig():
 
 
 @pytest.mark.parametrize(
-    ("name", "spec", "parts"), cases(torch.bfloat16), ids=lambda each: each if isinstance(each, str) else ""
+    ("name", "spec", "parts"), list(cases(torch.bfloat16)), ids=lambda each: each if isinstance(each, str) else ""
 )
 def test_kernels_match_float64(name, spec, parts):
     assert kernel_error(spec, parts, "cuda", PREFILL_TILES if name.startswith("int4") else DECODE_TILES) < ROUNDING

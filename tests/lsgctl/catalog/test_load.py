@@ -50,7 +50,10 @@ def test_a_users_catalog_of_a_fork_is_used_and_lint_needs_no_heavy_import(write,
     document = json.loads((SCHEMA_DIR / "catalogs/sglang-0.5.23.json").read_text())
     document["flags"]["brand-new"] = {"type": "int"}
     write(json.dumps(document), ".xdg_config_home/lsgctl/catalogs/myfork-2.0.json", whole=False)
-    script = "import sys; from lsgctl.cli import run; assert run(sys.argv[1:]) == 0; assert not {'torch', 'sglang', 'lsg_engine', 'scipy'} & set(sys.modules)"
+    script = (
+        "import sys; from lsgctl.cli import run; assert run(sys.argv[1:]) == 0; "
+        "assert not {'torch', 'sglang', 'lsg_engine', 'scipy'} & set(sys.modules)"
+    )
     done = subprocess.run(
         [sys.executable, "-c", script, "lint", "--strict", write("engine: myfork@2.0\nargs: {brand-new: 1}")],
         capture_output=True,

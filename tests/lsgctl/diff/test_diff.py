@@ -65,11 +65,13 @@ def test_upstreams_own_history(cli, write, changes, pair):
 def test_aliases_order_spelling_and_layers_are_no_change(cli, write, changes):
     write("args: {port: 1}", "_base.yaml", whole=False)
     old = write(
-        """env: {SGLANG_ENABLE_JIT_DEEPGEMM: "true"}\nargs: {tp: 2, port: 1, mem-fraction-static: 0.90, mm-process-config: '{"a": 1, "b": 2}'}""",
+        """env: {SGLANG_ENABLE_JIT_DEEPGEMM: "true"}\nargs: {tp: 2, port: 1, mem-fraction-static: 0.90, """
+        """mm-process-config: '{"a": 1, "b": 2}'}""",
         "a.yaml",
     )
     new = write(
-        "extends: _base.yaml\nenv: {SGLANG_ENABLE_JIT_DEEPGEMM: 1}\nargs: {mm-process-config: {b: 2, a: 1}, mem-fraction-static: .9, tensor_parallel_size: 2, log-requests: false}",
+        "extends: _base.yaml\nenv: {SGLANG_ENABLE_JIT_DEEPGEMM: 1}\nargs: {mm-process-config: {b: 2, "
+        "a: 1}, mem-fraction-static: .9, tensor_parallel_size: 2, log-requests: false}",
         "b.yaml",
     )
     assert changes(old, new) == []

@@ -81,11 +81,14 @@ SCRIPTS = [
     f'P=${{PORT:-80}}\n{SERVER} \\\n  --port "$P" --tp 2 --tp-size 4 `# why` \\\n  --chat-template a\\\nb',
     f'X=(--port 1 # first\n --served-model-name "a b")\nX+=(--trust-remote-code)\n{SERVER} "${{X[@]}}" ${{NONE:-}}',
     f'X="--port 1  --tp-size 2"; N=3\n{SERVER} $X --page-size $((N * 2 + 10 / 4)) --served-model-name "$ $N"\\ x',
-    f"""{SERVER} --model-loader-extra-config '{{"a": 1}}' --mm-process-config "{{\\"b\\":\\"c\\"}}" --chat-template $'a\\n\\x41'""",
+    f"""{SERVER} --model-loader-extra-config '{{"a": 1}}' --mm-process-config "{{\\"b\\":\\"c\\"}}" """
+    """--chat-template $'a\\n\\x41'""",
     f'T=2\nif [ "$T" -gt 1 ] && [[ $T == 2* ]]; then export A=yes; elif true; then A=no; else exit 1; fi\n{SERVER}',
-    f'M=b\ncase $M in a) P=1;; b|c) P=2;; *) P=3;; esac\n[ -z "$M" ] || export Z=1\n{SERVER} --port $P ${{M:+--tp-size 2}}',
+    "M=b\ncase $M in a) P=1;; b|c) P=2;; *) P=3;; esac\n"
+    f'[ -z "$M" ] || export Z=1\n{SERVER} --port $P ${{M:+--tp-size 2}}',
     f'start() {{\n local port=$1; shift\n A=1 {SERVER} --port "$port" "$@"\n}}\nstart 81 --tp-size 2',
-    f"set -a\nA=1\nset +a\nB=2\nexport C=3\nunset C\n(export D=4)\ncd . && export E=5 && nohup {SERVER} 2>&1 | cat &\nwait",
+    "set -a\nA=1\nset +a\nB=2\nexport C=3\nunset C\n(export D=4)\ncd . "
+    f"&& export E=5 && nohup {SERVER} 2>&1 | cat &\nwait",
     f"export A=1\nbash -c 'B=$A {SERVER} --port 1'",
     f'CMD="{SERVER}"\nCMD+=" --port 2"\necho "$CMD" >/dev/null\neval "$CMD"',
     f"A=1 \\\nB=2\nC=3 \\\n{SERVER} --download-dir ~/x --cuda-graph-bs-decode 1 2 >log --chunked-prefill-size -1",
@@ -139,13 +142,19 @@ def test_what_it_cannot_know_is_refused_by_line(cli, write, imported, script, li
 
 
 def test_docker_run(imported):
-    script = f'export OUT=1 IN=2\nsudo docker run --rm -it --gpus all -v $PWD:/x -e A=1 --env="B=x y" -e IN --env HF_TOKEN=$TOKEN org/img:v1 {SERVER}'
+    script = (
+        "export OUT=1 IN=2\nsudo docker run --rm -it --gpus all -v $PWD:/x -e A=1 "
+        f'--env="B=x y" -e IN --env HF_TOKEN=$TOKEN org/img:v1 {SERVER}'
+    )
     assert imported(script)[0] == {"A": "1", "B": "x y", "IN": "2", "HF_TOKEN": "<secret env:TOKEN>"}
     assert load("out.yaml").image == "org/img:v1"
 
 
 def test_a_page_with_several_launches(imported):
-    page = "Don't\n```bash\nexport A=1\n```\n```python\nx = (\n```\n```console\n$ sglang serve m --port 1\n```\n  ```\n  sglang serve --model n\n  ```\n"
+    page = (
+        "Don't\n```bash\nexport A=1\n```\n```python\nx = (\n```\n```console\n"
+        "$ sglang serve m --port 1\n```\n  ```\n  sglang serve --model n\n  ```\n"
+    )
     assert imported(page, name="a.md") == ({"A": "1"}, {"model-path": ["m"], "port": ["1"]})
     assert (
         imported(page, name="a.md", variant=":launch-2")
@@ -207,7 +216,8 @@ def test_a_sparkrun_recipe(imported):
 def test_an_srt_slurm_recipe_becomes_roles(cli, write):
     text = """
         model: {path: "hf:org/m", container: "org/i:1"}
-        resources: {gpu_type: h100, gpus_per_node: 8, prefill_nodes: 2, prefill_workers: 1, decode_nodes: 2, decode_workers: 2}
+        resources: {gpu_type: h100, gpus_per_node: 8, prefill_nodes: 2, prefill_workers: 1,
+          decode_nodes: 2, decode_workers: 2}
         backend:
           prefill_environment: {A: "1"}
           sglang_config:

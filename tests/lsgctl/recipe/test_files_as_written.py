@@ -103,5 +103,6 @@ def test_latin_1_and_a_missing_file_get_one_line_each(cli, write):
     assert "r.yaml:2:1: error: the file is not UTF-8" in cli("render", "r.yaml").err
     assert cli("render", "granite-3.1-1b/cpi")[::2] == (
         1,
-        "lsgctl: error: there is no recipe file or bundled recipe named granite-3.1-1b/cpi\n  hint: did you mean granite-3.1-1b/cpu?\n",
+        "lsgctl: error: there is no recipe file or bundled recipe named granite-3.1-1b/cpi\n"
+        "  hint: did you mean granite-3.1-1b/cpu?\n",
     )

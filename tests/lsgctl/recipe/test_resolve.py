@@ -67,7 +67,8 @@ def test_a_flags_value_takes_its_type_from_the_catalog(rendered, written, words)
 
 def test_a_variables_value_takes_its_type_from_the_catalog(rendered):
     env, _ = rendered(
-        'engine: lsglang@1.7.5\nenv: {LK_POWER_SAVING: on, LK_VERIFY_RESIDENT: False, LK_NUMA_HUGE: "yes", X: 010, Y: [0, 3]}'
+        "engine: lsglang@1.7.5\nenv: {LK_POWER_SAVING: on, LK_VERIFY_RESIDENT: "
+        'False, LK_NUMA_HUGE: "yes", X: 010, Y: [0, 3]}'
     )
     assert env == {"LK_POWER_SAVING": "1", "LK_VERIFY_RESIDENT": "0", "LK_NUMA_HUGE": "yes", "X": "010", "Y": "0,3"}
 

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+RECIPE ?= recipes/granite-3.1-1b/cpu.yaml
+BIN := .venv/bin
+
+.PHONY: serve test fast check setup
+
+serve: setup
+	$(BIN)/lsgctl serve $(RECIPE)
+
+test: setup
+	$(BIN)/pytest
+
+fast: setup
+	$(BIN)/pytest -m "not slow and not server"
+
+check: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lsgctl lint --strict recipes
+
+setup: .venv/installed
+
+# uv installs SGLang's 10 GB in a fifth of pip's time.
+.venv/installed: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	test -x $(BIN)/uv || { $(BIN)/python -m ensurepip && $(BIN)/python -m pip install --quiet uv; }
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --prerelease allow --compile-bytecode --editable ".[engine,ab,dev]"
+	touch $@

@@ -1,0 +1,107 @@
+"""Real weights in real SGLang, through `lsgctl serve`."""
+
+import json
+from contextlib import ExitStack
+from statistics import fmean
+
+import pytest
+
+from lsgctl.paths import SCHEMA_DIR
+from lsgctl.serve.network import free_port
+from tests.support.serving import GRANITE, Served, eventually, fetch, is_gone, lsgctl
+
+pytestmark = pytest.mark.server
+RECIPES = SCHEMA_DIR.parent / "recipes"
+CPU = RECIPES / "granite-3.1-1b/cpu.yaml"
+PROMPTS = [
+    "The capital of France is Paris, and the river that runs through it is called the Seine.",
+    "def fibonacci(n):\n    if n < 2:\n        return n\n    return fibonacci(n - 1) + fibonacci(n - 2)",
+    "Water boils at a lower temperature on a mountain, because the pressure of the air is lower there.",
+]
+# Nats a token beyond stock SGLang's own mean distance from transformers. BF16 rounding alone gives about as much.
+MARGIN = 0.02
+GREEDY = {"text": "The capital of France is", "sampling_params": {"temperature": 0, "max_new_tokens": 12}}
+
+
+@pytest.fixture(scope="module")
+def reference():
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    model = AutoModelForCausalLM.from_pretrained(GRANITE, dtype=torch.float32)
+    found = []
+    for ids in AutoTokenizer.from_pretrained(GRANITE)(PROMPTS).input_ids:
+        with torch.no_grad():
+            logprobs = model(torch.tensor([ids])).logits[0].log_softmax(-1)
+        found.append((ids, [logprobs[at, token].item() for at, token in enumerate(ids[1:])]))
+    return found
+
+
+def distance(served, reference):
+    gaps = []
+    for ids, expected in reference:
+        body = {"input_ids": ids, "return_logprob": True, "logprob_start_len": 0}
+        answer = served.ask("/generate", body | {"sampling_params": {"max_new_tokens": 1}})
+        found = [entry[0] for entry in answer["meta_info"]["input_token_logprobs"][1:]]
+        gaps += [abs(one - other) for one, other in zip(found, expected, strict=True)]
+    return fmean(gaps)
+
+
+@pytest.fixture(scope="module")
+def allowed(reference, tmp_path_factory):
+    state = str(tmp_path_factory.mktemp("state"))
+    with Served(CPU, "--engine", "sglang@0.5.23", "--unset", "env.LK_POWER_SAVING", XDG_STATE_HOME=state) as stock:
+        print("stock", gap := distance(stock.ready(), reference))
+    return gap + MARGIN
+
+
+def test_the_bundled_engine_streams_an_answer_and_matches_transformers(reference, allowed):
+    from openai import OpenAI
+
+    with Served(CPU) as served:
+        client = OpenAI(base_url=f"{served.ready().url}/v1", api_key="none")
+        question = [{"role": "user", "content": "What is the capital of France?"}]
+        stream = client.chat.completions.create(
+            model=GRANITE, messages=question, stream=True, temperature=0, max_tokens=24
+        )
+        pieces = [chunk.choices[0].delta.content for chunk in stream if chunk.choices[0].delta.content]
+        assert len(pieces) > 1
+        assert "Paris" in "".join(pieces)
+        assert "24 bf16 MoE layers" in served.output
+        print("bundled", gap := distance(served, reference))
+        assert gap <= allowed
+
+        processes = served.descendants()
+        next(each for each in processes if "scheduler" in " ".join(each.cmdline())).kill()
+        assert served.process.wait(120) == 1
+        eventually(lambda: all(is_gone(each.pid) for each in processes))
+
+
+@pytest.mark.parametrize(("options", "path"), [([], "staged"), (["--unset", "env.LK_POOL_NO_STAGE"], "direct")])
+def test_the_flagships_pin_switches_the_fill_path(reference, allowed, options, path):
+    with Served(RECIPES.parent / "tests/data/v41-on-granite.yaml", *options) as served:
+        assert "Paris" in served.ready().ask("/generate", GREEDY)["text"]
+        assert distance(served, reference) <= allowed
+
+        def pool_once_used():
+            pool = json.loads(lsgctl("ps", "--format", "json").stdout)[0]["pool"]
+            return pool if pool["hits"] else None
+
+        pool = eventually(pool_once_used)
+        assert pool["fill_path"] == path
+        assert pool["admissions"] > 0
+        assert "pool_hits" in fetch(f"{served.url}/metrics")
+
+
+def test_two_nodes_answer_as_one_and_end_together(reference, allowed):
+    address = f"127.0.0.1:{free_port()}"
+    with ExitStack() as stack:
+        first, second = (
+            stack.enter_context(Served(f"{CPU}:two-nodes", "--node-rank", rank, "--dist-init-addr", address))
+            for rank in (0, 1)
+        )
+        assert "Paris" in first.ready().ask("/generate", GREEDY)["text"]
+        assert distance(first, reference) <= allowed
+        second.ready().process.kill()
+        assert first.process.wait(120) == 1
+        assert "lost its connection to another node" in first.output

@@ -1,0 +1,85 @@
+"""The batch script on a one-node Slurm of the test's own, on loopback."""
+
+import getpass
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import psutil
+import pytest
+
+from lsgctl.serve.network import answers, free_port
+from tests.support.serving import eventually, fetch, is_gone
+from tests.support.tools import run_tool, tool
+
+pytestmark = pytest.mark.server
+AWKWARD = "a 'b' \"c\" $HOME %j\nd"
+
+
+@pytest.fixture
+def slurm(monkeypatch):
+    if os.geteuid():
+        pytest.skip("slurmd needs root")
+    host = socket.gethostname().partition(".")[0]
+    with ExitStack() as stack:
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory()))  # Short, for the sockets in it.
+        (home / "key").write_bytes(os.urandom(128))
+        (home / "slurm.conf").write_text(f"""
+            ClusterName=test
+            SlurmctldHost={host}(127.0.0.1)
+            SlurmctldPort={free_port()}
+            SlurmdPort={free_port()}
+            CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+            AuthInfo=socket={home}/munge
+            SlurmUser={getpass.getuser()}
+            StateSaveLocation={home}/state
+            SlurmdSpoolDir={home}/spool
+            SlurmctldPidFile={home}/ctld.pid
+            SlurmdPidFile={home}/d.pid
+            ProctrackType=proctrack/linuxproc
+            TaskPlugin=task/none
+            MpiDefault=none
+            SlurmdParameters=config_overrides
+            NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
+            PartitionName=all Nodes=ALL Default=YES State=UP
+        """)
+        monkeypatch.setenv("SLURM_CONF", str(home / "slurm.conf"))
+
+        def start(name, *arguments):
+            process = subprocess.Popen([tool(name), *arguments])
+            stack.callback(process.wait)
+            stack.callback(process.terminate)
+
+        files = {"socket": "munge", "key-file": "key", "pid-file": "munge.pid", "seed-file": "seed"}
+        start("munged", "--foreground", "--force", *(f"--{option}={home / name}" for option, name in files.items()))
+        eventually((home / "munge").exists)
+        start("slurmctld", "-D")
+        start("slurmd", "-D")
+        eventually(lambda: b"idle" in subprocess.run(["sinfo"], capture_output=True).stdout, 60)
+        yield
+
+
+def test_a_job_serves_and_scancel_leaves_nothing(slurm, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    port = free_port()
+    settings = ["--set", f"args.port={port}", "--set", f"env.NOTE={AWKWARD}", "--python", sys.executable]
+    assert cli("export", "granite-3.1-1b/cpu", "--to", "slurm", "-o", "job.sh", *settings).status == 0
+    job = run_tool("sbatch", "--parsable", "job.sh").stdout.strip()
+    try:
+        url = f"http://127.0.0.1:{port}"
+        eventually(lambda: answers(f"{url}/health", 60) or not run_tool("squeue", "-h").stdout, 400)
+        body = {"text": "The capital of France is", "sampling_params": {"temperature": 0, "max_new_tokens": 4}}
+        assert "Paris" in fetch(f"{url}/generate", body)
+        wanted = {"sglang.launch_server", str(port)}
+        (server,) = (each for each in psutil.process_iter(["cmdline"]) if wanted <= set(each.info["cmdline"] or ()))
+        assert server.environ()["NOTE"] == AWKWARD
+        processes = [server, *server.children(recursive=True)]
+    finally:
+        run_tool("scancel", job)
+        print(*(log.read_text()[-3000:] for log in tmp_path.glob("*.log")))
+        eventually(lambda: not run_tool("squeue", "-h").stdout, 120)
+    eventually(lambda: all(is_gone(each.pid) for each in processes))

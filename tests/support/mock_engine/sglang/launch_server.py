@@ -1,0 +1,39 @@
+"""Stands in for SGLang's process tree: a server and a worker. MOCK picks a way to misbehave."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+MODE = os.environ.get("MOCK")
+worker = subprocess.Popen(["sleep", "600"], start_new_session=True)
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        if self.path == "/slow":
+            time.sleep(1)
+        facts = {"argv": sys.argv[1:], "env": dict(os.environ), "pids": [os.getpid(), worker.pid]}
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(facts).encode())
+
+
+def drain(*_):
+    raise SystemExit
+
+
+print("server_args:", sys.argv[1:], flush=True)
+if MODE == "fails":
+    print("noise\n" * 200, flush=True)
+    raise ValueError("the real cause")
+if MODE == "loses-its-port":
+    print("ERROR: [Errno 98] error while attempting to bind on address: the real cause", flush=True)
+    time.sleep(600)
+signal.signal(signal.SIGTERM, signal.SIG_IGN if MODE == "hangs" else drain)
+with ThreadingHTTPServer(("127.0.0.1", int(sys.argv[sys.argv.index("--port") + 1])), Handler) as server:
+    server.daemon_threads = False
+    server.serve_forever(0.05)
