@@ -101,6 +101,6 @@ def _from_awq(words: torch.Tensor) -> torch.Tensor:
 
 
 def _require_symmetric(zeros: torch.Tensor) -> torch.Tensor:
-    if (zeros.contiguous().view(torch.uint8) != _AWQ_MIDDLE).any():
+    if (zeros.flatten().contiguous().view(torch.uint8) != _AWQ_MIDDLE).any():
         raise Unsupported("this AWQ checkpoint is asymmetric (its zero points are not all 8); only symmetric INT4 runs")
     return zeros

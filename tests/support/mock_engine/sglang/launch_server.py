@@ -21,6 +21,18 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(json.dumps(facts).encode())
 
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if MODE == "crashes":
+            os._exit(1)
+        self.send_response(200)
+        self.end_headers()
+        tokens = request["sampling_params"]["max_new_tokens"]
+        for count in range(1, tokens + 1):
+            time.sleep(0.02 if MODE == "slow" else 0.002)
+            meta = {"completion_tokens": count, "finish_reason": {"type": "length"} if count == tokens else None}
+            self.wfile.write(f"data: {json.dumps({'text': 'a ' * count, 'meta_info': meta})}\n\n".encode())
+
 
 def drain(*_):
     raise SystemExit

@@ -1,0 +1,22 @@
+"""The kernels' and the pool's own tests again, with the native code built under a sanitizer."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.mark.parametrize(("sanitizer", "library"), [("address", "libasan.so"), ("thread", "libtsan.so")])
+def test_native_code_runs_clean(sanitizer, library):
+    preload = subprocess.check_output(["g++", f"-print-file-name={library}"], text=True).strip()
+    env = os.environ | {"CXX": f"g++ -fsanitize={sanitizer}", "OMP_NUM_THREADS": "1"}
+    subprocess.run([sys.executable, "-m", "lsg_engine.prepare"], env=env | {"ASAN_OPTIONS": "verify_asan_link_order=0"})
+    env |= {
+        "LD_PRELOAD": f"{preload} libstdc++.so.6",
+        "ASAN_OPTIONS": "detect_leaks=0",
+        "TSAN_OPTIONS": "halt_on_error=1",
+    }
+    command = [sys.executable, "-m", "pytest", "-qsx", "tests/engine/cpu", "tests/engine/pool"]
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[:4000]

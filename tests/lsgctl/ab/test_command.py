@@ -1,0 +1,59 @@
+"""SGLang's real load generator, against a stand-in server whose pace and failures the test chooses."""
+
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.serving import MOCK_ENGINE, lsgctl
+
+pytestmark = pytest.mark.slow
+RECIPE = f"""
+# Keep this comment.
+schema: 1
+description: <script>alert(1)</script>
+engine: sglang@0.5.23
+model: {{path: .}}
+env:
+  PYTHONPATH: {MOCK_ENGINE}
+  MOCK: slow  # and this one
+args: {{device: cpu}}
+"""
+BRIEF = ["--requests", "8", "--output-tokens", "4", "--input-tokens", "4", "--out", "out", "--format", "json"]
+
+
+def test_a_winner_is_pinned_and_a_crashed_arm_is_left_out(write, cli):
+    command = ["ab", write(RECIPE, whole=False), "--try", "env.MOCK=<b>fast", "--try", "env.MOCK=crashes", *BRIEF]
+    done = lsgctl(*command)
+    assert "C is left out" in done.stderr, done.stderr
+    assert [(each["side"], each["verdict"]) for each in json.loads(done.stdout)["comparisons"]] == [("B", "better")]
+    (page,) = (path.read_text() for path in Path("out").glob("*.html"))
+    assert "&lt;b&gt;fast" in page
+    assert "<b>fast" not in page
+    assert "<script" not in page
+
+    again = lsgctl(*command, "--pin")
+    assert "Keeping 4 finished arm(s)" in again.stderr, again.stderr
+    text = Path("r.yaml").read_text()
+    assert "# Keep this comment." in text
+    (pin,) = yaml.safe_load(text)["pins"]
+    evidence = yaml.safe_load(Path(f"evidence/{pin['evidence']}.yaml").read_text())
+    assert pin["env"] == evidence["setting"]["env"] == {"MOCK": "<b>fast"}
+    assert (evidence["verdict"], evidence["scope"]["concurrency"]) == ("better", 1)
+    assert cli("lint", "r.yaml").status == 0
+
+
+def test_an_inconclusive_result_is_not_pinned(write):
+    before = Path(write(RECIPE, whole=False)).read_text()
+    done = lsgctl("ab", "r.yaml", "--try", "env.UNREAD=1", "--min-change", "50", "--pin", *BRIEF)
+    assert done.returncode == 1
+    assert "inconclusive" in done.stderr
+    assert Path("r.yaml").read_text() == before
+
+
+def test_a_bad_workload_line_is_located(write, cli):
+    Path(write(RECIPE, whole=False)).with_name("prompts.jsonl").write_text('{"prompt": "a"}\n{"promt": "b"}\n')
+    result = cli("bench", "r.yaml", "--prompts", "prompts.jsonl")
+    assert result.status == 1
+    assert "prompts.jsonl:2" in result.err
