@@ -8,7 +8,7 @@ serve: setup
 	$(BIN)/lsgctl serve $(RECIPE)
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 fast: setup
 	$(BIN)/pytest -m "not slow and not server"

@@ -11,7 +11,7 @@ import pytest
 def test_native_code_runs_clean(sanitizer, library):
     preload = subprocess.check_output(["g++", f"-print-file-name={library}"], text=True).strip()
     env = os.environ | {"CXX": f"g++ -fsanitize={sanitizer}", "OMP_NUM_THREADS": "1"}
-    subprocess.run([sys.executable, "-m", "lsg_engine.prepare"], env=env | {"ASAN_OPTIONS": "verify_asan_link_order=0"})
+    subprocess.run([sys.executable, "-m", "lsg_engine.prepare"], env=env, capture_output=True)
     env |= {
         "LD_PRELOAD": f"{preload} libstdc++.so.6",
         "ASAN_OPTIONS": "detect_leaks=0",

@@ -10,7 +10,7 @@ from lsgctl.paths import SCHEMA_DIR
 from lsgctl.serve.network import free_port
 from tests.support.serving import GRANITE, Served, eventually, fetch, is_gone, lsgctl
 
-pytestmark = pytest.mark.server
+pytestmark = [pytest.mark.server, pytest.mark.xdist_group("servers")]  # One at a time, for the RAM.
 RECIPES = SCHEMA_DIR.parent / "recipes"
 CPU = RECIPES / "granite-3.1-1b/cpu.yaml"
 PROMPTS = [

@@ -16,7 +16,7 @@ from lsgctl.serve.network import answers, free_port
 from tests.support.serving import eventually, fetch, is_gone
 from tests.support.tools import run_tool, tool
 
-pytestmark = pytest.mark.server
+pytestmark = [pytest.mark.server, pytest.mark.xdist_group("servers")]  # One at a time, for the RAM.
 AWKWARD = "a 'b' \"c\" $HOME %j\nd"
 
 
