@@ -10,8 +10,7 @@ import pytest
 @pytest.mark.parametrize(("sanitizer", "library"), [("address", "libasan.so"), ("thread", "libtsan.so")])
 def test_native_code_runs_clean(sanitizer, library):
     preload = subprocess.check_output(["g++", f"-print-file-name={library}"], text=True).strip()
-    env = os.environ | {"CXX": f"g++ -fsanitize={sanitizer}", "OMP_NUM_THREADS": "1"}
-    subprocess.run([sys.executable, "-m", "lsg_engine.prepare"], env=env, capture_output=True)
+    env = os.environ | {"CXX": f"env -u LD_PRELOAD g++ -fsanitize={sanitizer}", "OMP_NUM_THREADS": "1"}
     env |= {
         "LD_PRELOAD": f"{preload} libstdc++.so.6",
         "ASAN_OPTIONS": "detect_leaks=0",
