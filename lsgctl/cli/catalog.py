@@ -1,4 +1,5 @@
 import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -68,7 +69,7 @@ def show(
     _print(rows, format_)
 
 
-def _print(rows: list[dict[str, str]], format_: options.TextOrJson) -> None:
+def _print(rows: Sequence[Mapping[str, object]], format_: options.TextOrJson) -> None:
     if format_ is options.TextOrJson.json:
         options.print_json(rows)
     elif rows:

@@ -13,9 +13,3 @@ args:
   sleep-on-idle: true
   context-length: 2048
   max-total-tokens: 4096
-variants:
-  two-nodes:
-    description: Two ranks as two nodes, each started with --node-rank
-    hardware: {nodes: 2}
-    env: {OMP_NUM_THREADS: 1, SGLANG_CPU_OMP_THREADS_BIND: "0|1"} # a core for each rank
-    args: {tp-size: 2}

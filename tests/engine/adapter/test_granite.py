@@ -97,7 +97,7 @@ def test_two_nodes_answer_as_one_and_end_together(reference, allowed):
     address = f"127.0.0.1:{free_port()}"
     with ExitStack() as stack:
         first, second = (
-            stack.enter_context(Served(f"{CPU}:two-nodes", "--node-rank", rank, "--dist-init-addr", address))
+            stack.enter_context(Served(CPU.with_stem("cpu-2-nodes"), "--node-rank", rank, "--dist-init-addr", address))
             for rank in (0, 1)
         )
         assert "Paris" in first.ready().ask("/generate", GREEDY)["text"]
