@@ -128,3 +128,14 @@ def test_no_engine_installed(recipe, tmp_path):
 def test_no_compiler(recipe, tmp_path):
     options = ["--engine", "hybrid", "--set", f"args.port={free_port()}"]
     assert "compiler" in refusal(recipe, *options, CXX="/no/g++", XDG_CACHE_HOME=str(tmp_path))
+
+
+def test_sglangs_router_finds_every_role(recipe, write):
+    write(RECIPE + "roles:\n  prefill: {replicas: 2}\n  decode: {}\n", whole=False)
+    with Served(recipe) as served:
+        served.ready()
+        eventually(lambda: served.ask("/workers")["total"] == 3)
+        workers = served.ask("/workers")["workers"]
+        assert sorted(each["worker_type"] for each in workers) == ["decode", "prefill", "prefill"]
+        processes = served.descendants()
+    eventually(lambda: all(is_gone(each.pid) for each in processes))
