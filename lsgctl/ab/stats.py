@@ -72,7 +72,9 @@ class Bootstrap:
         def statistic(rows: Rows) -> Floats:
             return combine(mean_concurrency * _sums(tokens, rows) / _sums(latency, rows))
 
-        return Estimate(float(combine(whole)), self._draw(len(tokens), statistic, self.percentile_draws))
+        value, draws = float(combine(whole)), self._draw(len(tokens), statistic, self.percentile_draws)
+        # A stall pulls a sum and its draws the same way. Mirrored, they still reach back to the truth.
+        return Estimate(value, np.concatenate([draws, value**2 / draws]))
 
     def _draw(self, requests: int, statistic: Callable[[Rows], Floats], draws: int) -> Floats:
         waves = -(-requests // self.wave)
