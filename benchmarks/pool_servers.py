@@ -1,6 +1,6 @@
 """The bundled engine against SGLang's paged experts: real servers on one GPU, with the same slots and routing.
 
-    python -m benchmarks.pool_servers --work /tmp/bench --granite-trace granite.npy [-- --set args.FLAG=VALUE ...]
+    python -m benchmarks.pool_servers --work DIR --granite-trace granite.npy [-- --set args.FLAG=VALUE ...]
 
 The model is shaped like Qwen3-30B-A3B, in BF16. All arms are up at once and take turns; medians are shown. The
 ceiling is a step that does nothing but read an LRU's misses, at the RAM's measured rate.

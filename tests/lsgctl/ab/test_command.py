@@ -27,7 +27,9 @@ def test_a_winner_is_pinned_and_a_crashed_arm_is_left_out(write, cli):
     command = ["ab", write(RECIPE, whole=False), "--try", "env.MOCK=<b>fast", "--try", "env.MOCK=crashes", *BRIEF]
     done = lsgctl(*command)
     assert "C is left out" in done.stderr, done.stderr
-    assert [(each["side"], each["verdict"]) for each in json.loads(done.stdout)["comparisons"]] == [("B", "better")]
+    winner, crashed = json.loads(done.stdout)["comparisons"]
+    assert winner["verdict"] == "better"
+    assert (crashed["verdict"], crashed["results"]) == ("inconclusive", [])
     (page,) = (path.read_text() for path in Path("out").glob("*.html"))
     assert "&lt;b&gt;fast" in page
     assert "<b>fast" not in page

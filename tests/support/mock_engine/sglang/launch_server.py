@@ -29,7 +29,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         tokens = request["sampling_params"]["max_new_tokens"]
         for count in range(1, tokens + 1):
-            time.sleep(0.02 if MODE == "slow" else 0.002)
+            time.sleep(0.05 if MODE == "slow" else 0.002)
             meta = {"completion_tokens": count, "finish_reason": {"type": "length"} if count == tokens else None}
             self.wfile.write(f"data: {json.dumps({'text': 'a ' * count, 'meta_info': meta})}\n\n".encode())
 
