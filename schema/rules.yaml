@@ -58,11 +58,9 @@ rules:
   unknown-variant:
     summary: The recipe has no variant of that name.
     bad: |
-      extends: granite-3.1-1b/cpu-int4:fp9
-      engine: hybrid
+      extends: deepseek-v4.1-flash/3090-tp2:dsprak
     good: |
-      extends: granite-3.1-1b/cpu-int4:fp8
-      engine: hybrid
+      extends: deepseek-v4.1-flash/3090-tp2:dspark
   template:
     summary: A `{{ template }}` cannot be expanded.
     bad: |

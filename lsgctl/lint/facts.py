@@ -26,7 +26,7 @@ def is_json(text: str) -> bool:
 
 
 _FUNCTIONS: dict[str, Any] = {
-    each.__name__: each for each in (dict, float, int, is_json, isinstance, len, max, min, set)
+    each.__name__: each for each in (any, dict, float, int, is_json, isinstance, len, max, min, set)
 }
 
 
@@ -56,7 +56,7 @@ class Facts(dict[str, Any]):
 
     def evaluate(self, expression: CodeType) -> Any:
         # Expressions come only from lsgctl's own schema folder, never from a recipe.
-        return eval(expression, {"__builtins__": {}}, self)
+        return eval(expression, {"__builtins__": _FUNCTIONS}, self)
 
     def __missing__(self, name: str) -> Any:
         if key := key_of(name):

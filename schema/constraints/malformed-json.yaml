@@ -26,3 +26,14 @@ checks:
   - if: hisparse_config and not is_json(hisparse_config)
     say: --hisparse-config is not valid JSON
     always: true
+  - if: cuda_graph_config is not None and not isinstance(cuda_graph_config, dict)
+    say: --cuda-graph-config must be a JSON object
+    always: true
+  - if: >-
+      isinstance(cuda_graph_config, dict) and any(phase not in ('decode', 'prefill') or not isinstance(own, dict)
+      for phase, own in cuda_graph_config.items())
+    say: --cuda-graph-config takes only decode and prefill, each with an object
+  - if: >-
+      any(path.startswith('{') and path.endswith('}') and not ('"lora_name"' in path and '"lora_path"' in path)
+      for path in lora_paths)
+    say: a JSON entry of --lora-paths needs lora_name and lora_path

@@ -71,7 +71,7 @@ def test_list_filters(cli):
         "deepseek-v4.1-flash/3090-tp2",
         "deepseek-v4.1-flash/mixed-tp4",
     ]
-    assert names("--gpu", "none") == ["granite-3.1-1b/cpu-int4", "granite-3.1-1b/cpu"]
+    assert names("--gpu", "none") == [f"granite-3.1-1b/{name}" for name in ("cpu-2-nodes", "cpu-int4", "cpu")]
     assert "granite-3.1-1b/cpu" in names("--fits")
 
 
