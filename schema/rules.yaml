@@ -61,6 +61,8 @@ rules:
       extends: deepseek-v4.1-flash/3090-tp2:dsprak
     good: |
       extends: deepseek-v4.1-flash/3090-tp2:dspark
+      engine: lsglang@1.7.5
+      model: deepseek-v4.1-flash-1017
   template:
     summary: A `{{ template }}` cannot be expanded.
     bad: |

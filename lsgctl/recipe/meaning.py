@@ -13,9 +13,7 @@ def typed(setting: Setting, catalog: Catalog) -> Any:
     entry = (catalog.variables if setting.section == "env" else catalog.flags).get(setting.name)
     if entry is None or isinstance(value, bool | Secret):
         return value
-    if isinstance(value, str):
-        return parse_word(entry, value)
-    words = [parse_word(entry, word) for word in value]
+    words = [parse_word(entry, word) for word in ([value] if isinstance(value, str) else value)]
     if isinstance(entry, Flag) and (entry.nargs in ("+", "*") or entry.repeatable):
         return words
     if len(words) != 1:
