@@ -30,9 +30,7 @@ class CpuExperts:
             block_rows=spec.format.block_rows,
             block_cols=spec.format.block_cols,
             half_scales=spec.format.scale_dtype == torch.float16,
-            row_scale_bytes=spec.format.scale_dtype.itemsize
-            if spec.format.scale_dtype and spec.format.block_rows == 1
-            else 0,
+            scale_bytes=spec.format.scale_dtype.itemsize if spec.format.scale_dtype else 0,
             half=spec.dtype == torch.float16,
             activation=ACTIVATION_KINDS.index(spec.activation.kind),
             alpha=spec.activation.alpha,

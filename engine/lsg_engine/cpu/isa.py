@@ -9,7 +9,7 @@ from pathlib import Path
 _LEVELS = {
     "avx2": {"avx2": "-mavx2", "fma": "-mfma", "f16c": "-mf16c"},
     "avx512": {f"avx512{part}": f"-mavx512{part}" for part in ("f", "bw", "dq", "vl")},
-    "avx512_bf16": {"avx512_bf16": "-mavx512bf16", "avx512_vnni": "-mavx512vnni"},
+    "avx512_bf16": {"avx512_bf16": "-mavx512bf16", "avx512_vnni": "-mavx512vnni", "avx512vbmi": "-mavx512vbmi"},
     "amx": {"amx_tile": "-mamx-tile", "amx_bf16": "-mamx-bf16"},
 }
 ISAS = tuple(_LEVELS)

@@ -31,7 +31,7 @@ class FragmentInfo(ctypes.Structure):
 class ExpertsInfo(ctypes.Structure):
     _fields_ = (
         *((name, c_int32) for name in ("experts", "hidden", "bits", "block_rows", "block_cols", "half_scales")),
-        *((name, c_int32) for name in ("row_scale_bytes", "half")),
+        *((name, c_int32) for name in ("scale_bytes", "half")),
         ("activation", c_int32),
         ("alpha", c_float),
         ("limit", c_float),

@@ -36,6 +36,20 @@ def test_matches_float64_on_odd_shapes(workers, name, hidden, inner, parts):
         )
 
 
+@pytest.mark.parametrize("name", ["fp8-block-128", "mxfp4", "nvfp4", "int4-32"])
+@pytest.mark.parametrize("tokens", [1, 20])
+def test_each_code_counts_at_its_own_value(workers, name, tokens):
+    """Random weights hardly ever have FP8's subnormals, and a wrong small code would drown among large ones."""
+    store = random_store(ExpertSpec(64, 64, FORMATS[name]), 1)
+    experts, batch = CpuExperts(workers, store), random_batch(store, tokens, 1)
+    for code in (code for code in range(256) if name != "fp8-block-128" or code & 0x7F != 0x7F):
+        codes = store.read(0).down.codes.view(torch.uint8).random_(2) * 128 ^ code  # Either sign.
+        if not FORMATS[name].code_values(codes).any():
+            codes[:, 0] += 1  # An error is relative, so the result must not be zero.
+        store.write_part(0, "down", "codes", codes)
+        assert error_against_float64(experts.forward(*batch), store, *batch) < 3 * tolerance(workers), code
+
+
 @pytest.mark.parametrize("kind", ACTIVATION_KINDS)
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
 def test_activations_with_biases(workers, kind, dtype):

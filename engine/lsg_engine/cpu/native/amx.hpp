@@ -1,12 +1,8 @@
 // For many tokens on AMX: rows are decoded to BF16 tiles, and multiplied by tiles of 16 tokens.
 #pragma once
-#include "matrix.hpp"
+#include "prefetch.hpp"
 
 namespace lsg {
-
-#ifdef __AVX512BF16__
-LSG_INLINE Bits to_bf16(const float* from) { return reinterpret_cast<Bits>(_mm512_cvtne2ps_pbh(load(from + 16), load(from))); }
-#endif
 
 #ifdef __AMX_BF16__
 // A tile is 16 lines of 64 bytes. For tokens, a line holds one pair of columns of each of the 16.
@@ -54,7 +50,7 @@ struct TilePanel : TileRows {
       const bool two = token + 16 < product.tokens;
       _tile_zero(0); _tile_zero(1); _tile_zero(2); _tile_zero(3);
       for (int step = 0; step < steps; ++step) {
-        if (ahead < end) prefetch<512, kFarAhead>(ahead);
+        if (ahead < end) prefetch<512>(ahead);
         _tile_loadd(4, panel + step * 2 * kTile, 64);
         _tile_loadd(6, x + step * kTile, 64);
         _tile_dpbf16ps(0, 4, 6);
@@ -85,12 +81,12 @@ struct TilePanel : TileRows {
     float* floats = reinterpret_cast<float*>(product.scratch);
     for (int r = 0; r < product.count; ++r) {
       const char* codes = matrix.row(product.first + r);
-      const char* ahead = product.ahead(r);
+      const char* ahead = rows_ahead(product, r);
       char* line = panel + r * 64;
       for (int col = 0; col < matrix.cols; col += kWidth) {
         const int width = std::min(kWidth, matrix.cols - col);
         const bool as_stored = kIsBf16 && width % 32 == 0;
-        for (int64_t byte = 0; byte < matrix.row_bytes * width / matrix.cols; byte += 64) prefetch<64, kFarAhead>(ahead);
+        for (int64_t byte = 0; byte < matrix.row_bytes * width / matrix.cols; byte += 64) prefetch<64>(ahead);
         if (!as_stored) Stream::decode(matrix, product.first + r, col, width, floats, product.scratch + (4 << 10));
         for (int k = 0; k < width; k += 32, line += 2 * kTile)
           _mm512_storeu_si512(line, as_stored ? load_bits(codes + 2 * (col + k)) : to_bf16(floats + k));

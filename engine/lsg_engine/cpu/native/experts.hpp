@@ -18,7 +18,7 @@ struct FragmentInfo {
 };
 
 struct ExpertsInfo {
-  int32_t experts, hidden, bits, block_rows, block_cols, half_scales, row_scale_bytes, half;
+  int32_t experts, hidden, bits, block_rows, block_cols, half_scales, scale_bytes, half;
   Activation activation;
   int32_t fragment_count;
   const FragmentInfo* fragments;
@@ -202,7 +202,7 @@ class Experts {
 
   Matrix matrix(const char* record, const MatrixInfo& part, int rows, int cols) const {
     return {record + part.codes, part.scales < 0 ? nullptr : record + part.scales, int64_t{cols} * info_.bits / 8, rows, cols,
-            info_.block_rows ? info_.block_rows : rows, info_.block_cols ? info_.block_cols : cols, info_.half_scales != 0, info_.row_scale_bytes};
+            info_.block_rows ? info_.block_rows : rows, info_.block_cols ? info_.block_cols : cols, info_.half_scales != 0, info_.scale_bytes};
   }
 
   int tasks(int rows) const { return (rows + task_rows_ - 1) / task_rows_; }

@@ -2,9 +2,13 @@
 //
 // A format gives kBytes a code, kFactor, kScaled (float32 block scales), and load(), which widens kVectors vectors.
 #pragma once
-#include "matrix.hpp"
+#include "prefetch.hpp"
 
 namespace lsg {
+
+LSG_INLINE const float* float_scales(const Matrix& matrix, int row) {
+  return reinterpret_cast<const float*>(matrix.scales_of(row));
+}
 
 template <typename Format>
 struct FloatStream : FloatRows {
@@ -19,12 +23,12 @@ struct FloatStream : FloatRows {
     const Matrix& matrix = product.matrix;
     const int64_t apart = stride(matrix.cols);
     const float* x = reinterpret_cast<const float*>(product.activations) + token * apart;
-    const char* ahead = product.ahead(r);
+    Lookahead ahead(product, r);
     const char* rows[kRowGroup];
     const float* scales[kRowGroup] = {};
     LSG_EACH(i, kRowGroup) {
       rows[i] = matrix.row(product.row_index(r + i));
-      if constexpr (Format::kScaled) scales[i] = scales_of(matrix, product.row_index(r + i));
+      if constexpr (Format::kScaled) scales[i] = float_scales(matrix, product.row_index(r + i));
     }
     Floats totals[kTokens][kRowGroup] = {};
     for (int col = 0, block = 0; col < matrix.cols; ++block) {
@@ -37,7 +41,7 @@ struct FloatStream : FloatRows {
       };
       const int end = std::min(matrix.cols, col + matrix.block_cols);
       for (; col + kStep <= end; col += kStep) {
-        prefetch<kRowGroup * kStepBytes>(ahead);
+        ahead.advance<kRowGroup * kStepBytes>();
         LSG_EACH(i, kRowGroup) add(i, rows[i] + col * Format::kBytes);
       }
       if (col < end) {
@@ -56,7 +60,7 @@ struct FloatStream : FloatRows {
     const char* codes = matrix.row(row);
     for (const int last = col + count; col < last;) {
       const int block = col / matrix.block_cols, end = std::min(last, (block + 1) * matrix.block_cols);
-      const float scale = Format::kScaled ? scales_of(matrix, row)[block] * Format::kFactor : 1;
+      const float scale = Format::kScaled ? float_scales(matrix, row)[block] * Format::kFactor : 1;
       auto put = [&](const char* from) __attribute__((always_inline)) {
         Floats weights[Format::kVectors];
         Format::load(from, weights);
@@ -67,11 +71,6 @@ struct FloatStream : FloatRows {
       if (col < end) put(Padded<kStepBytes>(codes + col * Format::kBytes, (end - col) * Format::kBytes).bytes);
     }
     if (col % 32) std::memset(out, 0, 16 * sizeof(float));
-  }
-
- private:
-  static const float* scales_of(const Matrix& matrix, int row) {
-    return reinterpret_cast<const float*>(matrix.scales) + row / matrix.block_rows * matrix.scales_a_row;
   }
 };
 

@@ -6,10 +6,9 @@
 
 namespace lsg {
 
-constexpr int kMaxRows = 32;    // of one product
-constexpr int kRowGroup = 4;    // rows that a kernel reads side by side
-constexpr int kPrefetchBytes = 4096;
-constexpr int kColumnPad = 128; // float activations are padded with zeros to a multiple of this
+constexpr int kMaxRows = 32;     // of one product
+constexpr int kRowGroup = 4;     // rows that a kernel reads side by side
+constexpr int kColumnPad = 128;  // float activations are padded with zeros to a multiple of this
 
 struct Place {
   const char *codes, *scales;
@@ -22,13 +21,14 @@ struct Matrix {
   int rows, cols;
   int block_rows, block_cols;  // never 0
   bool half_scales;            // FP16 and not BF16, where a format has the choice
-  int scale_bytes = 0;         // of one scale, where each row has its own
+  int scale_bytes = 0;         // of one scale; 0 for a format with none
   int scales_a_row = (cols + block_cols - 1) / block_cols;
 
   const char* row(int index) const { return codes + index * row_bytes; }
+  const char* scales_of(int index) const { return scales + int64_t{index / block_rows} * scales_a_row * scale_bytes; }
   // Of a row in the matrix of this shape that lies `bytes` further on.
   Place place(int index, int64_t bytes = 0) const {
-    return {row(index) + bytes, scale_bytes ? scales + int64_t{index} * scales_a_row * scale_bytes + bytes : nullptr};
+    return {row(index) + bytes, scales ? scales_of(index) + bytes : nullptr};
   }
 };
 
@@ -42,32 +42,11 @@ struct Product {
   Place next;        // what this thread will probably read afterwards
   char* scratch;     // scratch_bytes(cols), aligned to 64
 
-  // Where to prefetch, byte for byte, while the group of rows from `r` is being read.
-  const char* ahead(int r) const {
-    const int64_t at = r * matrix.row_bytes + std::max<int64_t>(kRowGroup * matrix.row_bytes, kPrefetchBytes);
-    const int64_t end = count * matrix.row_bytes;
-    return at < end ? matrix.row(first) + at : next.codes + (at - end);
-  }
-
   // Past the last row, a group repeats it.
   int row_index(int r) const { return first + std::min(r, count - 1); }
 };
 
 constexpr int64_t scratch_bytes(int cols) { return 2 * kMaxRows * round_up(cols, kColumnPad) + (32 << 10); }
-
-// Weights are read once. On AMD's cores they can pass the caches by at no cost, which leaves those to the server.
-#ifdef LSG_AMD
-constexpr auto kStreaming = _MM_HINT_NTA, kFarAhead = _MM_HINT_NTA;
-#else
-constexpr auto kStreaming = _MM_HINT_T0, kFarAhead = _MM_HINT_T1;
-#endif
-
-template <int kBytes, auto kHint = kStreaming>
-LSG_INLINE void prefetch(const char*& cursor) {
-#pragma GCC unroll 8
-  for (int line = 0; line < kBytes; line += 64) _mm_prefetch(cursor + line, kHint);
-  cursor += kBytes;
-}
 
 struct Method {
   int64_t (*prepared_bytes)(int tokens, int cols);
@@ -104,7 +83,5 @@ LSG_INLINE void store_sums(const Floats (&sums)[kTokens][kRowGroup], float* out,
   for (int t = 0; t < kTokens; ++t)
     _mm_storeu_ps(out + t * kMaxRows, sum_each(sums[t][0], sums[t][1], sums[t][2], sums[t][3]) * factor);
 }
-
-#define LSG_EACH(index, count) _Pragma("GCC unroll 8") for (int index = 0; index < count; ++index)
 
 }  // namespace lsg

@@ -1,20 +1,23 @@
-// For few tokens and 4-bit codes: integer dot products, which take half the instructions of float ones.
+// For few tokens and 4-bit codes: products of bytes, which take far fewer instructions than float ones.
 //
 // Activations become 16-bit integers with a scale for each 8, which is finer than the BF16 that they came as.
 // A format gives levels(), the 16 codes as small integers, kFactor, which makes values of those, kScaleBytes,
 // and load_scales(), which widens 2 * kLanes scales. Its blocks are a power of two wide, or the whole row.
 #pragma once
-#include "matrix.hpp"
+#include "prefetch.hpp"
 
 namespace lsg {
+
+// The byte products need one side unsigned, so levels are raised by this, and `Step::offset` takes it off again.
+constexpr int kLevelOffset = 16;
 
 struct IntegerRows {
   static constexpr int kStep = 8 * kLanes;
 
-  // A 16-bit lane of codes holds four weights; `values[m]` has the activations of the m-th of each lane.
+  // A byte of codes holds an even and an odd column. An activation is 256 * high + low, both signed bytes.
   struct Step {
-    Bits values[4];
-    Floats scale;
+    Bits high[2], low[2];
+    Floats scale, offset;
   };
 
   static int steps(int cols) { return (cols + kStep - 1) / kStep; }
@@ -22,69 +25,75 @@ struct IntegerRows {
 
   static void prepare(const float* const* rows, int tokens, int cols, char* prepared) {
     Step* step = reinterpret_cast<Step*>(prepared);
-    const Bits eighths = LSG_SIMD(slli_epi32)(lane_numbers(), 3);
-    for (int token = 0; token < tokens; ++token) {
-      for (int col = 0; col < cols; col += kStep, ++step) {
-        Floats x[8], largest = splat(1e-30f), poison = {};
-        LSG_EACH(i, 8) {
-          x[i] = gather(rows[token] + col + i, eighths);
-          largest = at_least(largest, at_least(x[i], -x[i]));
-          poison = fma(x[i], Floats{}, poison);  // NaN unless all are finite, which no integer would pass on
-        }
-        const Floats gain = splat(32767) / largest;
-        LSG_EACH(m, 4)
-          step->values[m] = (LSG_SIMD(cvtps_epi32)(x[m] * gain) & LSG_SIMD(set1_epi32)(0xffff)) |
-                            LSG_SIMD(slli_epi32)(LSG_SIMD(cvtps_epi32)(x[m + 4] * gain), 16);
-        step->scale = fma(largest, splat(1.f / 32767), poison);
-      }
+    for (int token = 0; token < tokens; ++token)
+      for (int col = 0; col < cols; col += kStep) *step++ = quantize(rows[token] + col);
+  }
+
+ private:
+  static LSG_INLINE Step quantize(const float* from) {
+    constexpr float kLargest = 127 * 256;
+    Floats x[8], largest = splat(1e-30f), poison = {}, sum = {};
+    LSG_EACH(i, 8) {
+      x[i] = gather(from + i, LSG_SIMD(slli_epi32)(lane_numbers(), 3));
+      largest = at_least(largest, at_least(x[i], -x[i]));
+      poison = fma(x[i], Floats{}, poison);  // NaN unless all are finite, which no integer would pass on
     }
+    Step step = {};
+    const Floats gain = splat(kLargest) / largest;
+    const Bits byte = LSG_SIMD(set1_epi32)(255);
+    LSG_EACH(i, 8) {
+      const Bits value = LSG_SIMD(cvtps_epi32)(x[i] * gain);
+      const Bits high = LSG_SIMD(srai_epi32)(LSG_SIMD(add_epi32)(value, LSG_SIMD(set1_epi32)(128)), 8);
+      step.high[i % 2] |= LSG_SIMD(slli_epi32)(high & byte, i / 2 * 8);
+      step.low[i % 2] |= LSG_SIMD(slli_epi32)(value & byte, i / 2 * 8);
+      sum += LSG_SIMD(cvtepi32_ps)(value);
+    }
+    step.scale = fma(largest, splat(1 / kLargest), poison);
+    step.offset = sum * step.scale * -kLevelOffset;
+    return step;
   }
 };
 
-// Gives out[m] the level of the m-th code in each 16-bit lane, times 256.
-#ifdef __AVX512VNNI__
+// The raised levels of a vector of codes: the even columns', and the odd ones'.
 struct Levels {
-  explicit Levels(__m128i levels) : table(_mm512_slli_epi16(_mm512_cvtepi8_epi16(_mm256_broadcastsi128_si256(levels)), 8)) {}
-
-  // The permutation reads five bits, so the table is there twice and nothing needs masking.
-  LSG_INLINE void look_up(Bits codes, Bits (&out)[4]) const {
-    LSG_EACH(m, 4) out[m] = _mm512_permutexvar_epi16(m ? _mm512_srli_epi16(codes, 4 * m) : codes, table);
-  }
-
-  Bits table;
-};
-
-LSG_INLINE Bits add_products(Bits sums, Bits a, Bits b) { return _mm512_dpwssd_epi32(sums, a, b); }
+  LSG_INLINE Levels(Bits table, Bits codes) {
+#ifdef __AVX512VBMI__
+    // The permutation reads six bits, but the table is there four times, so nothing needs masking.
+    even = _mm512_permutexvar_epi8(codes, table), odd = _mm512_permutexvar_epi8(_mm512_srli_epi16(codes, 4), table);
 #else
-struct Levels {
-  explicit Levels(__m128i levels) : table(repeat_16_bytes(levels)) {}
-
-  LSG_INLINE void look_up(Bits codes, Bits (&out)[4]) const {
-    const Bits nibble = LSG_SIMD(set1_epi8)(15), high_byte = LSG_SIMD(set1_epi16)(-256);
-    const Bits even = LSG_SIMD(shuffle_epi8)(table, codes & nibble);
-    const Bits odd = LSG_SIMD(shuffle_epi8)(table, LSG_SIMD(srli_epi16)(codes, 4) & nibble);
-    out[0] = LSG_SIMD(slli_epi16)(even, 8), out[1] = LSG_SIMD(slli_epi16)(odd, 8);
-    out[2] = even & high_byte, out[3] = odd & high_byte;
+    const Bits nibble = LSG_SIMD(set1_epi8)(15);
+    even = LSG_SIMD(shuffle_epi8)(table, codes & nibble);
+    odd = LSG_SIMD(shuffle_epi8)(table, LSG_SIMD(srli_epi16)(codes, 4) & nibble);
+#endif
   }
 
-  Bits table;
-};
-
-LSG_INLINE Bits add_products(Bits sums, Bits a, Bits b) { return LSG_SIMD(add_epi32)(sums, LSG_SIMD(madd_epi16)(a, b)); }
+  // Each lane has the sum over 8 columns.
+  LSG_INLINE Floats times(const IntegerRows::Step& x) const {
+#ifdef __AVX512VNNI__
+    auto add = [&](Bits sums, const Bits(&bytes)[2]) {
+      return _mm512_dpbusd_epi32(_mm512_dpbusd_epi32(sums, even, bytes[0]), odd, bytes[1]);
+    };
+    const Bits sums = add(_mm512_slli_epi32(add(Bits{}, x.high), 8), x.low);
+#else
+    auto part = [&](const Bits(&bytes)[2], short weight) {
+      const Bits first = LSG_SIMD(maddubs_epi16)(even, bytes[0]), second = LSG_SIMD(maddubs_epi16)(odd, bytes[1]);
+      return LSG_SIMD(madd_epi16)(LSG_SIMD(add_epi16)(first, second), LSG_SIMD(set1_epi16)(weight));
+    };
+    const Bits sums = LSG_SIMD(add_epi32)(part(x.high, 256), part(x.low, 1));
 #endif
+    return fma(LSG_SIMD(cvtepi32_ps)(sums), x.scale, x.offset);
+  }
+
+  Bits even, odd;
+};
 
 template <typename Format>
 struct NibbleStream : IntegerRows {
   static void multiply(const Product& product) {
     const Matrix& matrix = product.matrix;
-    const int64_t scale_bytes = int64_t{matrix.scales_a_row} * Format::kScaleBytes;
     // All at once: a load that spans two fresh stores would have to wait for them.
-    widen_scales(matrix, matrix.scales + product.first * scale_bytes, product.count * matrix.scales_a_row, product.scratch);
-    const char* later = product.next.scales;
-    for (int r = 0; r < product.count; r += kRowGroup) {
-      for (const char* end = later + kRowGroup * scale_bytes; later < end;) prefetch<64>(later);
-      for_tokens<NibbleStream, kLanes / 4>(product, r);
-    }
+    widen_scales(matrix, matrix.scales_of(product.first), product.count * matrix.scales_a_row, product.scratch);
+    for (int r = 0; r < product.count; r += kRowGroup) for_tokens<NibbleStream, kLanes / 4>(product, r);
   }
 
   template <int kTokens>
@@ -92,9 +101,9 @@ struct NibbleStream : IntegerRows {
     const Matrix& matrix = product.matrix;
     const int apart = steps(matrix.cols), shift = block_shift(matrix);
     const Step* x = reinterpret_cast<const Step*>(product.activations) + token * apart;
-    const Levels levels(Format::levels());
+    const Bits table = repeat_16_bytes(_mm_add_epi8(Format::levels(), _mm_set1_epi8(kLevelOffset)));
     const Bits block_of_lane = LSG_SIMD(srli_epi32)(LSG_SIMD(slli_epi32)(lane_numbers(), 3), shift);
-    const char* ahead = product.ahead(r);
+    Lookahead ahead(product, r);
     const char* rows[kRowGroup];
     const float* scales[kRowGroup];
     LSG_EACH(i, kRowGroup) {
@@ -104,25 +113,19 @@ struct NibbleStream : IntegerRows {
     Floats sums[kTokens][kRowGroup] = {};
     int col = 0;
     auto add = [&](int i, Bits codes) __attribute__((always_inline)) {
-      Bits weights[4];
-      levels.look_up(codes, weights);
-      const Floats scale = permute(load_half(scales[i] + (col >> shift)), block_of_lane);
-      LSG_EACH(t, kTokens) {
-        const Step& step = x[t * apart];
-        Bits dot = LSG_SIMD(madd_epi16)(weights[0], step.values[0]);
-        LSG_EACH(m, 3) dot = add_products(dot, weights[m + 1], step.values[m + 1]);
-        sums[t][i] = fma(LSG_SIMD(cvtepi32_ps)(dot) * step.scale, scale, sums[t][i]);
-      }
+      const Levels levels(table, codes);
+      const Floats scale = spread(scales[i] + (col >> shift), block_of_lane);
+      LSG_EACH(t, kTokens) sums[t][i] = fma(levels.times(x[t * apart]), scale, sums[t][i]);
     };
     for (; col + kStep <= matrix.cols; col += kStep, ++x) {
-      prefetch<kRowGroup * kStep / 2>(ahead);
+      ahead.advance<kRowGroup * kStep / 2>();
       LSG_EACH(i, kRowGroup) add(i, load_bits(rows[i] + col / 2));
     }
     if (col < matrix.cols) {
-      prefetch<kRowGroup * kStep / 2>(ahead);
+      ahead.advance<kRowGroup * kStep / 2>();
       LSG_EACH(i, kRowGroup) add(i, load_first_words(rows[i] + col / 2, (matrix.cols - col) / 8));
     }
-    store_sums(sums, product.out + token * kMaxRows + r, Format::kFactor / 256);
+    store_sums(sums, product.out + token * kMaxRows + r, Format::kFactor);
   }
 
   // Columns [col, col + count) of a row as floats, and zeros up to a multiple of 32. `col` is a multiple of 32.

@@ -1,6 +1,6 @@
 // For many tokens: a few rows are decoded into L1 once, and every token meets them there.
 #pragma once
-#include "matrix.hpp"
+#include "prefetch.hpp"
 
 namespace lsg {
 
@@ -14,7 +14,7 @@ struct FloatPanel : FloatRows {
     char* spare = product.scratch + kRowGroup * kApart * sizeof(float);
     std::memset(product.out, 0, product.tokens * kMaxRows * sizeof(float));
     for (int r = 0; r < product.count; r += kRowGroup) {
-      const char *ahead = product.ahead(r), *end = ahead + kRowGroup * matrix.row_bytes;
+      const char *ahead = rows_ahead(product, r), *end = ahead + kRowGroup * matrix.row_bytes;
       for (int col = 0; col < matrix.cols; col += kWidth) {
         const int width = std::min(kWidth, matrix.cols - col);
         for (int i = 0; i < kRowGroup; ++i)
@@ -34,7 +34,7 @@ struct FloatPanel : FloatRows {
       Floats sums[kTokens][kRowGroup] = {};
       const char* cursor = ahead;
       for (int k = 0; k < width; k += kLanes) {
-        if (cursor < end) prefetch<64, kFarAhead>(cursor);
+        if (cursor < end) prefetch<64>(cursor);
         Floats values[kTokens];
         LSG_EACH(t, kTokens) values[t] = load(x + t * apart + k);
         LSG_EACH(i, kRowGroup) {

@@ -7,9 +7,11 @@
 #include <initializer_list>
 
 #define LSG_INLINE inline __attribute__((always_inline))
+#define LSG_EACH(index, count) _Pragma("GCC unroll 8") for (int index = 0; index < count; ++index)
 
 namespace lsg {
 
+// `spread` gives each lane from[index], for indices below kLanes / 2.
 #ifdef __AVX512F__
 constexpr int kLanes = 16;
 using Floats = __m512;
@@ -18,10 +20,11 @@ using Bits = __m512i;
 
 LSG_INLINE Bits load_bits(const void* from) { return _mm512_loadu_si512(from); }
 LSG_INLINE Bits repeat_16_bytes(__m128i bytes) { return _mm512_broadcast_i32x4(bytes); }
-LSG_INLINE Floats permute(Floats values, Bits index) { return _mm512_permutexvar_ps(index, values); }
+LSG_INLINE Floats spread(const float* from, Bits index) {
+  return _mm512_permutexvar_ps(index, _mm512_castps256_ps512(_mm256_loadu_ps(from)));
+}
 LSG_INLINE Floats gather(const float* from, Bits index) { return _mm512_i32gather_ps(index, from, 4); }
 LSG_INLINE Bits load_first_words(const void* from, int count) { return _mm512_maskz_loadu_epi32((1 << count) - 1, from); }
-LSG_INLINE Floats load_half(const float* from) { return _mm512_castps256_ps512(_mm256_loadu_ps(from)); }
 LSG_INLINE __m256 fold(Floats v) { return _mm512_castps512_ps256(v) + _mm512_extractf32x8_ps(v, 1); }
 LSG_INLINE __m256i load_shorts(const void* from) { return _mm256_loadu_si256(static_cast<const __m256i*>(from)); }
 LSG_INLINE __m128i load_bytes(const void* from) { return _mm_loadu_si128(static_cast<const __m128i*>(from)); }
@@ -35,13 +38,14 @@ using Bits = __m256i;
 
 LSG_INLINE Bits load_bits(const void* from) { return _mm256_loadu_si256(static_cast<const Bits*>(from)); }
 LSG_INLINE Bits repeat_16_bytes(__m128i bytes) { return _mm256_broadcastsi128_si256(bytes); }
-LSG_INLINE Floats permute(Floats values, Bits index) { return _mm256_permutevar8x32_ps(values, index); }
+LSG_INLINE Floats spread(const float* from, Bits index) {
+  return _mm256_permutevar_ps(_mm256_broadcast_ps(reinterpret_cast<const __m128*>(from)), index);
+}
 LSG_INLINE Floats gather(const float* from, Bits index) { return _mm256_i32gather_ps(from, index, 4); }
 LSG_INLINE Bits load_first_words(const void* from, int count) {
   Bits mask = _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
   return _mm256_maskload_epi32(static_cast<const int*>(from), mask);
 }
-LSG_INLINE Floats load_half(const float* from) { return _mm256_castps128_ps256(_mm_loadu_ps(from)); }
 LSG_INLINE __m256 fold(Floats v) { return v; }
 LSG_INLINE __m128i load_shorts(const void* from) { return _mm_loadu_si128(static_cast<const __m128i*>(from)); }
 LSG_INLINE __m128i load_bytes(const void* from) { return _mm_loadl_epi64(static_cast<const __m128i*>(from)); }
@@ -74,6 +78,13 @@ LSG_INLINE void load_e4m3(const void* from, Floats& first, Floats& second) {
   first = LSG_SIMD(cvtph_ps)(low_half(halves));
   second = LSG_SIMD(cvtph_ps)(high_half(halves));
 }
+
+#ifdef __AVX512BF16__
+LSG_INLINE Bits to_bf16(const float* from) { return reinterpret_cast<Bits>(_mm512_cvtne2ps_pbh(load(from + 16), load(from))); }
+LSG_INLINE Floats add_pairs(Floats sums, Bits a, Bits b) {
+  return _mm512_dpbf16_ps(sums, reinterpret_cast<__m512bh>(a), reinterpret_cast<__m512bh>(b));
+}
+#endif
 
 LSG_INLINE __m128 sum_each(Floats a, Floats b, Floats c, Floats d) {
   __m256 sums = _mm256_hadd_ps(_mm256_hadd_ps(fold(a), fold(b)), _mm256_hadd_ps(fold(c), fold(d)));

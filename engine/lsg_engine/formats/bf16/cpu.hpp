@@ -22,17 +22,16 @@ struct Bf16Stream {
   template <int kTokens>
   static void group(const Product& product, int r, int token) {
     const int64_t apart = prepared_bytes(1, product.matrix.cols), bytes = product.matrix.row_bytes;
-    const char *x = product.activations + token * apart, *ahead = product.ahead(r), *rows[kRowGroup];
+    const char *x = product.activations + token * apart, *rows[kRowGroup];
+    Lookahead ahead(product, r);
     LSG_EACH(i, kRowGroup) rows[i] = product.matrix.row(product.row_index(r + i));
     Floats sums[kTokens][kRowGroup] = {};
     int64_t at = 0;
     auto add = [&](int i, Bits weights) __attribute__((always_inline)) {
-      LSG_EACH(t, kTokens)
-        sums[t][i] = _mm512_dpbf16_ps(sums[t][i], reinterpret_cast<__m512bh>(weights),
-                                      reinterpret_cast<__m512bh>(load_bits(x + t * apart + at)));
+      LSG_EACH(t, kTokens) sums[t][i] = add_pairs(sums[t][i], weights, load_bits(x + t * apart + at));
     };
     for (; at + 64 <= bytes; at += 64) {
-      prefetch<kRowGroup * 64, kFarAhead>(ahead);
+      ahead.advance<kRowGroup * 64>();
       LSG_EACH(i, kRowGroup) add(i, load_bits(rows[i] + at));
     }
     if (at < bytes) LSG_EACH(i, kRowGroup) add(i, _mm512_maskz_loadu_epi16((1u << (bytes - at) / 2) - 1, rows[i] + at));

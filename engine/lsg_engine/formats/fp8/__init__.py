@@ -23,8 +23,8 @@ class Fp8(Format):
     block_cols: int = 128
 
     def __post_init__(self) -> None:
-        if self.block_cols % 32:
-            raise ValueError(f"fp8 blocks must be a multiple of 32 wide, not {self.block_cols}")
+        if self.block_cols % 32 or self.block_cols & (self.block_cols - 1):
+            raise ValueError(f"the width of fp8 blocks must be a power of two from 32 up, not {self.block_cols}")
 
     def code_values(self, codes: torch.Tensor) -> torch.Tensor:
         return codes.view(self.code_dtype).float()

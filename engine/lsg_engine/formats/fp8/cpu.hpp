@@ -1,4 +1,5 @@
 #pragma once
+#include "as_bf16.hpp"
 #include "cpu/native/choose.hpp"
 #include "cpu/native/float_stream.hpp"
 
@@ -15,7 +16,7 @@ struct ShiftedFp8 {
   // out[v] has every fourth code, from the v-th.
   static LSG_INLINE void load(const char* codes, Floats (&out)[kVectors]) {
     const Bits bytes = load_bits(codes), fields = _mm256_set1_epi32(0x87F00000);
-    const Bits even = _mm256_srai_epi16(_mm256_slli_epi16(bytes, 8), 4), odd = _mm256_srai_epi16(bytes, 4);
+        const Bits even = _mm256_maddubs_epi16(_mm256_set1_epi16(16), bytes), odd = _mm256_srai_epi16(bytes, 4);
     out[0] = as_floats(_mm256_slli_epi32(even, 16) & fields), out[1] = as_floats(_mm256_slli_epi32(odd, 16) & fields);
     out[2] = as_floats(even & fields), out[3] = as_floats(odd & fields);
   }
@@ -43,6 +44,9 @@ struct Fp8 {
   static const Method& choose(int tokens, bool half) {
 #if defined(LSG_AMD) && !defined(__AVX512F__)
     if (tokens <= 4) return method_of<ShiftedFp8Stream>;
+#endif
+#ifdef __AVX512BF16__
+    if (!half && tokens <= 4) return method_of<Fp8AsBf16>;
 #endif
     return stream_or_panel<FloatStream<Fp8>, 4>(tokens, half);
   }

@@ -1,0 +1,53 @@
+// Asking for weights before they are needed.
+#pragma once
+#include "matrix.hpp"
+
+namespace lsg {
+
+// Weights are read once. On AMD's cores they can pass the caches by at no cost, which leaves those to the server.
+#ifdef LSG_AMD
+constexpr auto kPrefetchHint = _MM_HINT_NTA;
+#else
+constexpr auto kPrefetchHint = _MM_HINT_T1;
+#endif
+
+template <int kBytes>
+LSG_INLINE void prefetch(const char*& cursor) {
+  LSG_EACH(line, kBytes / 64) _mm_prefetch(cursor + 64 * line, kPrefetchHint);
+  cursor += kBytes;
+}
+
+// For a panel: where to prefetch while the rows from `r` are being read.
+inline const char* rows_ahead(const Product& product, int r) {
+  const int64_t row_bytes = product.matrix.row_bytes, end = product.count * row_bytes;
+  const int64_t at = r * row_bytes + std::max<int64_t>(kRowGroup * row_bytes, 4096);
+  return at < end ? product.matrix.row(product.first) + at : product.next.codes + (at - end);
+}
+
+// For a stream: fetches the next product while the rows from `r` are read, byte for byte. It goes through both halves
+// at once, since memory serves two streams faster than one.
+class Lookahead {
+ public:
+  LSG_INLINE Lookahead(const Product& product, int r)
+      : at_(product.next.codes + r * product.matrix.row_bytes / 2),
+        apart_(product.count * product.matrix.row_bytes / 2) {
+    const Matrix& matrix = product.matrix;
+    if (!matrix.scales || (matrix.block_rows > 1 && r > 0)) return;
+    const int64_t bytes = int64_t{matrix.scales_a_row} * matrix.scale_bytes;
+    const char* scales = product.next.scales + r * bytes;
+    for (const char* end = scales + (matrix.block_rows > 1 ? 1 : kRowGroup) * bytes; scales < end;)
+      prefetch<64>(scales);
+  }
+
+  template <int kBytes>
+  LSG_INLINE void advance() {
+    const char* second = at_ + apart_;
+    LSG_EACH(pair, kBytes / 128) prefetch<64>(at_), prefetch<64>(second);
+  }
+
+ private:
+  const char* at_;
+  const int64_t apart_;
+};
+
+}  // namespace lsg
