@@ -4,7 +4,8 @@
 
 Each step routes to experts that no recent step read, in a store far larger than the cache. A shape keeps its expert
 size and top-k; where its experts would not fit in --gigabytes it has fewer, and a batch shrinks in proportion, so
-that an expert still gets as many tokens as in the whole layer. The arms take turns, and medians are shown.
+that an expert still gets as many tokens as in the whole layer. The arms take turns, and medians are shown. Each is
+timed at its native call, which is how a server with a GPU reaches it.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ import argparse
 import os
 import time
 from collections.abc import Callable
+from functools import partial
 from statistics import median
 
 import torch
@@ -22,9 +24,8 @@ from lsg_engine.formats import FORMATS
 from lsg_engine.layout import ExpertLayout
 from lsg_engine.spec import ExpertSpec
 
-from benchmarks.rig import SHAPES, RamMeter, Shape, cpu_name, filled_store
+from benchmarks.rig import SHAPES, Bind, RamMeter, Shape, cpu_name, filled_store
 
-Forward = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
 _SLEEP_AFTER = 0.25  # by when idle workers have left the cores to the next arm
 
 
@@ -37,14 +38,36 @@ def routings(shape: Shape, experts: int, batch: int, steps: int) -> tuple[list[t
     return [torch.rand(tokens, experts).topk(shape.top_k).indices.int() for _ in range(steps)], tokens / batch
 
 
-def step_seconds(forward: Forward, shape: Shape, ids: list[torch.Tensor]) -> float:
+def bind_ours(experts: CpuExperts) -> Bind:
+    def bind(x: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor) -> tuple[Callable[[], object], torch.Tensor]:
+        out = torch.zeros(x.shape)
+        pointers = x.data_ptr(), ids.data_ptr(), weights.data_ptr()
+        forward = experts.workers.native.lsg_experts_forward
+        return partial(forward, experts.handle, *pointers, *ids.shape, out.data_ptr()), out
+
+    return bind
+
+
+def step_seconds(bind: Bind, shape: Shape, ids: list[torch.Tensor]) -> float:
     x, weights = torch.randn(len(ids[0]), shape.hidden).bfloat16(), torch.rand(ids[0].shape)
     times = []
     for each in ids:
+        call, _out = bind(x, each, weights)
         start = time.perf_counter()
-        forward(x, each, weights)
+        call()
         times.append(time.perf_counter() - start)
     return median(times)
+
+
+def check_agreement(arms: dict[str, Bind], shape: Shape) -> None:
+    trial = torch.randn(1, shape.hidden).bfloat16(), torch.arange(shape.top_k)[None].int(), torch.rand(1, shape.top_k)
+    results = []
+    for bind in arms.values():
+        call, out = bind(*trial)
+        call()
+        results.append(out.float())
+    if not all((each - results[0]).norm() < 0.05 * results[0].norm() for each in results):
+        raise SystemExit("the arms compute different things")
 
 
 def measure(options: argparse.Namespace, workers: Workers, meter: RamMeter, shape: Shape, name: str) -> str:
@@ -52,16 +75,12 @@ def measure(options: argparse.Namespace, workers: Workers, meter: RamMeter, shap
     expert_bytes = ExpertLayout(spec).nbytes
     experts = int(options.gigabytes * 2**30 / expert_bytes)
     store = filled_store(spec, experts, workers.placement.nodes)
-    arms: dict[str, Forward] = {"ours": CpuExperts(workers, store).forward}
+    arms: dict[str, Bind] = {"ours": bind_ours(CpuExperts(workers, store))}
     if options.peer:
-        from benchmarks.kt_peer import kt_forward
+        from benchmarks.kt_peer import bind_kt
 
-        arms |= {"kt-kernel": peer} if (peer := kt_forward(store, shape.top_k, workers.placement.threads)) else {}
-    trial = torch.randn(1, shape.hidden).bfloat16(), torch.arange(shape.top_k)[None].int(), torch.rand(1, shape.top_k)
-    expected, *others = (forward(*trial).float() for forward in arms.values())
-    assert all((each - expected).norm() < 0.05 * expected.norm() for each in others), (
-        "the arms compute different things"
-    )
+        arms |= {"kt-kernel": peer} if (peer := bind_kt(store, shape.top_k, workers.placement.threads)) else {}
+    check_agreement(arms, shape)
     cells = []
     for batch in options.batches:
         used = experts if batch * shape.top_k <= 64 else min(experts, shape.experts)
@@ -70,15 +89,17 @@ def measure(options: argparse.Namespace, workers: Workers, meter: RamMeter, shap
         seconds: dict[str, list[float]] = {arm: [] for arm in arms}
         rates = []
         for _ in range(options.rounds if batch == 1 else 1):
-            for arm, forward in arms.items():
-                seconds[arm].append(step_seconds(forward, shape, ids) / share)
+            for arm, bind in arms.items():
+                seconds[arm].append(step_seconds(bind, shape, ids) / share)
                 time.sleep(_SLEEP_AFTER if batch == 1 or options.peer else 0)
             rates += [meter.rate()] if batch == 1 else []
         ours = median(seconds["ours"])
         cell = f"batch {batch}: {ours * 1e3:.2f} ms"
         if batch == 1:
-            rate = shape.top_k * expert_bytes / ours
-            cell += f", {rate / 1e9:.1f} of {median(rates) / 1e9:.1f} GB/s = {rate / median(rates):.0%}"
+            read = shape.top_k * expert_bytes
+            shares = [read / each / rate for each, rate in zip(seconds["ours"], rates, strict=True)]
+            cell += f", {read / ours / 1e9:.1f} of {median(rates) / 1e9:.1f} GB/s"
+            cell += f", share {median(shares):.0%} ({min(shares):.0%}-{max(shares):.0%})"
         if "kt-kernel" in arms:
             cell += f", {median(seconds['kt-kernel']) / ours:.2f}x kt-kernel"
         cells.append(cell)

@@ -11,6 +11,8 @@ from typing import Any
 import torch
 from lsg_engine.store import HostStore
 
+from benchmarks.rig import Bind
+
 # Its AVX2 classes, with their bits and group size. It has none for FP16.
 _KERNELS = {
     "bf16": ("AVX2BF16_MOE", 0, 0),
@@ -35,7 +37,7 @@ def _engine(threads: int) -> tuple[Any, Any]:
         os.sched_setaffinity(0, own)
 
 
-def kt_forward(store: HostStore, top_k: int, threads: int) -> Callable[..., torch.Tensor] | None:
+def bind_kt(store: HostStore, top_k: int, threads: int) -> Bind | None:
     spec, format = store.spec, store.spec.format
     if format.name not in _KERNELS:
         return None
@@ -61,10 +63,14 @@ def kt_forward(store: HostStore, top_k: int, threads: int) -> Callable[..., torc
     pool.submit(moe.load_weights_task(identity.data_ptr()))
     pool.sync()
 
-    def forward(x: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor, _held: Any = held) -> torch.Tensor:
-        count, wide, out = torch.tensor([len(x)], dtype=torch.int32), ids.long(), torch.empty_like(x)
-        # Called directly: through its queue, a third thread would spin on our two cores.
-        moe.forward(count.data_ptr(), top_k, wide.data_ptr(), weights.data_ptr(), x.data_ptr(), out.data_ptr(), False)
-        return out
+    def bind(x: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor) -> tuple[Callable[[], object], torch.Tensor]:
+        count, wide, out = torch.tensor([len(x)], dtype=torch.int32), ids.long(), torch.zeros_like(x)
+        arguments = count.data_ptr(), top_k, wide.data_ptr(), weights.data_ptr(), x.data_ptr(), out.data_ptr(), False
 
-    return forward
+        # Called directly: through its queue, a third thread would spin on our two cores.
+        def call(_alive: Any = (held, count, wide)) -> None:
+            moe.forward(*arguments)
+
+        return call, out
+
+    return bind

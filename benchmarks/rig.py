@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,9 @@ from lsg_engine.build import CXX_FLAGS, build_library, load_library
 from lsg_engine.placement import Placement
 from lsg_engine.spec import ExpertSpec, ExpertWeights
 from lsg_engine.store import HostStore
+
+# From rows, ids and weights to the native call that computes them, and the tensor that it fills.
+Bind = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], tuple[Callable[[], object], torch.Tensor]]
 
 
 class Shape(NamedTuple):

@@ -8,6 +8,8 @@ import torch
 from lsg_engine import placement
 from lsg_engine.cpu import Workers
 from lsg_engine.gpu.experts import DECODE_TILES, PREFILL_TILES
+from lsg_engine.spec import ExpertSpec
+from lsg_engine.store import HostStore
 
 from tests.engine.pool.test_runtime import NEEDS_GPU, ROUNDING, Rig
 from tests.support.experts import FORMATS, error_against_float64, random_batch
@@ -58,6 +60,16 @@ def test_prefill_streams_the_experts_that_are_not_in_slots(rig, name):
         assert len(pool.step(ids)) == 4
     assert pool.counters.misses == 0
     assert pool.runtime.pool_report()["prefill_buffer_bytes"] <= 2**20
+
+
+def test_memory_that_cannot_be_pinned_is_a_clear_error(rig):
+    runtime = rig().runtime
+    store = HostStore(ExpertSpec(64, 64, FORMATS["bf16"]), 2)
+    runtime.reserve(store)
+    store.fragments = [store.fragments[0][1]]  # CUDA refuses to pin a part again, as it does when memory runs out.
+    with pytest.raises(MemoryError, match=r"cannot pin more than .*ulimit"):
+        runtime.reserve(store)
+    assert torch.ones(1, device="cuda").add(1).item() == 2
 
 
 def test_a_dead_cpu_side_is_an_error_and_not_a_hang():
