@@ -84,7 +84,7 @@ class Runtime:
         return ("direct" if self.settings.pool_no_stage else "staged") if self.settings.pool_slots else None
 
     def pool_report(self) -> dict[str, Any] | None:
-        """Makes no CUDA call and takes no lock, so any thread may ask at any time."""
+        """Makes no CUDA call and waits for no step, so any thread may ask at any time."""
         if self.pool is None or not self.settings.pool_slots:
             return None
         counters = self.pool.counters()

@@ -1,6 +1,7 @@
 """A rank's pool: every layer's slots, and the native planner and fill thread behind them."""
 
 import ctypes
+import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -59,6 +60,8 @@ class Pool:
             _pcie_share(settings) if link else 0,
             *(policy or Policy()),
         )
+        self._counters = (ctypes.c_int64 * len(Counters._fields))()
+        self._closing = threading.Lock()
         self._handle = self._native.lsg_pool_create(options, link, self.mailbox.memory.data_ptr())
 
     def add_layer(self, cpu: CpuExperts, slots: Slots) -> int:
@@ -108,8 +111,11 @@ class Pool:
             raise RuntimeError("the pool's fills did not land within LSG_STALL_SECONDS")
 
     def counters(self) -> Counters:
-        self._native.lsg_pool_counters(self._handle, values := (ctypes.c_int64 * len(Counters._fields))())
-        return Counters(*values)
+        """Any thread may ask, and a closed pool gives the last that it gave."""
+        with self._closing:
+            if self._handle:
+                self._native.lsg_pool_counters(self._handle, self._counters)
+            return Counters(*self._counters)
 
     @property
     def slot_bytes(self) -> int:
@@ -117,8 +123,9 @@ class Pool:
 
     def close(self) -> None:
         self.stop_listening()
-        self._native.lsg_pool_destroy(self._handle)
-        self._handle = None
+        with self._closing:
+            self._native.lsg_pool_destroy(self._handle)
+            self._handle = None
 
     def _ring(self, expert_bytes: int) -> torch.Tensor:
         if expert_bytes not in self._rings:

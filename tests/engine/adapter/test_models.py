@@ -16,9 +16,10 @@ def session():
     from lsg_engine.adapter.session import Rank, Session
 
     session = Session(Rank())
-    session.start(Settings(power_saving=True, pool_slots=4 * (DEVICE == "cuda")), torch.device(DEVICE))
+    session.start(Settings(power_saving=True, pool_slots=4), torch.device(DEVICE))
     yield session
     session.runtime.close()
+    assert session._describe()["pool"]  # Its status thread goes on asking.
 
 
 @pytest.fixture

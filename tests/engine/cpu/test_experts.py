@@ -45,7 +45,7 @@ def test_each_code_counts_at_its_own_value(workers, name, tokens):
     for code in (code for code in range(256) if name != "fp8-block-128" or code & 0x7F != 0x7F):
         codes = store.read(0).down.codes.view(torch.uint8).random_(2) * 128 ^ code  # Either sign.
         if not FORMATS[name].code_values(codes).any():
-            codes[:, 0] += 1  # An error is relative, so the result must not be zero.
+            codes[:, ::2] += 1  # An error is relative, so the result must not be zero.
         store.write_part(0, "down", "codes", codes)
         assert error_against_float64(experts.forward(*batch), store, *batch) < 3 * tolerance(workers), code
 
