@@ -42,8 +42,11 @@ def test_each_code_counts_at_its_own_value(workers, name, tokens):
     """Random weights hardly ever have FP8's subnormals, and a wrong small code would drown among large ones."""
     store = random_store(ExpertSpec(64, 64, FORMATS[name]), 1)
     experts, batch = CpuExperts(workers, store), random_batch(store, tokens, 1)
-    for code in (code for code in range(256) if name != "fp8-block-128" or code & 0x7F != 0x7F):
-        codes = store.read(0).down.codes.view(torch.uint8).random_(2) * 128 ^ code  # Either sign.
+    # FP8's 127 is NaN.
+    signs, count = (0x80, 127) if FORMATS[name].bits == 8 else (0x88, 128)
+    for code in range(count):
+        # Random signs, or all rows would share one sum, which may cancel.
+        codes = store.read(0).down.codes.view(torch.uint8).random_(256) & signs ^ code
         if not FORMATS[name].code_values(codes).any():
             codes[:, ::2] += 1  # An error is relative, so the result must not be zero.
         store.write_part(0, "down", "codes", codes)

@@ -1,0 +1,51 @@
+"""Small quantised models, served whole on a GPU. Stock SGLang cannot start the first two without one."""
+
+from importlib.metadata import version
+
+import pytest
+import torch
+
+from tests.engine.pool.test_runtime import NEEDS_GPU
+from tests.support import tiny_models
+from tests.support.serving import Served
+
+pytestmark = [pytest.mark.server, NEEDS_GPU]
+RECIPE = """
+schema: 1
+engine: hybrid@{release}
+model: {{path: .}}
+env: {{LK_POOL_SLOTS: 8, LK_THREADS: 2, LK_POWER_SAVING: 1, LK_GPU_PREFILL_MIN_TOKENS: 32, TORCHDYNAMO_DISABLE: 1}}
+args:
+  skip-tokenizer-init: true
+  attention-backend: triton
+  sampling-backend: pytorch
+  cuda-graph-backend-prefill: disabled
+  context-length: 512
+  max-total-tokens: 2048
+  max-running-requests: 2
+  mem-fraction-static: 0.5
+"""
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (tiny_models.glm_5_2, {}),
+        (tiny_models.gpt_oss, {}),
+        (tiny_models.qwen3, {}),
+        (tiny_models.qwen3, {"fp8": False}),
+    ],
+)
+def test_prefill_and_decode_match_transformers(write, tmp_path, model, options):
+    reference = model(tmp_path, **options)
+    prompt = torch.randint(2, tiny_models.VOCABULARY - 1, (48,)).tolist()  # SGLang reports the last id as 0.
+    sampling = {"max_new_tokens": 32, "temperature": 0, "ignore_eos": True}
+    request = {"input_ids": prompt, "return_logprob": True, "logprob_start_len": 0, "sampling_params": sampling}
+    with Served(write(RECIPE.format(release=version("sglang")), whole=False)) as served:
+        answer = served.ready().ask("/generate", request)["meta_info"]
+    found, tokens, _ = zip(*answer["input_token_logprobs"][1:], *answer["output_token_logprobs"], strict=True)
+    with torch.no_grad():
+        want = reference(torch.tensor([[prompt[0], *tokens]])).logits[0].log_softmax(-1)[range(len(tokens)), tokens]
+    gaps = (torch.tensor(found) - want).abs()
+    print(model.__name__, options, "mean gaps", prefill := gaps[:47].mean(), decode := gaps[47:].mean())
+    assert max(prefill, decode) < 0.1  # With its experts zeroed, the Qwen3 model gives 0.7.
