@@ -15,12 +15,20 @@ _SILU, _GELU, _GELU_TANH, _SWIGLU_OAI, _SILU_THEN_CLAMP, _ = map(tl.constexpr, r
 
 
 @triton.jit
-def _part(expert, offsets, index: tl.constexpr):
+def _part(expert: tl.tensor, offsets: tl.tensor, index: tl.constexpr) -> tl.tensor:
     return expert + tl.multiple_of(tl.load(offsets + index), 64)
 
 
 @triton.jit
-def _finish(sums, expert, offsets, rows, height, GLOBAL_SCALE: tl.constexpr, BIAS: tl.constexpr):
+def _finish(
+    sums: tl.tensor,
+    expert: tl.tensor,
+    offsets: tl.tensor,
+    rows: tl.tensor,
+    height: tl.tensor,
+    GLOBAL_SCALE: tl.constexpr,
+    BIAS: tl.constexpr,
+) -> tl.tensor:
     if GLOBAL_SCALE:
         sums *= tl.load(_part(expert, offsets, 2).to(tl.pointer_type(tl.float32)))
     if BIAS:
@@ -30,7 +38,7 @@ def _finish(sums, expert, offsets, rows, height, GLOBAL_SCALE: tl.constexpr, BIA
 
 
 @triton.jit
-def _activate(gate, up, alpha, limit, KIND: tl.constexpr):
+def _activate(gate: tl.tensor, up: tl.tensor, alpha: tl.tensor, limit: tl.tensor, KIND: tl.constexpr) -> tl.tensor:
     clamped_up = tl.minimum(tl.maximum(up, -limit), limit)
     clamped_gate = tl.minimum(gate, limit)
     if KIND == _SILU:
@@ -50,15 +58,15 @@ def _activate(gate, up, alpha, limit, KIND: tl.constexpr):
 
 @triton.jit(do_not_specialize=["top_k"], do_not_specialize_on_alignment=["blocks", "order"])
 def gate_and_up(
-    x,
-    inner,
-    slots,
-    table,
-    blocks,
-    order,
-    top_k,
-    alpha,
-    limit,
+    x: tl.tensor,
+    inner: tl.tensor,
+    slots: tl.tensor,
+    table: tl.tensor,
+    blocks: tl.tensor,
+    order: tl.tensor,
+    top_k: tl.tensor,
+    alpha: tl.tensor,
+    limit: tl.tensor,
     KIND: tl.constexpr,
     DECODE: tl.constexpr,
     BLOCKS: tl.constexpr,
@@ -71,7 +79,7 @@ def gate_and_up(
     PAIRS: tl.constexpr,
     ROWS: tl.constexpr,
     WIDTH: tl.constexpr,
-):
+) -> None:
     block = blocks + 3 * tl.program_id(1)
     expert = slots + tl.load(block).to(tl.int64) * SLOT_BYTES
     start, count = tl.load(block + 1), tl.load(block + 2)
@@ -102,13 +110,13 @@ def gate_and_up(
 
 @triton.jit(do_not_specialize_on_alignment=["blocks", "order", "weights"])
 def down(
-    inner,
-    pair_out,
-    slots,
-    table,
-    blocks,
-    order,
-    weights,
+    inner: tl.tensor,
+    pair_out: tl.tensor,
+    slots: tl.tensor,
+    table: tl.tensor,
+    blocks: tl.tensor,
+    order: tl.tensor,
+    weights: tl.tensor,
     FRAGMENTS: tl.constexpr,
     DECODE: tl.constexpr,
     BLOCKS: tl.constexpr,
@@ -121,7 +129,7 @@ def down(
     PAIRS: tl.constexpr,
     ROWS: tl.constexpr,
     WIDTH: tl.constexpr,
-):
+) -> None:
     block = blocks + 3 * tl.program_id(1)
     expert = slots + tl.load(block).to(tl.int64) * SLOT_BYTES
     start, count = tl.load(block + 1), tl.load(block + 2)
@@ -148,7 +156,7 @@ def down(
 
 
 @triton.jit
-def make_blocks(places, starts, blocks):
+def make_blocks(places: tl.tensor, starts: tl.tensor, blocks: tl.tensor) -> None:
     """From (expert, slot) in pinned memory. A copy would queue on the link behind the weights; this read does not."""
     index = tl.program_id(0)
     expert = tl.load(places + 2 * index)

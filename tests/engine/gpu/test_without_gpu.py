@@ -1,5 +1,6 @@
 import ast
 import os
+import shutil
 import subprocess
 import sys
 
@@ -7,7 +8,7 @@ import pytest
 import torch
 import triton
 from lsg_engine.formats import FORMATS
-from lsg_engine.gpu import kernels
+from lsg_engine.gpu import kernels, library
 from lsg_engine.gpu.experts import DECODE_TILES, PREFILL_TILES, GpuExperts
 from lsg_engine.layout import ExpertLayout
 from lsg_engine.spec import ExpertSpec
@@ -47,3 +48,8 @@ def test_the_kernels_compile_for_sm80_and_fit_the_smallest_cards(monkeypatch, na
         experts.run(batch, torch.zeros(1, layout.nbytes, dtype=torch.uint8), torch.zeros(1, 3).int(), tiles)
     assert [".target sm_80" in each.asm["ptx"] for each in compiled] == [True] * 4
     assert max(each.metadata.shared for each in compiled) <= 99 * 1024
+
+
+@pytest.mark.skipif(not shutil.which(library.nvcc()), reason="needs nvcc")
+def test_the_hand_off_compiles_for_sm80():
+    assert b"sm_80" in library.compiled((8, 0)).read_bytes()

@@ -14,14 +14,19 @@ struct Activation {
     auto gated = [](Floats value, Floats logit) { return value / (1.f + exp(-logit)); };
     const Floats most = splat(limit), clamped_up = at_least(at_most(up, most), -most);
     switch (kind) {
-      case silu: return gated(gate, gate) * up;
+      case silu:
+        return gated(gate, gate) * up;
       case gelu:
         for (int lane = 0; lane < kLanes; ++lane) gate[lane] *= 0.5f * std::erfc(gate[lane] * -0.70710678f);
         return gate * up;
-      case gelu_tanh: return gated(gate, 1.59576912f * (gate + 0.044715f * gate * gate * gate)) * up;
-      case swiglu_oai: return gate = at_most(gate, most), gated(gate, alpha * gate) * (clamped_up + 1.f);
-      case silu_then_clamp: return at_most(gated(gate, gate), most) * clamped_up;
-      case clamp_then_silu: return gate = at_most(gate, most), gated(gate, gate) * clamped_up;
+      case gelu_tanh:
+        return gated(gate, 1.59576912f * (gate + 0.044715f * gate * gate * gate)) * up;
+      case swiglu_oai:
+        return gate = at_most(gate, most), gated(gate, alpha * gate) * (clamped_up + 1.f);
+      case silu_then_clamp:
+        return at_most(gated(gate, gate), most) * clamped_up;
+      case clamp_then_silu:
+        return gate = at_most(gate, most), gated(gate, gate) * clamped_up;
     }
     return up;
   }

@@ -48,7 +48,10 @@ struct TilePanel : TileRows {
     for (int token = 0; token < product.tokens; token += 32) {
       const char* x = product.activations + int64_t{token} / 16 * steps * kTile;
       const bool two = token + 16 < product.tokens;
-      _tile_zero(0); _tile_zero(1); _tile_zero(2); _tile_zero(3);
+      _tile_zero(0);
+      _tile_zero(1);
+      _tile_zero(2);
+      _tile_zero(3);
       for (int step = 0; step < steps; ++step) {
         if (ahead < end) prefetch<512>(ahead);
         _tile_loadd(4, panel + step * 2 * kTile, 64);
@@ -62,7 +65,10 @@ struct TilePanel : TileRows {
         _tile_dpbf16ps(3, 5, 7);
       }
       Bits sums[4][16];
-      _tile_stored(0, sums[0], 64); _tile_stored(1, sums[1], 64); _tile_stored(2, sums[2], 64); _tile_stored(3, sums[3], 64);
+      _tile_stored(0, sums[0], 64);
+      _tile_stored(1, sums[1], 64);
+      _tile_stored(2, sums[2], 64);
+      _tile_stored(3, sums[3], 64);
       asm volatile("" : : "r"(sums) : "memory");
       for (int tile = 0; tile < (two ? 4 : 2); ++tile) {
         transpose(sums[tile]);

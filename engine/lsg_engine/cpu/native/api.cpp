@@ -46,8 +46,8 @@ Experts* lsg_experts_create(Workspace* space, const char* format, const ExpertsI
 }
 void lsg_experts_destroy(Experts* experts) { delete experts; }
 
-int lsg_experts_forward(Experts* experts, const char* x, const int32_t* ids, const float* weights, int tokens, int top_k,
-                        float* out) {
+int lsg_experts_forward(Experts* experts, const char* x, const int32_t* ids, const float* weights, int tokens,
+                        int top_k, float* out) {
   return guarded(experts->space(), [&] { experts->forward(x, ids, weights, tokens, top_k, out); });
 }
 

@@ -10,7 +10,8 @@ inline uint16_t round_to_bf16(float value) {
   return value != value ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
 
-inline void dense(Workspace& space, Chooser choose, const Matrix& matrix, const char* x, int all_tokens, uint16_t* out) {
+inline void dense(Workspace& space, Chooser choose, const Matrix& matrix, const char* x, int all_tokens,
+                  uint16_t* out) {
   constexpr int kTokens = 96;  // as many as stay in L2 while the rows pass by
   for (int64_t done = 0; done < all_tokens; done += kTokens) {
     const int tokens = std::min<int>(kTokens, all_tokens - done);
@@ -25,7 +26,8 @@ inline void dense(Workspace& space, Chooser choose, const Matrix& matrix, const 
       const int first = index * kMaxRows, count = std::min(kMaxRows, matrix.rows - first);
       Workspace::Private& own = space.of_worker[worker];
       float* results = own.first.get<float>();
-      method.multiply({matrix, first, count, prepared, tokens, results, matrix.place(first + count), own.scratch.get()});
+      method.multiply(
+          {matrix, first, count, prepared, tokens, results, matrix.place(first + count), own.scratch.get()});
       for (int token = 0; token < tokens; ++token)
         for (int r = 0; r < count; ++r)
           out[(done + token) * matrix.rows + first + r] = round_to_bf16(results[token * kMaxRows + r]);

@@ -8,7 +8,9 @@
 namespace lsg {
 
 // Byte offsets in an expert's record; negative for a part that the format lacks.
-struct MatrixInfo { int64_t codes, scales, global_scale, bias; };
+struct MatrixInfo {
+  int64_t codes, scales, global_scale, bias;
+};
 
 struct FragmentInfo {
   const char* base;
@@ -148,7 +150,8 @@ class Experts {
     const char* record = fragment.base + each.expert * fragment.record_bytes;
     const Matrix gate = matrix(record, fragment.gate, fragment.size, info_.hidden);
     const Matrix up = matrix(record, fragment.up, fragment.size, info_.hidden);
-    const Place next = gate.place((index + 1) % per_expert * task_rows_, (later.expert - each.expert) * fragment.record_bytes);
+    const Place next =
+        gate.place((index + 1) % per_expert * task_rows_, (later.expert - each.expert) * fragment.record_bytes);
 
     Workspace::Private& own = space_.of_worker[worker];
     float *gates = own.first.get<float>(), *ups = own.second.get<float>();
@@ -176,7 +179,8 @@ class Experts {
       const Group &each = groups_[index], &later = groups_[(index + 1) % groups_.size()];
       const char* record = fragment.base + each.expert * fragment.record_bytes;
       const Matrix weights = matrix(record, fragment.down, info_.hidden, fragment.size);
-      const Place next = weights.place(index + 1 < groups_.size() ? first : first + count, (later.expert - each.expert) * fragment.record_bytes);
+      const Place next = weights.place(index + 1 < groups_.size() ? first : first + count,
+                                       (later.expert - each.expert) * fragment.record_bytes);
       const char* x = space_.prepared.get() + inner_at_[fragment_index * groups_.size() + index];
       each.method->multiply({weights, first, count, x, each.count, results, next, own.scratch.get()});
       const Finish finish(record, fragment.down, first, count);
@@ -196,17 +200,28 @@ class Experts {
       if (info.global_scale >= 0) std::memcpy(&scale, record + info.global_scale, sizeof scale);
       if (info.bias >= 0) std::memcpy(bias, record + info.bias + sizeof(float) * first, sizeof(float) * count);
     }
-    Floats operator()(const float* products, int r) const { return fma(load(products + r), splat(scale), load(bias + r)); }
+    Floats operator()(const float* products, int r) const {
+      return fma(load(products + r), splat(scale), load(bias + r));
+    }
     float scale = 1, bias[kMaxRows] = {};
   };
 
   Matrix matrix(const char* record, const MatrixInfo& part, int rows, int cols) const {
-    return {record + part.codes, part.scales < 0 ? nullptr : record + part.scales, int64_t{cols} * info_.bits / 8, rows, cols,
-            info_.block_rows ? info_.block_rows : rows, info_.block_cols ? info_.block_cols : cols, info_.half_scales != 0, info_.scale_bytes};
+    return {record + part.codes,
+            part.scales < 0 ? nullptr : record + part.scales,
+            int64_t{cols} * info_.bits / 8,
+            rows,
+            cols,
+            info_.block_rows ? info_.block_rows : rows,
+            info_.block_cols ? info_.block_cols : cols,
+            info_.half_scales != 0,
+            info_.scale_bytes};
   }
 
   int tasks(int rows) const { return (rows + task_rows_ - 1) / task_rows_; }
-  float* inner(int fragment, int pair) { return space_.inner.get<float>() + (fragment * tokens_.size() + pair) * inner_apart_; }
+  float* inner(int fragment, int pair) {
+    return space_.inner.get<float>() + (fragment * tokens_.size() + pair) * inner_apart_;
+  }
 
   Workspace& space_;
   const Chooser choose_;

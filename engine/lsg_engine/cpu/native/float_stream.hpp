@@ -36,8 +36,8 @@ struct FloatStream : FloatRows {
       auto add = [&](int i, const char* codes) __attribute__((always_inline)) {
         Floats weights[Format::kVectors];
         Format::load(codes, weights);
-        LSG_EACH(v, Format::kVectors) LSG_EACH(t, kTokens)
-          sums[t][i] = fma(weights[v], load(x + t * apart + col + v * kLanes), sums[t][i]);
+        LSG_EACH(v, Format::kVectors)
+          LSG_EACH(t, kTokens) sums[t][i] = fma(weights[v], load(x + t * apart + col + v * kLanes), sums[t][i]);
       };
       const int end = std::min(matrix.cols, col + matrix.block_cols);
       for (; col + kStep <= end; col += kStep) {
@@ -49,8 +49,9 @@ struct FloatStream : FloatRows {
           add(i, Padded<kStepBytes>(rows[i] + col * Format::kBytes, (end - col) * Format::kBytes).bytes);
         col = end;
       }
-      LSG_EACH(t, kTokens) LSG_EACH(i, kRowGroup)
-        totals[t][i] = Format::kScaled ? fma(sums[t][i], splat(scales[i][block]), totals[t][i]) : sums[t][i];
+      LSG_EACH(t, kTokens)
+        LSG_EACH(i, kRowGroup)
+          totals[t][i] = Format::kScaled ? fma(sums[t][i], splat(scales[i][block]), totals[t][i]) : sums[t][i];
     }
     store_sums(totals, product.out + token * kMaxRows + r, Format::kFactor);
   }

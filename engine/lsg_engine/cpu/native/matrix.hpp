@@ -39,8 +39,8 @@ struct Product {
   const char* activations;  // as `prepare` left them
   int tokens;
   float* out;
-  Place next;        // what this thread will probably read afterwards
-  char* scratch;     // scratch_bytes(cols), aligned to 64
+  Place next;     // what this thread will probably read afterwards
+  char* scratch;  // scratch_bytes(cols), aligned to 64
 
   // Past the last row, a group repeats it.
   int row_index(int r) const { return first + std::min(r, count - 1); }

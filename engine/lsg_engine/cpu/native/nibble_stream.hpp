@@ -108,7 +108,8 @@ struct NibbleStream : IntegerRows {
     const float* scales[kRowGroup];
     LSG_EACH(i, kRowGroup) {
       rows[i] = matrix.row(product.row_index(r + i));
-      scales[i] = reinterpret_cast<const float*>(product.scratch) + (product.row_index(r + i) - product.first) * matrix.scales_a_row;
+      scales[i] = reinterpret_cast<const float*>(product.scratch) +
+                  (product.row_index(r + i) - product.first) * matrix.scales_a_row;
     }
     Floats sums[kTokens][kRowGroup] = {};
     int col = 0;
@@ -136,7 +137,8 @@ struct NibbleStream : IntegerRows {
     const char* codes = matrix.row(row) + col / 2;
     for (int done = 0; done < count; done += 16) {
       const __m128i packed = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(codes + done / 2));
-      __m128i levels = _mm_shuffle_epi8(Format::levels(), _mm_unpacklo_epi8(packed, _mm_srli_epi16(packed, 4)) & _mm_set1_epi8(15));
+      __m128i levels =
+          _mm_shuffle_epi8(Format::levels(), _mm_unpacklo_epi8(packed, _mm_srli_epi16(packed, 4)) & _mm_set1_epi8(15));
       const Floats scale = splat(scales[((col + done) >> shift) - first] * Format::kFactor);
       for (int lane = 0; lane < 16; lane += kLanes, levels = _mm_srli_si128(levels, 8))
         store(out + done + lane, LSG_SIMD(cvtepi32_ps)(LSG_SIMD(cvtepi8_epi32)(levels)) * scale);

@@ -26,7 +26,8 @@ struct FloatPanel : FloatRows {
 
  private:
   template <int kTokens>
-  static void tokens(const Product& product, int r, int token, int col, int width, const char*& ahead, const char* end) {
+  static void tokens(const Product& product, int r, int token, int col, int width, const char*& ahead,
+                     const char* end) {
     const float* panel = reinterpret_cast<const float*>(product.scratch);
     const int64_t apart = stride(product.matrix.cols);
     for (; token + kTokens <= product.tokens; token += kTokens) {

@@ -24,7 +24,9 @@ LSG_INLINE Floats spread(const float* from, Bits index) {
   return _mm512_permutexvar_ps(index, _mm512_castps256_ps512(_mm256_loadu_ps(from)));
 }
 LSG_INLINE Floats gather(const float* from, Bits index) { return _mm512_i32gather_ps(index, from, 4); }
-LSG_INLINE Bits load_first_words(const void* from, int count) { return _mm512_maskz_loadu_epi32((1 << count) - 1, from); }
+LSG_INLINE Bits load_first_words(const void* from, int count) {
+  return _mm512_maskz_loadu_epi32((1 << count) - 1, from);
+}
 LSG_INLINE __m256 fold(Floats v) { return _mm512_castps512_ps256(v) + _mm512_extractf32x8_ps(v, 1); }
 LSG_INLINE __m256i load_shorts(const void* from) { return _mm256_loadu_si256(static_cast<const __m256i*>(from)); }
 LSG_INLINE __m128i load_bytes(const void* from) { return _mm_loadu_si128(static_cast<const __m128i*>(from)); }
@@ -80,7 +82,9 @@ LSG_INLINE void load_e4m3(const void* from, Floats& first, Floats& second) {
 }
 
 #ifdef __AVX512BF16__
-LSG_INLINE Bits to_bf16(const float* from) { return reinterpret_cast<Bits>(_mm512_cvtne2ps_pbh(load(from + 16), load(from))); }
+LSG_INLINE Bits to_bf16(const float* from) {
+  return reinterpret_cast<Bits>(_mm512_cvtne2ps_pbh(load(from + 16), load(from)));
+}
 LSG_INLINE Floats add_pairs(Floats sums, Bits a, Bits b) {
   return _mm512_dpbf16_ps(sums, reinterpret_cast<__m512bh>(a), reinterpret_cast<__m512bh>(b));
 }

@@ -18,17 +18,23 @@ class Buffer {
     return get<T>();
   }
   template <typename T = char>
-  T* get() { return reinterpret_cast<T*>(lines_.data()); }
+  T* get() {
+    return reinterpret_cast<T*>(lines_.data());
+  }
 
  private:
-  struct alignas(64) Line { char bytes[64]; };
+  struct alignas(64) Line {
+    char bytes[64];
+  };
   std::vector<Line> lines_;
 };
 
 struct Workspace {
   static constexpr int kMaxTokens = 1024;  // a longer batch goes in pieces, which bounds these buffers
 
-  struct Private { Buffer scratch, first, second, sums; };
+  struct Private {
+    Buffer scratch, first, second, sums;
+  };
 
   Workspace(const Seat* seats, int size, bool power_saving, double patience)
       : of_worker(size), team(seats, size, power_saving, patience) {}

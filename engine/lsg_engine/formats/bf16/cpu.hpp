@@ -34,7 +34,8 @@ struct Bf16Stream {
       ahead.advance<kRowGroup * 64>();
       LSG_EACH(i, kRowGroup) add(i, load_bits(rows[i] + at));
     }
-    if (at < bytes) LSG_EACH(i, kRowGroup) add(i, _mm512_maskz_loadu_epi16((1u << (bytes - at) / 2) - 1, rows[i] + at));
+    if (at < bytes)
+      LSG_EACH(i, kRowGroup) add(i, _mm512_maskz_loadu_epi16((1u << (bytes - at) / 2) - 1, rows[i] + at));
     store_sums(sums, product.out + token * kMaxRows + r);
   }
 };

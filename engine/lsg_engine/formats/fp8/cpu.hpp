@@ -16,7 +16,7 @@ struct ShiftedFp8 {
   // out[v] has every fourth code, from the v-th.
   static LSG_INLINE void load(const char* codes, Floats (&out)[kVectors]) {
     const Bits bytes = load_bits(codes), fields = _mm256_set1_epi32(0x87F00000);
-        const Bits even = _mm256_maddubs_epi16(_mm256_set1_epi16(16), bytes), odd = _mm256_srai_epi16(bytes, 4);
+    const Bits even = _mm256_maddubs_epi16(_mm256_set1_epi16(16), bytes), odd = _mm256_srai_epi16(bytes, 4);
     out[0] = as_floats(_mm256_slli_epi32(even, 16) & fields), out[1] = as_floats(_mm256_slli_epi32(odd, 16) & fields);
     out[2] = as_floats(even & fields), out[3] = as_floats(odd & fields);
   }
@@ -28,7 +28,8 @@ struct ShiftedFp8Stream : FloatStream<ShiftedFp8> {
       float* out = reinterpret_cast<float*>(prepared + prepared_bytes(token, cols));
       for (int col = 0; col < cols; col += kStep)
         LSG_EACH(v, 4)
-          store(out + col + v * kLanes, gather(rows[token] + col + v, _mm256_slli_epi32(lane_numbers(), 2)) * ShiftedFp8::kGain);
+          store(out + col + v * kLanes,
+                gather(rows[token] + col + v, _mm256_slli_epi32(lane_numbers(), 2)) * ShiftedFp8::kGain);
     }
   }
 };

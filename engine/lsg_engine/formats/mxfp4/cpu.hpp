@@ -11,7 +11,9 @@ struct Mxfp4 {
   static LSG_INLINE __m128i levels() { return e2m1_levels(); }
 
   static LSG_INLINE void load_scales(const Matrix&, const char* scales, Floats& first, Floats& second) {
-    auto power = [](const char* from) { return as_floats(LSG_SIMD(slli_epi32)(LSG_SIMD(cvtepu8_epi32)(load_bytes(from)), 23)); };
+    auto power = [](const char* from) {
+      return as_floats(LSG_SIMD(slli_epi32)(LSG_SIMD(cvtepu8_epi32)(load_bytes(from)), 23));
+    };
     first = power(scales), second = power(scales + kLanes);
   }
 

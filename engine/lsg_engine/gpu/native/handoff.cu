@@ -96,7 +96,8 @@ __global__ void combine(Mailbox* mailbox, const DeviceState* state, const int32_
   for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < tokens * hidden; i += gridDim.x * blockDim.x) {
     float sum = from_cpu ? read_host(mailbox->out + i) : 0.f;
     for (int pair = i / hidden * top_k, end = pair + top_k; pair < end; ++pair)
-      if (slot_of_pair[pair] >= 0) sum += static_cast<float>(pair_out[static_cast<int64_t>(pair) * hidden + i % hidden]);
+      if (slot_of_pair[pair] >= 0)
+        sum += static_cast<float>(pair_out[static_cast<int64_t>(pair) * hidden + i % hidden]);
     out[i] = static_cast<T>(sum);
   }
 }
@@ -111,9 +112,10 @@ int lsg_gpu_state_bytes() { return sizeof(DeviceState); }
 int lsg_gpu_request(cudaStream_t stream, Mailbox* mailbox, void* state, int layer, int tokens, int top_k,
                     int rows_per_request, int hidden, const uint16_t* x, const int32_t* ids, const float* weights,
                     int32_t* plan, uint64_t patience_ns) {
-  request_plan<<<1, tokens > 2 ? 1024 : 256, 0, stream>>>(mailbox, static_cast<DeviceState*>(state),
-                                                          {layer, tokens, top_k, rows_per_request}, x, tokens * hidden,
-                                                          ids, weights, plan, patience_ns);
+  const int threads = tokens > 2 ? 1024 : 256;
+  request_plan<<<1, threads, 0, stream>>>(mailbox, static_cast<DeviceState*>(state),
+                                          {layer, tokens, top_k, rows_per_request}, x, tokens * hidden, ids, weights,
+                                          plan, patience_ns);
   return cudaGetLastError();
 }
 

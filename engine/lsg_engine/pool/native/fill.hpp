@@ -104,8 +104,10 @@ class Filler {
     int error = 0;
     for (const Fragment& fragment : *fill.fragments) {
       const char* from = fragment.base + fill.expert * fragment.bytes;
-      if (staging) std::memcpy(staging + offset, from, fragment.bytes);
-      else error |= link_.copy(link_.context, fill.slot + offset, from, fragment.bytes);
+      if (staging)
+        std::memcpy(staging + offset, from, fragment.bytes);
+      else
+        error |= link_.copy(link_.context, fill.slot + offset, from, fragment.bytes);
       offset += fragment.bytes;
     }
     if (staging) error |= link_.copy(link_.context, fill.slot, staging, offset);

@@ -12,10 +12,10 @@ constexpr int kBlockRows = 16;       // pairs of one slot that the device comput
 struct PlanLayout {
   int pairs;
   static constexpr int cpu_pairs = 0, fetch_count = 1;
-  constexpr int slot_of_pair() const { return 4; }          // -1 unless the device computes the pair
-  constexpr int order() const { return 4 + pairs; }         // the device's pairs, grouped by slot
-  constexpr int blocks() const { return 4 + 2 * pairs; }    // (slot, start in order, count); count 0 is unused
-  constexpr int fetches() const { return 4 + 5 * pairs; }   // (expert, slot) to copy before computing
+  constexpr int slot_of_pair() const { return 4; }         // -1 unless the device computes the pair
+  constexpr int order() const { return 4 + pairs; }        // the device's pairs, grouped by slot
+  constexpr int blocks() const { return 4 + 2 * pairs; }   // (slot, start in order, count); count 0 is unused
+  constexpr int fetches() const { return 4 + 5 * pairs; }  // (expert, slot) to copy before computing
   constexpr int size() const { return 4 + 7 * pairs; }
 };
 

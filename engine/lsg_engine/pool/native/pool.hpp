@@ -134,12 +134,9 @@ class Pool {
   }
 
   SplitRules rules() const {
-    return {options_.decode != 0,
-            options_.verify_resident != 0,
-            options_.verify_pump != 0,
-            options_.pcie_share < 0 ? balance_.share() : options_.pcie_share,
-            options_.fill_margin,
-            fill_budget()};
+    return {options_.decode != 0,      options_.verify_resident != 0,
+            options_.verify_pump != 0, options_.pcie_share < 0 ? balance_.share() : options_.pcie_share,
+            options_.fill_margin,      fill_budget()};
   }
 
   void compute(Layer& layer, const Request& request) {
