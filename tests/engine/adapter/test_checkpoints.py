@@ -1,10 +1,12 @@
 """SGLang's own FusedMoE layer, quantisation configs and weight loaders, on random checkpoint tensors."""
 
+import psutil
 import pytest
 import torch
 from lsg_engine.formats import WHOLE, Fp8, Int4, Mxfp4, Nvfp4
 from lsg_engine.settings import Settings
 from lsg_engine.spec import Activation, ExpertSpec
+from lsg_engine.store import HostStore
 
 from tests.support.experts import error_against_float64, random_batch, random_store
 
@@ -98,7 +100,7 @@ def make_layer():
     session = Session(Rank())
     session.start(Settings(), torch.device("cpu"))
 
-    def make(config, rank=0, ranks=1, fp4_experts=False, **options):
+    def make(config, rank=0, ranks=1, fp4_experts=False, shape=(EXPERTS, HIDDEN, INNER), **options):
         quantization = QUANTIZATION_METHODS[config["quant_method"]].from_config(dict(config))
         quantization.is_fp4_experts = fp4_experts  # As SGLang's model loader sets it.
         sharding = {f"{group}_size": ranks for group in ("tp", "attn_tp", "moe_tp")}
@@ -106,15 +108,15 @@ def make_layer():
         with get_parallel().override(moe_ep_size=1, moe_ep_rank=0, **sharding):
             options |= {"params_dtype": torch.bfloat16, "prefix": "model.layers.0.mlp.experts", "top_k": 2}
             method = HybridExperts(session)
-            return FusedMoE(EXPERTS, HIDDEN, INNER, 0, quant_config=quantization, quant_method=method, **options)
+            return FusedMoE(*shape, 0, quant_config=quantization, quant_method=method, **options)
 
     with get_context().override_server_args(device="cpu"):
         yield make
 
 
 def load(layer, store, tensors_of):
-    for expert in range(EXPERTS):
-        weights = store.read(expert)
+    for expert in range(layer.num_experts):
+        weights = store.read(expert % store.experts)
         for matrix, shard, source in ("w13", "w1", weights.gate), ("w13", "w3", weights.up), ("w2", "w2", weights.down):
             for name, tensor in tensors_of(source).items():
                 parameter = getattr(layer, f"{matrix}_{name}")
@@ -143,6 +145,19 @@ def test_a_layer_loads_and_matches_the_reference(make_layer, name, ranks):
     first = store.read(0)
     on_disk = EXPERTS * sum(each.nbytes for m in (first.gate, first.up, first.down) for each in tensors_of(m).values())
     assert stored <= 1.1 * on_disk
+
+
+@pytest.mark.parametrize(("name", "hidden", "inner"), [("deepseek-v4.1", 5120, 2304), ("glm-5.2", 6144, 2048)])
+def test_a_layer_of_real_size_takes_no_more_ram_than_disk(make_layer, name, hidden, inner):
+    format, config, tensors_of = CHECKPOINTS[name]
+    store, experts = HostStore(ExpertSpec(hidden, inner, format), 1), 64
+    first = store.read(0)
+    on_disk = experts * sum(each.nbytes for m in (first.gate, first.up, first.down) for each in tensors_of(m).values())
+    before = psutil.Process().memory_info().rss
+    layer = make_layer(config, fp4_experts=name == "deepseek-v4.1", shape=(experts, hidden, inner))
+    load(layer, store, tensors_of)
+    print(ratio := (psutil.Process().memory_info().rss - before) / on_disk)
+    assert ratio <= 1.1
 
 
 def test_what_the_engine_cannot_run_is_refused_by_name(make_layer):
