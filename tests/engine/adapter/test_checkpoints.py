@@ -160,6 +160,14 @@ def test_a_layer_of_real_size_takes_no_more_ram_than_disk(make_layer, name, hidd
     assert ratio <= 1.1
 
 
+@pytest.mark.parametrize(
+    ("options", "activation"),
+    [({"activation": "gelu"}, Activation("gelu")), ({"gemm1_clamp_limit": 7}, Activation("silu_then_clamp", limit=7))],
+)
+def test_a_layers_options_choose_its_activation(make_layer, options, activation):
+    assert make_layer(FP8, **options).quant_method.store.spec.activation == activation
+
+
 def test_what_the_engine_cannot_run_is_refused_by_name(make_layer):
     with pytest.raises(ValueError, match="apply_router_weight_on_input"):
         make_layer(FP8, apply_router_weight_on_input=True)

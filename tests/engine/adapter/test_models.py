@@ -1,5 +1,7 @@
 """SGLang's own model classes, loaded from small checkpoints by its own loader. Only their MoE blocks are run."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 from lsg_engine.settings import Settings
@@ -123,6 +125,16 @@ def test_deepseek_v4_1s_experts_match_their_definition(load, tmp_path):
     found = experts(x.to(DEVICE), StandardTopKOutput(weights.to(DEVICE), ids.int().to(DEVICE), None))
     scaling = 1.5 if DEVICE == "cuda" else 1  # Off CUDA, the block around the experts applies it.
     assert errors(found, scaling * want).max() < 0.015
+
+
+@pytest.mark.parametrize(("format", "loss"), [("fp8", 0.06), ("int4", 0.2), ("nvfp4", 0.2), ("mxfp4", 0.25)])
+def test_experts_are_quantised_as_they_load(load, tmp_path, session, format, loss):
+    session.runtime.settings = replace(session.runtime.settings, quantize=format)
+    reference = tiny_models.qwen3(tmp_path, fp8=False).model.layers[1].mlp
+    block = load().layers[1].mlp
+    assert block.experts.quant_method.store.spec.format.name == format
+    x = torch.randn(40, HIDDEN).half()
+    assert errors(block(x.to(DEVICE)), reference(x.float()[None])[0]).median() < loss
 
 
 def test_too_little_ram_is_an_error_before_any_expert_loads(load, tmp_path, session):
