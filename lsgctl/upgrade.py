@@ -100,11 +100,10 @@ class Upgrade:
             editor.put([*home, *key.split(".", 1)], value)
         if not path:
             editor.append([*scope_of(scope), "unset"], setting.label)
+        elif not successor and new:
+            editor.remove(path)  # Its pin, if it has one, now holds what replaces it.
         elif not successor:
-            is_all_of_a_pin = (
-                "pins" in path and not new and sum(each.pin == setting.pin for each in recipe.settings.values()) == 1
-            )
-            editor.remove(path[:-2] if is_all_of_a_pin else path)
+            self.file.remove(path, setting, recipe)
         for old, moved in retirement.moves.items() if is_on else ():
             self._move(scope, recipe.role, old, moved)
 

@@ -15,7 +15,7 @@ from lsgctl.ab.analysis import Comparison
 from lsgctl.ab.changes import Change
 from lsgctl.ab.metrics import Verdict
 from lsgctl.ab.plan import Plan, Side
-from lsgctl.catalog.releases import host_of
+from lsgctl.catalog.releases import with_release
 from lsgctl.errors import LsgctlError
 from lsgctl.files import write_atomically
 from lsgctl.lint.scope import NO_GPU
@@ -142,8 +142,7 @@ def pin_best(plan: Plan, outcomes: Sequence[Outcome]) -> tuple[Outcome, Path]:
         current = file.recipe(recipe.variants)
         setting = current.settings.get(key)
         if setting and (path := file.path_of(setting)) and (path[0] == "variants") == bool(recipe.variants):
-            is_all_of_a_pin = setting.pin and sum(each.pin == setting.pin for each in current.settings.values()) == 1
-            file.editor.remove(path[:-2] if is_all_of_a_pin and "pins" in path else path)
+            file.remove(path, setting, current)
     lead, evidence = _lead(best), keep(best, recipe.path)
     why = (
         f"Measured {lead.metric.name} is {abs(lead.estimate.value):.1%} "
@@ -175,7 +174,7 @@ def _scope(plan: Plan, levels: list[int]) -> dict[str, Any]:
         "gpu": gpus[0] if len(gpus) == 1 else gpus,
         "cpu": host.cpu_name,
         "cores": host.cores,
-        "engine": str(recipe.engine._replace(release=host_of(recipe.engine).release)),
+        "engine": str(with_release(recipe.engine)),
         "tp": recipe.number("args.tp-size", 1),
         "nodes": topology.nodes_of(recipe),
         "concurrency": levels[0] if len(levels) == 1 else levels,

@@ -116,11 +116,10 @@ def _drift(series: list[tuple[str, list[tuple[float, float]]]], level: int) -> P
         plot.lines.append((_LEFT, y(tick), _RIGHT, y(tick), "grid"))
         plot.labels.append((_LEFT - 10, y(tick) + 4, f"{tick:g} ms", "end"))
     for side, points in series:
-        places = [x((time - start) / 60) for time, _ in _thinned(points)]
+        shown = _thinned(points)
+        places = [x((time - start) / 60) for time, _ in shown]
         middle = y(median(value for _, value in points))
-        plot.dots += (
-            (place, y(value), 2, _colour(side)) for place, (_, value) in zip(places, _thinned(points), strict=True)
-        )
+        plot.dots += ((place, y(value), 2, _colour(side)) for place, (_, value) in zip(places, shown, strict=True))
         plot.lines.append((min(places), middle, max(places), middle, _colour(side)))
         plot.labels.append((median(places), _TOP + 4, side, "middle"))
     return plot

@@ -34,6 +34,11 @@ def host_of(engine: EngineRef) -> EngineRef:
     return EngineRef(facts.get("plugs_into", engine.name), engine.release or facts.get("default_release"))
 
 
+def with_release(engine: EngineRef) -> EngineRef:
+    """With its default release written out, if it names none."""
+    return engine._replace(release=host_of(engine).release)
+
+
 def version_of(release: str | None) -> tuple[int, ...] | None:
     """None for a nightly or a tag such as `latest`."""
     match = _VERSION.match(release or "")

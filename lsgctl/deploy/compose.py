@@ -8,7 +8,6 @@ from lsgctl.deploy.container import (
     PYTHON,
     Container,
     container_of,
-    secret_file,
     shares_host_network,
 )
 from lsgctl.deploy.service import (
@@ -18,6 +17,7 @@ from lsgctl.deploy.service import (
     Request,
     Unsuitable,
     health_check,
+    secret_file,
     secret_name,
 )
 from lsgctl.deploy.yaml_text import dump, tidy

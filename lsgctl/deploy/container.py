@@ -1,6 +1,5 @@
 """A server as a container: what `docker run` and Compose both say."""
 
-import os
 from typing import NamedTuple
 
 from lsgctl import topology
@@ -51,7 +50,3 @@ def container_of(request: Request, service: Service, host_network: bool, secrets
     return Container(
         service, request.image_of(service), argv, plain_env(service.launch), published, capabilities, devices
     )
-
-
-def secret_file(secret: Secret) -> str:
-    return os.path.abspath(os.path.expanduser(secret.ref))

@@ -4,8 +4,16 @@ import csv
 import io
 import shlex
 
-from lsgctl.deploy.container import CACHE, CACHE_VOLUME, PYTHON, SECRETS, container_of, secret_file, shares_host_network
-from lsgctl.deploy.service import ANY_ADDRESS, RESTARTS, SHARED_MEMORY_GIB, Request, health_check, secret_name
+from lsgctl.deploy.container import CACHE, CACHE_VOLUME, PYTHON, SECRETS, container_of, shares_host_network
+from lsgctl.deploy.service import (
+    ANY_ADDRESS,
+    RESTARTS,
+    SHARED_MEMORY_GIB,
+    Request,
+    health_check,
+    secret_file,
+    secret_name,
+)
 
 
 def export(request: Request) -> str:

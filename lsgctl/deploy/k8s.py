@@ -18,8 +18,7 @@ def export(request: Request) -> str:
     services = request.all_services(PYTHON, ANY_ADDRESS, lambda name, nodes, _: _service_name(name, nodes))
     objects = [_cache(request, services)]
     for whole in services:
-        # The cluster hands out GPUs and ranks.
-        service = whole.without("env.CUDA_VISIBLE_DEVICES", "args.node-rank", "args.dist-init-addr")
+        service = whole.for_a_scheduler()
         objects += [(_group if service.nodes > 1 else _deployment)(request, service), _service(service)]
     if keys := dict.fromkeys(secret_name(each) for service in services for each in service.launch.secrets):
         request.notes.append(

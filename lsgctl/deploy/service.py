@@ -168,8 +168,9 @@ class Service:
         )
         return list(dict.fromkeys(path for path in paths if path and os.path.isabs(path)))
 
-    def without(self, *keys: str) -> "Service":
-        """For settings that the target supplies itself."""
+    def for_a_scheduler(self) -> "Service":
+        """Without the GPUs and ranks, which a cluster hands out itself."""
+        keys = "env.CUDA_VISIBLE_DEVICES", "args.node-rank", "args.dist-init-addr"
         recipe = replace(
             self.recipe, settings={key: each for key, each in self.recipe.settings.items() if key not in keys}
         )
@@ -195,6 +196,10 @@ def secret_name(secret: Secret) -> str:
         return secret.ref
     name = re.sub(r"[^A-Za-z0-9]+", "_", os.path.basename(secret.ref))
     return f"{name}_{hashlib.sha256(secret.ref.encode()).hexdigest()[:4]}"
+
+
+def secret_file(secret: Secret) -> str:
+    return os.path.abspath(os.path.expanduser(secret.ref))
 
 
 def plain_env(launch: Launch) -> dict[str, str]:

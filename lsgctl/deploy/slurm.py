@@ -73,18 +73,16 @@ def export(request: Request) -> str:
         f"--signal=B:TERM@{request.drain_seconds}",
         "--output=%x-%j.log",
     ]
-    steps, first = [], 0
+    steps, functions, first = [], [], 0
     for service in services:
         at = 0 if service.is_router else first
         options = _pyxis(request, service) if in_image else ""
         steps.append(f"  step {_function_name(service)} {at} {1 if service.is_router else service.nodes}{options}")
+        functions.append(_function(service, at, service is services[-1]))
         first += service.nodes
     return _FRAME.substitute(
         directives="\n".join(f"#SBATCH {each}" for each in directives),
-        functions="\n\n".join(
-            _function(service, int(step.split()[2]), service is services[-1])
-            for service, step in zip(services, steps, strict=True)
-        ),
+        functions="\n\n".join(functions),
         steps="\n".join(steps),
         drain_seconds=request.drain_seconds,
         attempts=RESTARTS + 1,
@@ -97,7 +95,7 @@ def _function_name(service: Service) -> str:
 
 
 def _function(whole: Service, first_node: int, is_front: bool) -> str:
-    service = whole.without("env.CUDA_VISIBLE_DEVICES", "args.node-rank", "args.dist-init-addr")
+    service = whole.for_a_scheduler()
     lines = [f"export {name}={shlex.quote(value)}" for name, value in plain_env(service.launch).items()]
     lines += [f"{shlex.quote(service.launch.command[0])} -m lsg_engine.prepare || exit"] * service.is_bundled
     lines += ['[ "$SLURM_PROCID" != 0 ] || echo $$ >"$front"'] * is_front

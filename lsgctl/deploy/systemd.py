@@ -6,7 +6,15 @@ import re
 import sys
 from collections.abc import Sequence
 
-from lsgctl.deploy.service import RESTARTS, Request, argv_reading_secrets, health_check, plain_env, secret_name
+from lsgctl.deploy.service import (
+    RESTARTS,
+    Request,
+    argv_reading_secrets,
+    health_check,
+    plain_env,
+    secret_file,
+    secret_name,
+)
 
 _BARE = re.compile(r"[\w@+=:,./-]+", re.ASCII)
 _CREDENTIALS = "/etc/credstore"
@@ -18,9 +26,7 @@ def export(request: Request) -> str:
     launch = service.launch
     argv = argv_reading_secrets(launch, lambda secret: f'"$CREDENTIALS_DIRECTORY/{secret_name(secret)}"')
     credentials = {
-        secret_name(each): f"{_CREDENTIALS}/{each.ref}"
-        if each.kind == "env"
-        else os.path.abspath(os.path.expanduser(each.ref))
+        secret_name(each): f"{_CREDENTIALS}/{each.ref}" if each.kind == "env" else secret_file(each)
         for each in launch.secrets
     }
     request.notes += [

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lsgctl.catalog import Catalog
-from lsgctl.catalog.releases import host_of, in_range
+from lsgctl.catalog.releases import host_of, in_range, with_release
 from lsgctl.errors import RecipeError
 from lsgctl.host import find_gpu
 from lsgctl.recipe import Evidence, Recipe, Setting
@@ -68,7 +68,7 @@ def standing(recipe: Recipe, evidence: Evidence) -> Standing:
 def _dimensions(recipe: Recipe) -> Iterator[tuple[str, str, object, Callable[[list[Any]], bool]]]:
     model, gpus = recipe.model, gpu_names(recipe)
     tp, nodes, clients = recipe.number("args.tp-size", 1), recipe.number("args.nnodes", 1), recipe.workload.concurrency
-    engines = {recipe.engine._replace(release=host_of(recipe.engine).release), host_of(recipe.engine)}
+    engines = {with_release(recipe.engine), host_of(recipe.engine)}
     yield (
         "model",
         "model",

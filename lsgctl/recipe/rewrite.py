@@ -31,6 +31,11 @@ class Rewrite:
         """None for a setting that another file sets."""
         return self.editor.path_at(*setting.location[1:]) if setting.location.file == display(self.path) else None
 
+    def remove(self, path: list[str | int], setting: Setting, recipe: Recipe) -> None:
+        """A pin that holds nothing else goes with it."""
+        is_all_of_a_pin = setting.pin and sum(each.pin == setting.pin for each in recipe.settings.values()) == 1
+        self.editor.remove(path[:-2] if is_all_of_a_pin and "pins" in path else path)
+
     def pin(
         self, variants: tuple[str, ...], settings: Mapping[str, str], why: str, evidence: str | None = None
     ) -> None:

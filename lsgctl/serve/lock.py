@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from lsgctl.catalog.releases import host_of
+from lsgctl.catalog.releases import with_release
 from lsgctl.lint.rules.secrets import SECRET_NAME, is_literal_secret, secret_variable
 from lsgctl.recipe import Recipe, Secret
 from lsgctl.recipe.amend import amended
@@ -13,9 +13,7 @@ from lsgctl.recipe.flatten import flatten
 
 def lock_text(recipe: Recipe, inherited: Mapping[str, str]) -> str:
     """`inherited` are the shell's variables that changed the launch; without them it would not repeat."""
-    pinned = replace(
-        without_literal_secrets(recipe), engine=recipe.engine._replace(release=host_of(recipe.engine).release)
-    )
+    pinned = replace(without_literal_secrets(recipe), engine=with_release(recipe.engine))
     shell = {name: text for name, text in inherited.items() if not SECRET_NAME.search(name)}
     return (
         f"# As launched at {datetime.now(UTC):%Y-%m-%d %H:%M} UTC. "

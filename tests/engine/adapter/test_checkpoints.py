@@ -114,6 +114,10 @@ def make_layer():
         yield make
 
 
+def bytes_on_disk(expert, tensors_of):
+    return sum(each.nbytes for matrix in (expert.gate, expert.up, expert.down) for each in tensors_of(matrix).values())
+
+
 def load(layer, store, tensors_of):
     for expert in range(layer.num_experts):
         weights = store.read(expert % store.experts)
@@ -142,17 +146,14 @@ def test_a_layer_loads_and_matches_the_reference(make_layer, name, ranks):
         out += layer.quant_method.apply(layer, dispatched).hidden_states.float()
         stored += layer.quant_method.store.nbytes
     assert error_against_float64(out, store, x, ids, weights) < 1.5e-2
-    first = store.read(0)
-    on_disk = EXPERTS * sum(each.nbytes for m in (first.gate, first.up, first.down) for each in tensors_of(m).values())
-    assert stored <= 1.1 * on_disk
+    assert stored <= 1.1 * EXPERTS * bytes_on_disk(store.read(0), tensors_of)
 
 
 @pytest.mark.parametrize(("name", "hidden", "inner"), [("deepseek-v4.1", 5120, 2304), ("glm-5.2", 6144, 2048)])
 def test_a_layer_of_real_size_takes_no_more_ram_than_disk(make_layer, name, hidden, inner):
     format, config, tensors_of = CHECKPOINTS[name]
     store, experts = HostStore(ExpertSpec(hidden, inner, format), 1), 64
-    first = store.read(0)
-    on_disk = experts * sum(each.nbytes for m in (first.gate, first.up, first.down) for each in tensors_of(m).values())
+    on_disk = experts * bytes_on_disk(store.read(0), tensors_of)
     before = psutil.Process().memory_info().rss
     layer = make_layer(config, fp4_experts=name == "deepseek-v4.1", shape=(experts, hidden, inner))
     load(layer, store, tensors_of)
