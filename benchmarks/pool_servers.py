@@ -67,6 +67,8 @@ class Bench:
 
     def decode(self, arms: dict[str, Served], name: str, trace: routing.Trace, slots: int) -> None:
         batch, trace = trace.shape[2], trace[:, : self.layers]
+        if batch > slots // SHAPE.top_k:  # Paged experts would run without a graph, which is no fair race.
+            arms = {arm: server for arm, server in arms.items() if arm != "paged"}
         tokens, rates = _NEW_TOKENS[batch], {arm: [] for arm in arms}
         self.replay(f"{name}-b{batch}", trace=trace)
         for turn in range(ROUNDS + 1):  # The first only warms the pools.

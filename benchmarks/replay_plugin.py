@@ -1,6 +1,9 @@
 """An SGLang plugin that replaces every router's choice with a trace's, so that all arms get the same routing.
 
 $REPLAY_CONTROL names a file with a trace's path and the step to start from. It is read at each prefill.
+
+Paged experts' pre-copy is turned off. It predicts from the router's weights, which the replay ignores, so each of its
+copies would be wasted.
 """
 
 from __future__ import annotations
@@ -68,3 +71,4 @@ def register() -> None:
     HookRegistry.register(
         "sglang.srt.model_executor.model_runner.ModelRunner.forward", replay.before_step, HookType.BEFORE
     )
+    HookRegistry.register("sglang.srt.layers.moe.paged_experts.precopy.install", lambda _: 0, HookType.REPLACE)
