@@ -20,7 +20,7 @@ from lsgctl.ab.changes import Paired, Round, changes, decode_change
 from lsgctl.ab.metrics import DECODE, THROUGHPUT, Verdict
 from lsgctl.ab.records import Measurement, Sample
 from lsgctl.ab.stats import Bootstrap
-from lsgctl.ab.verdict import Rule
+from lsgctl.ab.verdict import VerdictRule
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def rates(
 ) -> Rates:
     rng = np.random.default_rng(7)
     bootstrap = Bootstrap(world.concurrency, median_draws=draws)
-    rule = Rule(min_change, comparisons=world.candidates)
+    rule = VerdictRule(min_change, comparisons=world.candidates)
     analyse = changes if every_metric else decode_change
     verdicts: list[set[Verdict]] = []
     covered: dict[str, list[bool]] = {}

@@ -11,29 +11,29 @@ from lsgctl.errors import LsgctlError
 from lsgctl.fit import GIB
 from lsgctl.host import Host, find_gpu
 from lsgctl.lint.rules.names import OWN_PREFIXES
-from lsgctl.recipe import emit
+from lsgctl.recipe.writing import yaml_text
 from lsgctl.serve.installation import probe
 
 _OLDEST_GPU = (8, 0)
 _VECTOR_FLAGS = ("avx2", "avx512f", "avx512_bf16", "amx_bf16")
 
 
-class Finding(NamedTuple):
+class HostCheck(NamedTuple):
     check: str
     status: Literal["ok", "warning"]
     detail: str
 
 
-def examine(host: Host, python: str) -> Iterator[Finding]:
+def examine(host: Host, python: str) -> Iterator[HostCheck]:
     vectors = [flag for flag in _VECTOR_FLAGS if flag in host.cpu_flags]
     cpu = f"{host.cpu_name}: {host.cores} cores, {host.threads_per_core} thread(s) each, {host.numa_nodes} NUMA node(s)"
-    yield _finding("CPU", bool(vectors), f"{cpu}, {' '.join(vectors)}", f"{cpu}; the hybrid engines need AVX2")
-    yield Finding("RAM", "ok", f"{host.available_ram_bytes / GIB:.0f} of {host.ram_bytes / GIB:.0f} GiB available")
+    yield _verdict("CPU", bool(vectors), f"{cpu}, {' '.join(vectors)}", f"{cpu}; the hybrid engines need AVX2")
+    yield HostCheck("RAM", "ok", f"{host.available_ram_bytes / GIB:.0f} of {host.ram_bytes / GIB:.0f} GiB available")
     if not host.devices:
-        yield Finding("GPU", "warning", "nvidia-smi shows none, so only recipes with `device: cpu` can run")
+        yield HostCheck("GPU", "warning", "nvidia-smi shows none, so only recipes with `device: cpu` can run")
     for device in host.devices:
         card = f"{device.name}, {(device.free_bytes or 0) / GIB:.1f} of {(device.vram_bytes or 0) / GIB:.1f} GiB free"
-        yield _finding(
+        yield _verdict(
             f"GPU {device.index}",
             (device.capability or _OLDEST_GPU) >= _OLDEST_GPU,
             card,
@@ -45,7 +45,7 @@ def examine(host: Host, python: str) -> Iterator[Finding]:
     if host.devices:
         yield from _for_gpus()
     inherited = sorted(name for name in os.environ if name.startswith(OWN_PREFIXES))
-    yield _finding(
+    yield _verdict(
         "shell", not inherited, "sets none of the engines' variables", f"every launch inherits {', '.join(inherited)}"
     )
 
@@ -59,8 +59,8 @@ def hardware_layer(host: Host) -> str:
     ]
     if unknown:
         facts["vram_gb"] = round(min(unknown) / GIB, 1)
-    lines = ["schema: 1", f"description: {emit.scalar(host.cpu_name or 'This host')}"]
-    return "\n".join([*lines, *(f"{key}: {emit.data(value)}" for key, value in facts.items())]) + "\n"
+    lines = ["schema: 1", f"description: {yaml_text.scalar(host.cpu_name or 'This host')}"]
+    return "\n".join([*lines, *(f"{key}: {yaml_text.data(value)}" for key, value in facts.items())]) + "\n"
 
 
 def _is_as_listed(name: str, vram_bytes: int) -> bool:
@@ -68,18 +68,18 @@ def _is_as_listed(name: str, vram_bytes: int) -> bool:
     return known is not None and abs(vram_bytes / GIB / known.vram_gb - 1) < 0.1
 
 
-def _for_gpus() -> Iterator[Finding]:
+def _for_gpus() -> Iterator[HostCheck]:
     nvcc = shutil.which("nvcc") or shutil.which(f"{os.environ.get('CUDA_HOME', '/usr/local/cuda')}/bin/nvcc")
     yield _tool("nvcc", nvcc, "SGLang and the bundled engine compile GPU kernels on first use")
     locked = resource.getrlimit(resource.RLIMIT_MEMLOCK)[0]
-    yield _finding(
+    yield _verdict(
         "memlock",
         locked == resource.RLIM_INFINITY,
         "unlimited",
         f"{locked / 2**20:.0f} MiB; pinning experts may need `ulimit -l unlimited`",
     )
     shared = shutil.disk_usage("/dev/shm").total if os.path.isdir("/dev/shm") else 0
-    yield _finding(
+    yield _verdict(
         "/dev/shm",
         shared >= GIB,
         f"{shared / GIB:.0f} GiB",
@@ -87,14 +87,14 @@ def _for_gpus() -> Iterator[Finding]:
     )
 
 
-def _engine(python: str) -> Finding:
+def _engine(python: str) -> HostCheck:
     try:
         found = probe(python, os.environ, "engine")
     except LsgctlError as error:
-        return Finding("engine", "warning", error.message)
+        return HostCheck("engine", "warning", error.message)
     names = [f"{name} {version}" for name, version in found["versions"].items()]
     bundled = ["the bundled engine"] * ("lsg_engine" in found["plugins"])
-    return _finding(
+    return _verdict(
         "engine",
         bool(names),
         f"{' and '.join(names + bundled)} for {python}",
@@ -102,9 +102,9 @@ def _engine(python: str) -> Finding:
     )
 
 
-def _tool(name: str, path: str | None, why: str) -> Finding:
-    return _finding(name, path is not None, str(path), f"not found; {why}")
+def _tool(name: str, path: str | None, why: str) -> HostCheck:
+    return _verdict(name, path is not None, str(path), f"not found; {why}")
 
 
-def _finding(check: str, passed: bool, good: str, bad: str) -> Finding:
-    return Finding(check, "ok", good) if passed else Finding(check, "warning", bad)
+def _verdict(check: str, passed: bool, good: str, bad: str) -> HostCheck:
+    return HostCheck(check, "ok", good) if passed else HostCheck(check, "warning", bad)

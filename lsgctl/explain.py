@@ -5,17 +5,16 @@ from typing import Any
 
 from lsgctl.catalog import Default
 from lsgctl.errors import LsgctlError
-from lsgctl.lint.rules.secrets import is_literal_secret
 from lsgctl.problem import did_you_mean
 from lsgctl.recipe import Evidence, Recipe, Setting
 from lsgctl.recipe.evidence import describe_result
-from lsgctl.recipe.naming import canonical_key, guess_key
-from lsgctl.serve.redact import MASK
+from lsgctl.recipe.naming import canonical_key, setting_key
+from lsgctl.recipe.secrets import shown_value
 
 
 def explain(recipe: Recipe, written: str) -> dict[str, Any]:
     catalog = recipe.catalog
-    key = canonical_key(guess_key(written), catalog)
+    key = canonical_key(setting_key(written), catalog)
     setting, entry, removed = recipe.settings.get(key), catalog.entry(key), recipe.removed.get(key)
     if not (setting or entry or removed):
         known = [
@@ -70,10 +69,6 @@ def as_text(explained: dict[str, Any]) -> Iterator[str]:
 def default_text(default: Default) -> str:
     words = {"unset": "not set", "computed": "computed at start", "unknown": "unknown"}
     return words.get(default.kind, default.text or repr("")) + " (assumed)" * (default.assumed and default.is_known)
-
-
-def shown_value(setting: Setting, recipe: Recipe) -> str:
-    return MASK if is_literal_secret(setting, recipe.catalog) else setting.text
 
 
 def _origin(setting: Setting, recipe: Recipe) -> dict[str, Any]:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from lsgctl.cluster import ranks_on_node
 from lsgctl.fit import GIB, fit
-from lsgctl.fit.budget import ranks_on_node
 from lsgctl.host import Host, find_gpu
 from lsgctl.lint import lint
 from lsgctl.recipe import Library, Overrides, Recipe, Resolution, Selection, resolve
-from lsgctl.recipe.select import recipes_under
+from lsgctl.recipe.reading.selection import recipes_under
 
 
 def recipes_in(folder: str, overrides: Overrides) -> Iterator[Resolution]:

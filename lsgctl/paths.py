@@ -33,7 +33,7 @@ def is_installed_data(path: Path) -> bool:
     return path.is_relative_to(_PACKAGE)
 
 
-def display(path: str | Path) -> str:
+def relative_path(path: str | Path) -> str:
     """A path as messages show it: relative when it lies below the working directory."""
     return os.path.abspath(path).removeprefix(os.getcwd().rstrip(os.sep) + os.sep)
 

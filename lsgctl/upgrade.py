@@ -7,9 +7,10 @@ from lsgctl.catalog.history import earlier_behaviour, removal
 from lsgctl.diff import Change, compare
 from lsgctl.errors import LsgctlError
 from lsgctl.lint.rules.names import OWN_PREFIXES
-from lsgctl.recipe import Recipe, Setting, emit
-from lsgctl.recipe.naming import spoken
-from lsgctl.recipe.rewrite import Rewrite, scope_of
+from lsgctl.recipe import Recipe, Setting
+from lsgctl.recipe.naming import engine_spelling
+from lsgctl.recipe.writing import yaml_text
+from lsgctl.recipe.writing.recipe_file import RecipeFile, path_of_variant
 
 Variants = tuple[str, ...]
 _OFF = ("", "0", "false")
@@ -17,7 +18,7 @@ _OFF = ("", "0", "false")
 
 class Upgrade:
     def __init__(self, path: str, target: EngineRef) -> None:
-        self.file = Rewrite(path)
+        self.file = RecipeFile(path)
         self.notes: list[str] = []
         self._target = target
         base = self.file.recipe()
@@ -55,7 +56,7 @@ class Upgrade:
                 if change.kind == "default" and change.matters
             }
             if own := {
-                key: value if value in ("true", "false") else emit.scalar(value, in_flow=True)
+                key: value if value in ("true", "false") else yaml_text.scalar(value, in_flow=True)
                 for key, value in self.moved_defaults().items()
                 if key in matter
             }:
@@ -73,24 +74,26 @@ class Upgrade:
             self._mend(scope, recipe, setting)
 
     def _mend(self, scope: Variants, recipe: Recipe, setting: Setting) -> None:
-        editor, path, name = self.file.editor, self.file.path_of(setting), spoken(setting.label)
+        editor, path, name = self.file.editor, self.file.path_of(setting), engine_spelling(setting.label)
         if renamed := _renamed_choice(setting, recipe.catalog):
-            editor.put(path or [*scope_of(scope), "args", setting.spelling], emit.scalar(renamed))
+            editor.put(path or [*path_of_variant(scope), "args", setting.spelling], yaml_text.scalar(renamed))
             self.notes.append(f"{name} {setting.text} becomes {renamed}")
             return
         retirement = _retirement(setting, recipe.catalog)
         assert retirement
-        written = emit.value(setting.value, in_flow=True) if not setting.template else emit.quoted(setting.template)
+        written = (
+            yaml_text.value(setting.value, in_flow=True) if not setting.template else yaml_text.quoted(setting.template)
+        )
         new = dict.fromkeys(retirement.renamed_to, written)
         is_on = setting.text.lower() not in _OFF
-        new |= {key: emit.data(value) for key, value in retirement.replaced_by.items() if is_on}
+        new |= {key: yaml_text.data(value) for key, value in retirement.replaced_by.items() if is_on}
         new = {key: value for key, value in new.items() if not recipe.get(key)}
         self.notes.append(
-            f"{name} becomes {' and '.join(map(spoken, new))}"
+            f"{name} becomes {' and '.join(map(engine_spelling, new))}"
             if new
             else f"{name} is dropped{f'; {retirement.advice}' if retirement.advice else ''}"
         )
-        home = path[:-2] if path and path[-2] == setting.section else scope_of(scope)
+        home = path[:-2] if path and path[-2] == setting.section else path_of_variant(scope)
         successor = next((key for key in new if key.startswith(f"{setting.section}.")), None)
         if path and successor:
             if (value := new.pop(successor)) != written:
@@ -99,7 +102,7 @@ class Upgrade:
         for key, value in new.items():
             editor.put([*home, *key.split(".", 1)], value)
         if not path:
-            editor.append([*scope_of(scope), "unset"], setting.label)
+            editor.append([*path_of_variant(scope), "unset"], setting.label)
         elif not successor and new:
             editor.remove(path)  # Its pin, if it has one, now holds what replaces it.
         elif not successor:
@@ -113,9 +116,11 @@ class Upgrade:
             if path := self.file.path_of(setting):
                 self.file.editor.rename(path, new.partition(".")[2])
             else:
-                self.file.editor.append([*scope_of(scope), "unset"], setting.label)
-                self.file.editor.put([*scope_of(scope), *new.split(".", 1)], emit.value(setting.value, in_flow=True))
-            self.notes.append(f"{spoken(setting.label)} becomes {spoken(new)}")
+                self.file.editor.append([*path_of_variant(scope), "unset"], setting.label)
+                self.file.editor.put(
+                    [*path_of_variant(scope), *new.split(".", 1)], yaml_text.value(setting.value, in_flow=True)
+                )
+            self.notes.append(f"{engine_spelling(setting.label)} becomes {engine_spelling(new)}")
 
 
 def refuse_variants(variants: Variants) -> None:

@@ -34,7 +34,7 @@ def private_home(tmp_path, monkeypatch):
 @pytest.fixture
 def write(tmp_path, monkeypatch):
     """Writes a file in the working directory. A recipe gets the required keys that it leaves out."""
-    from lsgctl.lint.catalogue import whole_example
+    from lsgctl.lint.rulebook import complete_example
 
     monkeypatch.chdir(tmp_path)
 
@@ -42,7 +42,7 @@ def write(tmp_path, monkeypatch):
         text = textwrap.dedent(text).strip("\n")
         path = Path(name)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(whole_example(text) if whole else text + "\n", encoding="utf-8")
+        path.write_text(complete_example(text) if whole else text + "\n", encoding="utf-8")
         return name
 
     return write_file

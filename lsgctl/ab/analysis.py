@@ -9,11 +9,11 @@ from statistics import fmean
 
 import numpy as np
 
-from lsgctl.ab.changes import MILLISECONDS, Change, Paired, Round, changes
+from lsgctl.ab.changes import MILLISECONDS, MetricChange, Paired, Round, changes
 from lsgctl.ab.metrics import DECODE, THROUGHPUT, TTFT_PERCENTILES, Metric, Verdict
 from lsgctl.ab.records import BASELINE, WARM_UP, Arm, Measurement
 from lsgctl.ab.stats import Bootstrap, Estimate
-from lsgctl.ab.verdict import Rule
+from lsgctl.ab.verdict import VerdictRule
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Agreement:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class CandidateResult:
     """One candidate against the baseline at one concurrency. `changes` is empty if the candidate never finished."""
 
     side: str
@@ -31,18 +31,20 @@ class Comparison:
     metric: Metric
     verdict: Verdict
     reason: str
-    changes: tuple[Change, ...] = ()
+    changes: tuple[MetricChange, ...] = ()
     agreement: Agreement | None = None
     baseline_agreement: Agreement | None = None
     accept_lengths: tuple[float | None, float | None] = (None, None)
     caveats: tuple[str, ...] = ()
 
     @property
-    def deciding(self) -> Change | None:
+    def deciding(self) -> MetricChange | None:
         return next((change for change in self.changes if change.metric == self.metric), None)
 
 
-def compare(arms: Sequence[Arm], side: str, concurrency: int, metric: Metric, rule: Rule, greedy: bool) -> Comparison:
+def judge_candidate(
+    arms: Sequence[Arm], side: str, concurrency: int, metric: Metric, rule: VerdictRule, greedy: bool
+) -> CandidateResult:
     good = [arm for arm in arms if arm.failure is None and arm.side != WARM_UP]
     rounds = [
         Round(*(arm.at(concurrency) for arm in three))
@@ -52,7 +54,7 @@ def compare(arms: Sequence[Arm], side: str, concurrency: int, metric: Metric, ru
     failures = [arm.failure for arm in arms if arm.side == side and arm.failure]
     if not rounds:
         reason = f"its arm failed: {failures[-1]}" if failures else "its arms did not all run"
-        return Comparison(side, concurrency, metric, Verdict.INCONCLUSIVE, reason)
+        return CandidateResult(side, concurrency, metric, Verdict.INCONCLUSIVE, reason)
 
     paired = Paired(rounds)
     found = changes(paired, Bootstrap(wave=concurrency))
@@ -71,7 +73,7 @@ def compare(arms: Sequence[Arm], side: str, concurrency: int, metric: Metric, ru
         for other, (its_verdict, _) in judged.items()
         if {verdict, its_verdict} == {Verdict.BETTER, Verdict.WORSE}
     ]
-    return Comparison(
+    return CandidateResult(
         side,
         concurrency,
         metric,

@@ -24,7 +24,7 @@ class Round:
 
 
 @dataclass(frozen=True)
-class Change:
+class MetricChange:
     """One metric. `estimate`, `noise` and `against_each` are relative: -0.03 is 3% lower."""
 
     metric: Metric
@@ -66,7 +66,7 @@ class Paired:
         return against_each, figures[..., self.after] / figures[..., self.before]
 
 
-def changes(paired: Paired, bootstrap: Bootstrap) -> list[Change]:
+def changes(paired: Paired, bootstrap: Bootstrap) -> list[MetricChange]:
     return [
         *decode_change(paired, bootstrap),
         *_ttft_changes(paired, bootstrap),
@@ -74,7 +74,7 @@ def changes(paired: Paired, bootstrap: Bootstrap) -> list[Change]:
     ]
 
 
-def decode_change(paired: Paired, bootstrap: Bootstrap) -> list[Change]:
+def decode_change(paired: Paired, bootstrap: Bootstrap) -> list[MetricChange]:
     """The median of B/A over both A arms; empty where no request decoded in every arm."""
     times = paired.table(lambda sample: sample.decode_time) * MILLISECONDS
     if not len(times):
@@ -85,7 +85,7 @@ def decode_change(paired: Paired, bootstrap: Bootstrap) -> list[Change]:
     return [_change(DECODE, baseline, candidate, bootstrap.median(against_each), medians, len(times))]
 
 
-def _ttft_changes(paired: Paired, bootstrap: Bootstrap) -> list[Change]:
+def _ttft_changes(paired: Paired, bootstrap: Bootstrap) -> list[MetricChange]:
     times = paired.table(lambda sample: sample.ttft) * MILLISECONDS
     if not len(times):
         return []
@@ -104,7 +104,7 @@ def _ttft_changes(paired: Paired, bootstrap: Bootstrap) -> list[Change]:
     ]
 
 
-def _throughput_change(paired: Paired, bootstrap: Bootstrap) -> list[Change]:
+def _throughput_change(paired: Paired, bootstrap: Bootstrap) -> list[MetricChange]:
     tokens, latency = paired.tokens_and_latency()
     if not len(tokens):
         return []
@@ -120,7 +120,7 @@ def _throughput_change(paired: Paired, bootstrap: Bootstrap) -> list[Change]:
 
 def _change(
     metric: Metric, baseline: float, candidate: float, ratio: Estimate, ratios: tuple[Floats, Floats], pairs: int
-) -> Change:
+) -> MetricChange:
     against_each, noise = ((each - 1).tolist() for each in ratios)
     estimate = Estimate(ratio.value - 1, ratio.draws - 1)
-    return Change(metric, baseline, candidate, estimate, max(noise, key=abs), tuple(against_each), pairs)
+    return MetricChange(metric, baseline, candidate, estimate, max(noise, key=abs), tuple(against_each), pairs)

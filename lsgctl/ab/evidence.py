@@ -10,31 +10,31 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lsgctl import topology
-from lsgctl.ab.analysis import Comparison
-from lsgctl.ab.changes import Change
+from lsgctl import cluster
+from lsgctl.ab.analysis import CandidateResult
+from lsgctl.ab.changes import MetricChange
 from lsgctl.ab.metrics import Verdict
 from lsgctl.ab.plan import Plan, Side
 from lsgctl.catalog.releases import with_release
 from lsgctl.errors import LsgctlError
 from lsgctl.files import write_atomically
-from lsgctl.lint.scope import NO_GPU
-from lsgctl.recipe import emit
-from lsgctl.recipe.rewrite import Rewrite
-from lsgctl.serve.lock import without_literal_secrets
+from lsgctl.recipe.evidence import NO_GPU
+from lsgctl.recipe.resolving.launch_settings import without_literal_secrets
+from lsgctl.recipe.writing import yaml_text
+from lsgctl.recipe.writing.recipe_file import RecipeFile
 
 
 class Outcome(NamedTuple):
     """`comparisons` has one a concurrency. The first leads, and the verdict is its own unless another is opposed."""
 
     side: Side
-    comparisons: list[Comparison]
+    comparisons: list[CandidateResult]
     name: str
     text: str
     verdict: Verdict
 
 
-def result_of(change: Change, suffix: str = "") -> dict[str, Any]:
+def result_of(change: MetricChange, suffix: str = "") -> dict[str, Any]:
     return {
         "metric": change.metric.title + suffix,
         "baseline": round(change.baseline, 3),
@@ -51,7 +51,7 @@ def slug(text: str) -> str:
 
 
 def outcome_of(
-    plan: Plan, side: Side, comparisons: Sequence[Comparison], caveats: Sequence[str], name: str | None
+    plan: Plan, side: Side, comparisons: Sequence[CandidateResult], caveats: Sequence[str], name: str | None
 ) -> Outcome | None:
     """None for a candidate that never finished."""
     own = [each for each in comparisons if each.side == side.letter and each.deciding]
@@ -85,30 +85,32 @@ def outcome_of(
     setting = [
         line
         for section in ("env", "args")
-        for line in emit.section(
+        for line in yaml_text.section(
             section,
             [
-                emit.setting_line(safe.settings[each.key], safe.catalog)
+                yaml_text.setting_line(safe.settings[each.key], safe.catalog)
                 for each in side.settings
                 if each.section == section
             ],
         )
-    ] + [f"unset: {emit.data(side.dropped)}"] * bool(side.dropped)
+    ] + [f"unset: {yaml_text.data(side.dropped)}"] * bool(side.dropped)
     levels = [each.concurrency for each in own if each.verdict == verdict] or [each.concurrency for each in own]
     lines = [
         "schema: 1",
-        f"source: {emit.scalar(f'lsgctl ab on {recipe.label}')}",
+        f"source: {yaml_text.scalar(f'lsgctl ab on {recipe.label}')}",
         f'date: "{datetime.now(UTC):%Y-%m-%d}"',
-        f"method: {emit.scalar(method)}",
+        f"method: {yaml_text.scalar(method)}",
     ]
-    lines += emit.section("setting", setting) or ["setting: {}"]
-    lines += emit.section("scope", [f"{key}: {emit.data(value)}" for key, value in _scope(plan, levels).items()])
+    lines += yaml_text.section("setting", setting) or ["setting: {}"]
+    lines += yaml_text.section(
+        "scope", [f"{key}: {yaml_text.data(value)}" for key, value in _scope(plan, levels).items()]
+    )
     lines += [
         f"verdict: {verdict}",
         "results:  # change, interval (95%) and noise are percentages of A",
-        *(f"  - {emit.data(each)}" for each in results),
+        *(f"  - {yaml_text.data(each)}" for each in results),
     ]
-    lines += emit.section("caveats", [f"- {emit.scalar(note)}" for note in notes])
+    lines += yaml_text.section("caveats", [f"- {yaml_text.scalar(note)}" for note in notes])
     default_name = slug(f"{os.path.basename(recipe.model.name or recipe.model.checkpoint)} {side.title}")
     return Outcome(side, own, slug(name) if name else default_name, "\n".join(lines) + "\n", verdict)
 
@@ -137,7 +139,7 @@ def pin_best(plan: Plan, outcomes: Sequence[Outcome]) -> tuple[Outcome, Path]:
         raise LsgctlError(
             f"{side.title} is better, but a pin can only set things", hint="edit the recipe; --keep files the evidence"
         )
-    file = Rewrite(str(recipe.path))
+    file = RecipeFile(str(recipe.path))
     for key in (each.key for each in side.settings):
         current = file.recipe(recipe.variants)
         setting = current.settings.get(key)
@@ -148,13 +150,13 @@ def pin_best(plan: Plan, outcomes: Sequence[Outcome]) -> tuple[Outcome, Path]:
         f"Measured {lead.metric.name} is {abs(lead.estimate.value):.1%} "
         f"{'higher' if lead.estimate.value > 0 else 'lower'} with it."
     )
-    values = {each.label: emit.value(each.value, in_flow=True) for each in side.settings}
+    values = {each.label: yaml_text.value(each.value, in_flow=True) for each in side.settings}
     file.pin(recipe.variants, values, why, evidence.stem)
     file.write()
     return best, evidence
 
 
-def _lead(outcome: Outcome) -> Change:
+def _lead(outcome: Outcome) -> MetricChange:
     change = outcome.comparisons[0].deciding
     assert change
     return change
@@ -176,7 +178,7 @@ def _scope(plan: Plan, levels: list[int]) -> dict[str, Any]:
         "cores": host.cores,
         "engine": str(with_release(recipe.engine)),
         "tp": recipe.number("args.tp-size", 1),
-        "nodes": topology.nodes_of(recipe),
+        "nodes": cluster.nodes_of(recipe),
         "concurrency": levels[0] if len(levels) == 1 else levels,
     }
     return {key: value for key, value in scope.items() if value}

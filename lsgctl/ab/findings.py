@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lsgctl.ab.analysis import Agreement, Comparison, compare, summarise
-from lsgctl.ab.changes import Change
+from lsgctl.ab.analysis import Agreement, CandidateResult, judge_candidate, summarise
+from lsgctl.ab.changes import MetricChange
 from lsgctl.ab.metrics import Metric, Verdict
 from lsgctl.ab.records import WARM_UP, Arm
-from lsgctl.ab.verdict import Rule
+from lsgctl.ab.verdict import VerdictRule
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Table:
     rows: list[tuple[str, ...]]
     verdict: Verdict | None = None
     remarks: tuple[str, ...] = ()
-    comparison: Comparison | None = None
+    comparison: CandidateResult | None = None
 
 
 @dataclass(frozen=True)
@@ -27,16 +27,16 @@ class Findings:
     title: str
     facts: dict[str, str]
     arms: Sequence[Arm]
-    comparisons: list[Comparison]
+    comparisons: list[CandidateResult]
     tables: list[Table]
 
 
 def analyse(
     arms: Sequence[Arm], titles: dict[str, str], levels: Sequence[int], metric: Metric, min_change: float, greedy: bool
-) -> tuple[list[Comparison], list[Table]]:
+) -> tuple[list[CandidateResult], list[Table]]:
     """`titles` has the candidates, by letter. With none, the tables are the one arm's own figures."""
-    rule = Rule(min_change, comparisons=max(1, len(titles) * len(levels)))
-    comparisons = [compare(arms, side, level, metric, rule, greedy) for side in titles for level in levels]
+    rule = VerdictRule(min_change, comparisons=max(1, len(titles) * len(levels)))
+    comparisons = [judge_candidate(arms, side, level, metric, rule, greedy) for side in titles for level in levels]
     tables = [_of_comparison(each, titles[each.side]) for each in comparisons]
     if not titles:
         tables = [_of_one_arm(arm, level) for arm in arms if arm.failure is None for level in levels]
@@ -47,7 +47,7 @@ def percent(share: float) -> str:
     return f"{share * 100:+.2f}%"
 
 
-def _of_comparison(comparison: Comparison, title: str) -> Table:
+def _of_comparison(comparison: CandidateResult, title: str) -> Table:
     remarks = [f"By {comparison.metric.name}: {comparison.reason}.", *comparison.caveats]
     if comparison.agreement and comparison.baseline_agreement:
         remarks.append(
@@ -65,7 +65,7 @@ def _of_comparison(comparison: Comparison, title: str) -> Table:
     return Table(name, headings, list(map(_row, comparison.changes)), comparison.verdict, tuple(remarks), comparison)
 
 
-def _row(change: Change) -> tuple[str, ...]:
+def _row(change: MetricChange) -> tuple[str, ...]:
     interval = "[{}, {}]".format(*map(percent, change.estimate.interval()))
     figures = f"{change.baseline:.2f}", f"{change.candidate:.2f}", percent(change.estimate.value)
     return change.metric.title, *figures, interval, percent(change.noise), str(change.pairs)

@@ -13,7 +13,7 @@ from pathlib import Path
 from lsgctl.ab.records import Arm
 from lsgctl.errors import LsgctlError
 from lsgctl.files import write_atomically
-from lsgctl.paths import display
+from lsgctl.paths import relative_path
 
 FILE_NAME = "samples.json"
 _START_AGAIN = "measure again with --fresh, or name another folder with --out"
@@ -42,12 +42,12 @@ class Journal:
         try:
             data = json.loads(path.read_bytes())
             if data["schema"] != 1 or data["fingerprint"] != self.fingerprint:
-                raise LsgctlError(f"{display(path)} is of another recipe, workload or host", hint=_START_AGAIN)
+                raise LsgctlError(f"{relative_path(path)} is of another recipe, workload or host", hint=_START_AGAIN)
             self.arms, self.interrupted = [Arm.from_json(arm) for arm in data["arms"]], data["interrupted"]
         except FileNotFoundError:
             pass
         except (ValueError, KeyError, TypeError):
-            raise LsgctlError(f"{display(path)} is damaged", hint=_START_AGAIN) from None
+            raise LsgctlError(f"{relative_path(path)} is damaged", hint=_START_AGAIN) from None
 
 
 @contextmanager
@@ -56,12 +56,12 @@ def open_journal(folder: Path, fingerprint: str, fresh: bool) -> Iterator[Journa
         folder.mkdir(parents=True, exist_ok=True)
         descriptor = os.open(folder, os.O_RDONLY)
     except OSError as error:
-        raise LsgctlError(f"cannot use {display(folder)} as the run's folder: {error.strerror}") from None
+        raise LsgctlError(f"cannot use {relative_path(folder)} as the run's folder: {error.strerror}") from None
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise LsgctlError(f"another lsgctl is already measuring into {display(folder)}") from None
+            raise LsgctlError(f"another lsgctl is already measuring into {relative_path(folder)}") from None
         journal = Journal(folder, fingerprint)
         if not fresh:
             journal.load()

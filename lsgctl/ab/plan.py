@@ -8,18 +8,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from lsgctl import topology
+from lsgctl import cluster
 from lsgctl.ab.records import BASELINE, WARM_UP
 from lsgctl.ab.workload import Workload
 from lsgctl.diff import compare
 from lsgctl.errors import UsageError
-from lsgctl.explain import shown_value
 from lsgctl.host import Host
 from lsgctl.recipe import Overrides, Recipe, Setting, load
-from lsgctl.recipe.flatten import flatten
-from lsgctl.recipe.naming import guess_key
-from lsgctl.recipe.nodes import Items, Scalar
-from lsgctl.recipe.overrides import parse_value
+from lsgctl.recipe.naming import setting_key
+from lsgctl.recipe.reading.yaml_tree import Items, Scalar
+from lsgctl.recipe.resolving.overrides import parse_value
+from lsgctl.recipe.secrets import shown_value
+from lsgctl.recipe.writing.standalone import standalone_text
 
 _LETTERS = ascii_uppercase[1:]
 
@@ -46,12 +46,16 @@ class Plan:
 
     def fingerprint(self) -> str:
         machine = self.host.hardware(), self.host.cpu_name
-        facts = [[flatten(side.recipe) for side in (self.baseline, *self.candidates)], self.workload.digest(), machine]
+        facts = [
+            [standalone_text(side.recipe) for side in (self.baseline, *self.candidates)],
+            self.workload.digest(),
+            machine,
+        ]
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
 
 def baseline_side(recipe: Recipe) -> Side:
-    if topology.nodes_of(recipe) > 1:
+    if cluster.nodes_of(recipe) > 1:
         raise UsageError(
             "lsgctl starts a measured server on one host", hint="start the nodes yourself, and use `lsgctl bench --url`"
         )
@@ -80,7 +84,7 @@ def _assignments(tried: str, recipe: Recipe) -> list[str]:
         raise UsageError(
             f"--try takes SETTING=VALUE, not {tried!r}", hint="such as env.LK_THREADS=8 or env.LK_THREADS=8,16"
         )
-    key, value = guess_key(written), parse_value(text)
+    key, value = setting_key(written), parse_value(text)
     entry = recipe.catalog.entry(key)
     takes_list = entry and (getattr(entry, "nargs", None) or entry.type in ("json", "json-list"))
     if isinstance(value, Items) and not takes_list:

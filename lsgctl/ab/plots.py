@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import median, quantiles
 
-from lsgctl.ab.analysis import Comparison
+from lsgctl.ab.analysis import CandidateResult
 from lsgctl.ab.changes import MILLISECONDS
 from lsgctl.ab.records import BASELINE, WARM_UP, Arm, Measurement
 
@@ -41,7 +41,7 @@ class _Scale:
         return [round(step * n, 9) for n in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
 
 
-def intervals(comparison: Comparison) -> Plot:
+def intervals(comparison: CandidateResult) -> Plot:
     rows = [
         (each, [100 * bound for bound in each.estimate.interval()], 100 * abs(each.noise))
         for each in comparison.changes

@@ -15,7 +15,7 @@ from lsgctl.ab.schedule import remaining
 from lsgctl.ab.workload import Workload
 from lsgctl.errors import LsgctlError
 from lsgctl.recipe import Recipe
-from lsgctl.recipe.amend import amended
+from lsgctl.recipe.resolving.launch_settings import with_settings
 from lsgctl.serve import Options, Server, ServerFailure, network, status
 from lsgctl.serve.display import Display
 
@@ -97,7 +97,7 @@ def api_key_of(recipe: Recipe) -> str | None:
 
 
 def _run_arm(plan: Plan, letter: str, generator: Generator, options: Options, clock: _Clock) -> Arm:
-    recipe = amended(plan.side(letter).recipe, {"args.port": network.free_port()})
+    recipe = with_settings(plan.side(letter).recipe, {"args.port": network.free_port()})
     started = time.monotonic()
     try:
         with Server(recipe, options) as server:

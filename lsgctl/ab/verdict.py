@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from lsgctl.ab.changes import Change
+from lsgctl.ab.changes import MetricChange
 from lsgctl.ab.metrics import TTFT_PERCENTILES, Verdict
 from lsgctl.ab.stats import CONFIDENCE
 
@@ -14,7 +14,7 @@ _BEYOND_A_PERCENTILE = 3
 
 
 @dataclass(frozen=True)
-class Rule:
+class VerdictRule:
     """`comparisons` is how many verdicts the run gives; they share one 5% chance of a false one (Bonferroni)."""
 
     min_change: float = 0.01
@@ -24,7 +24,7 @@ class Rule:
     def confidence(self) -> float:
         return 1 - (1 - CONFIDENCE) / self.comparisons
 
-    def judge(self, change: Change, concurrency: int = 1) -> tuple[Verdict, str]:
+    def judge(self, change: MetricChange, concurrency: int = 1) -> tuple[Verdict, str]:
         """The verdict and its reason."""
         value = change.estimate.value
         low, high = change.estimate.interval(self.confidence)
@@ -44,7 +44,7 @@ class Rule:
         return verdict, f"{interval} is clear of zero, and the change exceeds the A/A noise and holds against each A"
 
 
-def pairs_needed(change: Change, concurrency: int) -> int:
+def pairs_needed(change: MetricChange, concurrency: int) -> int:
     """A bootstrap knows nothing beyond the largest sample, so a high percentile needs several above it."""
     shares = [share for share, metric in TTFT_PERCENTILES.items() if metric == change.metric]
     return max([FEWEST_WAVES * concurrency, *(round(_BEYOND_A_PERCENTILE / (1 - share)) for share in shares)])

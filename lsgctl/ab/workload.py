@@ -11,7 +11,7 @@ from typing import Any, NotRequired, TypedDict, cast
 
 from lsgctl.errors import LsgctlError
 from lsgctl.files import decode
-from lsgctl.paths import display
+from lsgctl.paths import relative_path
 from lsgctl.problem import Location
 
 Message = dict[str, Any]
@@ -93,7 +93,7 @@ class Workload:
 
 
 def read_sessions(path: Path, max_tokens: int) -> tuple[Session, ...]:
-    name = display(path)
+    name = relative_path(path)
     try:
         text = decode(path.read_bytes(), name)
     except OSError as error:

@@ -4,16 +4,16 @@ from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from lsgctl.catalog.engine import EngineRef
+from lsgctl.catalog.engine_ref import EngineRef
 from lsgctl.catalog.entries import Retirement
 from lsgctl.catalog.load import catalog_for, known_catalogs, retirement_from
-from lsgctl.catalog.model import Catalog
+from lsgctl.catalog.lookup import Catalog
 from lsgctl.catalog.releases import engines, position
 from lsgctl.files import read_data
 from lsgctl.paths import SCHEMA_DIR
 
 
-class Foreign(NamedTuple):
+class OtherServer(NamedTuple):
     engine: str
     instead: str | None
 
@@ -33,7 +33,7 @@ def removal(key: str, catalog: Catalog) -> Retirement | None:
     return None if written is None else retirement_from({"status": status, **written})
 
 
-def home(key: str, catalog: Catalog) -> EngineRef | None:
+def release_that_has(key: str, catalog: Catalog) -> EngineRef | None:
     """A later release of this engine that has the name, or else another engine that does."""
     names = [each.name for each in catalog.lineage]
     later = [
@@ -47,13 +47,13 @@ def home(key: str, catalog: Catalog) -> EngineRef | None:
     return next((each for each in (*later, *others, *plugins) if _has(catalog_for(each), key)), None)
 
 
-def foreign(key: str) -> Foreign | None:
+def other_server(key: str) -> OtherServer | None:
     """A setting of a server that lsgctl does not launch."""
     for engine, known in _table()["other_servers"].items():
         if key in known["settings"]:
-            return Foreign(engine, known["settings"][key])
+            return OtherServer(engine, known["settings"][key])
         if key.startswith(tuple(known.get("prefixes", ()))):
-            return Foreign(engine, None)
+            return OtherServer(engine, None)
     return None
 
 

@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lsgctl.catalog.engine import EngineRef
+from lsgctl.catalog.engine_ref import EngineRef
 from lsgctl.catalog.entries import Default, Flag, LegacyPrefix, Retirement, Variable
-from lsgctl.catalog.model import Catalog
+from lsgctl.catalog.lookup import Catalog
 from lsgctl.catalog.releases import engines, host_of, nearest, position
 from lsgctl.errors import LsgctlError
 from lsgctl.files import read_data

@@ -7,7 +7,7 @@ from datetime import date
 from functools import cache
 from typing import Any
 
-from lsgctl.catalog.engine import EngineRef
+from lsgctl.catalog.engine_ref import EngineRef
 from lsgctl.files import read_data
 from lsgctl.paths import SCHEMA_DIR
 

@@ -82,7 +82,8 @@ def main() -> None:
 
 
 def _describe(error: LsgctlError) -> str:
-    from lsgctl.lint.report import as_text, printable
+    from lsgctl.lint.report import as_text
+    from lsgctl.terminal import printable
 
     return as_text(error.problems) if isinstance(error, RecipeError) else printable(error.report())
 

@@ -7,11 +7,11 @@ import typer
 from lsgctl.ab.metrics import METRICS
 from lsgctl.ab.plan import Plan, baseline_side, candidate_sides
 from lsgctl.cli import measuring, options
-from lsgctl.cli.serve import check_lint
+from lsgctl.cli.checks import check_lint
 from lsgctl.errors import LsgctlError, UsageError
 from lsgctl.files import write_atomically
 from lsgctl.host import detect
-from lsgctl.paths import display, is_installed_data
+from lsgctl.paths import is_installed_data, relative_path
 from lsgctl.recipe import load
 from lsgctl.serve.display import Display
 
@@ -89,8 +89,10 @@ def command(
     say = Display().say
     for outcome in outcomes:
         write_atomically(folder / f"{outcome.name}.yaml", outcome.text)
-        say(f"Evidence: {display(evidence.keep(outcome, baseline.path) if keep else folder / f'{outcome.name}.yaml')}")
+        say(
+            f"Evidence: {relative_path(evidence.keep(outcome, baseline.path) if keep else folder / f'{outcome.name}.yaml')}"
+        )
     if pin:
         best, path = evidence.pin_best(plan, outcomes)
-        say(f"Pinned {best.side.title} in {display(baseline.path)}, citing {display(path)}.")
+        say(f"Pinned {best.side.title} in {relative_path(baseline.path)}, citing {relative_path(path)}.")
     raise typer.Exit(int(len(outcomes) < len(candidates)))

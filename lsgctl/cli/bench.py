@@ -10,7 +10,7 @@ from lsgctl.ab.plan import Plan, baseline_side
 from lsgctl.ab.records import BASELINE, Arm
 from lsgctl.ab.runner import api_key_of, measure
 from lsgctl.cli import measuring, options
-from lsgctl.cli.serve import check_lint
+from lsgctl.cli.checks import check_lint
 from lsgctl.errors import UsageError
 from lsgctl.host import detect
 from lsgctl.recipe import load

@@ -11,7 +11,7 @@ from lsgctl.cli import options
 from lsgctl.cli.tables import print_table
 from lsgctl.diff import Change, Comparison, diff
 from lsgctl.errors import UsageError
-from lsgctl.lint.report import printable
+from lsgctl.terminal import printable
 
 _HEADINGS = ("setting", "old", "new", "kind", "note")
 _STYLES = {"default": "bold yellow", "support": "magenta", "added": "green", "removed": "red", "changed": "cyan"}

@@ -2,11 +2,11 @@ from typing import Annotated
 
 import typer
 
-from lsgctl import topology
+from lsgctl import cluster
 from lsgctl.cli import options
 from lsgctl.explain import as_text, explain
-from lsgctl.lint.report import printable
 from lsgctl.recipe import load
+from lsgctl.terminal import printable
 
 
 def command(
@@ -26,7 +26,7 @@ def command(
     """Show a setting's value, where it was set, what it overrode, its default and its evidence."""
     resolved = load(recipe, options.overrides(set_, unset, engine, model, hardware, site))
     options.print_problems(resolved)
-    own = topology.role_recipe(resolved, role) if role else resolved
+    own = cluster.role_recipe(resolved, role) if role else resolved
     explained = [explain(own, key) for key in ([setting] if setting else [*own.settings, *own.removed])]
     if format_ is options.TextOrJson.json:
         options.print_json(explained)

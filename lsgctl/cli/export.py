@@ -7,13 +7,13 @@ from typing import Annotated
 import typer
 
 from lsgctl.cli import options
-from lsgctl.cli.serve import check_lint
+from lsgctl.cli.checks import check_lint
 from lsgctl.deploy import Request
 from lsgctl.deploy.service import dns_name
 from lsgctl.errors import UsageError
-from lsgctl.lint.report import printable
 from lsgctl.recipe import load
-from lsgctl.serve.lock import without_literal_secrets
+from lsgctl.recipe.resolving.launch_settings import without_literal_secrets
+from lsgctl.terminal import printable
 
 
 class Target(StrEnum):

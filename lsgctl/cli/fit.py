@@ -3,12 +3,12 @@ from typing import Any
 import typer
 from rich.text import Text
 
-from lsgctl import topology
+from lsgctl import cluster
 from lsgctl.cli import options
 from lsgctl.cli.tables import console
 from lsgctl.fit import GIB, Budget, Fit, fit
-from lsgctl.lint.report import printable
 from lsgctl.recipe import load
+from lsgctl.terminal import printable
 
 _WIDTH = 60
 _FILLS = (("█", "blue"), ("▓", "green"), ("▒", "yellow"), ("▚", "magenta"), ("▞", "cyan"))
@@ -27,7 +27,7 @@ def command(
 ) -> None:
     """Show how a recipe uses VRAM and RAM, and the largest pool that fits. Exits 1 if it does not fit."""
     resolved = load(recipe, options.overrides(set_, unset, engine, model, hardware, site))
-    own = topology.role_recipe(resolved, role) if role else resolved
+    own = cluster.role_recipe(resolved, role) if role else resolved
     result = fit(own)
     if format_ is options.TextOrJson.json:
         options.print_json(_as_json(result))

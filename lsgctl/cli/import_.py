@@ -9,11 +9,11 @@ from lsgctl.cli import options
 from lsgctl.errors import UsageError
 from lsgctl.files import decode
 from lsgctl.importer import find_launches, write_recipe
-from lsgctl.lint.report import printable
-from lsgctl.paths import display
-from lsgctl.recipe.documents import read_text
-from lsgctl.recipe.naming import guess_key
-from lsgctl.recipe.nodes import MAX_BYTES
+from lsgctl.paths import relative_path
+from lsgctl.recipe.naming import setting_key
+from lsgctl.recipe.reading.library import read_text
+from lsgctl.recipe.reading.yaml_tree import MAX_BYTES
+from lsgctl.terminal import printable
 
 
 def command(
@@ -45,7 +45,7 @@ def command(
         raise UsageError(f"{name} has {len(found.launches)} launch(es), not {launch}")
     found.launches = found.launches[launch - 1 : launch] if launch else found.launches
     try:
-        recipe = write_recipe(found, name, EngineRef.parse(engine), model, list(map(guess_key, unset or ())))
+        recipe = write_recipe(found, name, EngineRef.parse(engine), model, list(map(setting_key, unset or ())))
     finally:
         for line, note in sorted(set(found.notes)):
             print(printable(f"{name}:{line}: note: {note}"), file=sys.stderr)
@@ -63,7 +63,7 @@ def _read(file: str) -> tuple[str, str]:
         return "<stdin>", decode(data, "<stdin>")
     if " " in file and "sglang" in file and " --" in file:
         return "<command>", file
-    return display(file), read_text(file)
+    return relative_path(file), read_text(file)
 
 
 def _variable(text: str) -> tuple[str, str]:

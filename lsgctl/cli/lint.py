@@ -31,7 +31,7 @@ def command(
 ) -> None:
     """Find mistakes in recipes, over every variant, before any weights load."""
     if rules:
-        from lsgctl.lint.catalogue import page
+        from lsgctl.lint.rulebook import page
 
         print(page(), end="")
         return

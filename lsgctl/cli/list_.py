@@ -10,7 +10,7 @@ from lsgctl.cli import options
 from lsgctl.cli.tables import print_table
 from lsgctl.errors import UsageError
 from lsgctl.host import detect
-from lsgctl.paths import RECIPES_DIR, display
+from lsgctl.paths import RECIPES_DIR, relative_path
 from lsgctl.recipe import Overrides, Recipe
 
 
@@ -33,7 +33,7 @@ def command(
             print(resolution.problems[-1], file=sys.stderr)
         elif (not model or listing.has_model(recipe, model)) and (not gpu or listing.has_gpu(recipe, gpu)):
             rows += (
-                [_row(recipe, display(recipe.path) if folder else recipe.name)]
+                [_row(recipe, relative_path(recipe.path) if folder else recipe.name)]
                 if not host or listing.fits(recipe, host)
                 else []
             )

@@ -21,11 +21,11 @@ from lsgctl.cli.tables import print_table
 from lsgctl.errors import LsgctlError, UsageError
 from lsgctl.files import write_atomically
 from lsgctl.fit import shape_of
-from lsgctl.lint.report import printable
-from lsgctl.paths import display as shown
+from lsgctl.paths import relative_path
 from lsgctl.recipe import Recipe
 from lsgctl.serve import Options
 from lsgctl.serve.display import Display
+from lsgctl.terminal import printable
 
 if TYPE_CHECKING:
     from lsgctl.ab.findings import Findings
@@ -92,7 +92,7 @@ def run(plan: Plan, folder: Path, fresh: bool, python: str | None, stall_seconds
             with load_generator(python or plan.baseline.recipe.python, stall_seconds) as generator:
                 run_arms(plan, journal, generator, Options(python, drain_timeout=0), display)
         except KeyboardInterrupt:
-            message = f"interrupted, with {len(journal.finished)} finished arm(s) kept in {shown(folder)}"
+            message = f"interrupted, with {len(journal.finished)} finished arm(s) kept in {relative_path(folder)}"
             raise LsgctlError(message, hint="the same command goes on from there") from None
     return journal
 
@@ -132,7 +132,7 @@ def present(
     if folder:
         write_atomically(folder / "report.md", report.as_markdown(findings))
         write_atomically(folder / "report.html", report.as_html(findings))
-        Display().say(f"Wrote {shown(folder / 'report.html')} and report.md.")
+        Display().say(f"Wrote {relative_path(folder / 'report.html')} and report.md.")
     if format_ is Format.json:
         options.print_json(report.as_json(findings))
     elif format_ is Format.markdown:

@@ -13,7 +13,7 @@ from lsgctl.paths import default_site_file
 from lsgctl.recipe import Overrides, Recipe
 
 if TYPE_CHECKING:
-    from lsgctl.topology import Peer
+    from lsgctl.cluster import Peer
 
 RecipeArgument = Annotated[
     str, typer.Argument(metavar="RECIPE", help="A path or a bundled recipe's name, then optionally :VARIANT,VARIANT.")
@@ -82,7 +82,7 @@ def overrides(
 
 
 def peers(prefill: list[str] | None, decode: list[str] | None) -> "tuple[Peer, ...]":
-    from lsgctl.topology import Peer
+    from lsgctl.cluster import Peer
 
     found = []
     for role, given in (("prefill", prefill), ("decode", decode)):

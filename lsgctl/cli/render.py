@@ -3,11 +3,11 @@ from typing import Annotated
 
 import typer
 
-from lsgctl import topology
+from lsgctl import cluster
 from lsgctl.cli import options
 from lsgctl.errors import UsageError
 from lsgctl.recipe import load
-from lsgctl.recipe.flatten import flatten
+from lsgctl.recipe.writing.standalone import standalone_text
 from lsgctl.render import render
 
 
@@ -37,15 +37,15 @@ def command(
     resolved = load(recipe, options.overrides(set_, unset, engine, model, hardware, site))
     options.print_problems(resolved)
     if format_ is Format.yaml:
-        print(flatten(resolved), end="")
+        print(standalone_text(resolved), end="")
         return
     if resolved.roles and not role:
         raise UsageError("the recipe has several roles", hint="choose one with --role prefill, decode or router")
-    own = topology.role_recipe(resolved, role) if role else resolved
+    own = cluster.role_recipe(resolved, role) if role else resolved
     if role == "router":
-        launch = topology.router_launch(own, options.peers(prefill, decode), python)
+        launch = cluster.router_launch(own, options.peers(prefill, decode), python)
     else:
-        launch = render(topology.for_rank(own, node_rank, dist_init_addr), python)
+        launch = render(cluster.for_rank(own, node_rank, dist_init_addr), python)
     if format_ is Format.json:
         options.print_json(launch.as_json())
     else:

@@ -1,17 +1,14 @@
 import json
 import shlex
 import signal
-import sys
-from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
 from lsgctl.cli import options
-from lsgctl.errors import LsgctlError
-from lsgctl.lint import lint, report
-from lsgctl.paths import display as shown
-from lsgctl.recipe import Recipe, load
+from lsgctl.cli.checks import check_lint
+from lsgctl.paths import relative_path
+from lsgctl.recipe import load
 from lsgctl.render import shell_word
 from lsgctl.serve import Options, Server, detach
 from lsgctl.serve.display import Display
@@ -66,16 +63,6 @@ def command(
     display.say("Stopped.")
 
 
-def check_lint(recipes: Sequence[Recipe], check: bool = True, strict: bool = False) -> None:
-    problems = list(
-        dict.fromkeys(problem for recipe in recipes for problem in lint(recipe) if problem.severity != "note")
-    )
-    if problems:
-        print(report.as_text(problems, colour=sys.stderr.isatty()), file=sys.stderr)
-    if check and any(strict or problem.severity == "error" for problem in problems):
-        raise LsgctlError(f"{recipes[0].label} does not pass lint", hint="mend it, or waive the rule with a reason")
-
-
 def _stop_on_signals(server: Server) -> None:
     def stop(number: int, _: object) -> None:
         # Supervisors may repeat SIGTERM, so only a person's second Ctrl-C cuts the drain short.
@@ -90,7 +77,9 @@ def _stop_on_signals(server: Server) -> None:
 
 def _show_ready(server: Server, display: Display) -> None:
     front = server.processes[-1]
-    display.say(f"Ready in {display.seconds:.0f} s as {server.run.id}. Lock file: {shown(server.run.lock_file)}")
+    display.say(
+        f"Ready in {display.seconds:.0f} s as {server.run.id}. Lock file: {relative_path(server.run.lock_file)}"
+    )
     for engine in server.reports()[:1]:
         if settings := engine.get("settings"):
             layers = ", ".join(f"{count} {name}" for name, count in engine["layers"].items())

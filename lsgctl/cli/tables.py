@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from lsgctl.lint.report import printable
+from lsgctl.terminal import printable
 
 _UNWRAPPED = 100_000
 

@@ -7,10 +7,11 @@ from lsgctl.catalog import EngineRef
 from lsgctl.cli import options
 from lsgctl.cli.diff import show
 from lsgctl.diff import Comparison
-from lsgctl.lint import lint, report
-from lsgctl.paths import display
+from lsgctl.lint import lint
+from lsgctl.paths import relative_path
 from lsgctl.recipe import select
-from lsgctl.recipe.naming import spoken
+from lsgctl.recipe.naming import engine_spelling
+from lsgctl.terminal import printable
 from lsgctl.upgrade import Upgrade, refuse_variants
 
 
@@ -32,7 +33,7 @@ def command(
     for note in dict.fromkeys(upgrade.notes):
         _say(note)
     if moved := upgrade.moved_defaults():
-        earlier = ", ".join(f"{spoken(key)}={value}" for key, value in moved.items())
+        earlier = ", ".join(f"{engine_spelling(key)}={value}" for key, value in moved.items())
         if pin_defaults or (
             pin_defaults is None and not (yes or dry_run) and sys.stdin.isatty() and _confirm(f"Pin {earlier}?")
         ):
@@ -42,19 +43,19 @@ def command(
     if not (patch := upgrade.file.patch()):
         _say("There is nothing to change.")
         return
-    print(report.printable(patch), flush=True)
+    print(printable(patch), flush=True)
     for problem in lint(upgrade.file.recipe()):
         if problem.severity == "error":
             _say(f"still to mend: {problem.message}")
-    if not dry_run and (yes or _confirm(f"Write {display(selection.path)}?")):
+    if not dry_run and (yes or _confirm(f"Write {relative_path(selection.path)}?")):
         upgrade.file.write()
-        _say(f"Wrote {display(selection.path)}.")
+        _say(f"Wrote {relative_path(selection.path)}.")
     else:
         _say("Nothing was written. --yes writes it.")
 
 
 def _say(text: str) -> None:
-    print(report.printable(text), file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
 def _confirm(question: str) -> bool:

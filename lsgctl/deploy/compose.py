@@ -10,6 +10,7 @@ from lsgctl.deploy.container import (
     container_of,
     shares_host_network,
 )
+from lsgctl.deploy.manifest_yaml import dump, tidy
 from lsgctl.deploy.service import (
     ANY_ADDRESS,
     RESTARTS,
@@ -20,7 +21,6 @@ from lsgctl.deploy.service import (
     secret_file,
     secret_name,
 )
-from lsgctl.deploy.yaml_text import dump, tidy
 
 
 def export(request: Request) -> str:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lsgctl import topology
+from lsgctl import cluster
 from lsgctl.deploy.service import Request, Service, argv_reading_secrets, plain_env, secret_name
 from lsgctl.recipe import Recipe, Secret
 
@@ -35,14 +35,14 @@ class Container(NamedTuple):
 
 def shares_host_network(recipe: Recipe, role: str | None) -> bool:
     """Ranks and roles on other machines connect back on ports of their own choosing."""
-    return bool(role) or topology.nodes_of(recipe) > 1
+    return bool(role) or cluster.nodes_of(recipe) > 1
 
 
 def container_of(request: Request, service: Service, host_network: bool, secrets_are_files: bool) -> Container:
     def place(secret: Secret) -> str | None:
         return f"{SECRETS}/{secret_name(secret)}" if secrets_are_files or secret.kind == "file" else None
 
-    host = topology.host_of(request.recipe).replace("localhost", "127.0.0.1")
+    host = cluster.listen_address(request.recipe).replace("localhost", "127.0.0.1")
     published = None if host_network else f"{f'[{host}]' if ':' in host else host}:{service.port}:{service.port}"
     capabilities = ["IPC_LOCK", "SYS_NICE"] if service.is_hybrid else ["IPC_LOCK"] * host_network
     devices = ["/dev/kfd", "/dev/dri"] if service.is_amd and service.gpus else []

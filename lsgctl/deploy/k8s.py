@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from lsgctl import topology
+from lsgctl import cluster
 from lsgctl.deploy.container import CACHE, PYTHON
+from lsgctl.deploy.manifest_yaml import dump, tidy
 from lsgctl.deploy.service import ANY_ADDRESS, SHARED_MEMORY_GIB, Request, Service, secret_name
-from lsgctl.deploy.yaml_text import dump, tidy
 from lsgctl.recipe import Secret, Word
 
 Manifest = dict[str, Any]
@@ -75,7 +75,7 @@ def _group(request: Request, service: Service) -> Manifest:
 def _service(service: Service) -> Manifest:
     ports = [{"name": "http", "port": service.port, "targetPort": service.port}]
     if service.recipe.role == "prefill":
-        ports.append({"name": "bootstrap", "port": topology.peer_of(service.recipe, "").bootstrap_port})
+        ports.append({"name": "bootstrap", "port": cluster.peer_of(service.recipe, "").bootstrap_port})
     selector = _labels(service.name) | ({_WORKER_INDEX: "0"} if service.nodes > 1 else {})
     return _object("v1", "Service", _service_name(service.name, service.nodes), {"selector": selector, "ports": ports})
 
@@ -115,7 +115,7 @@ def _pod(request: Request, service: Service, serves: bool) -> Manifest:
         env.append(
             {"name": "NODE_RANK", "valueFrom": {"fieldRef": {"fieldPath": f"metadata.labels['{_WORKER_INDEX}']"}}}
         )
-        args += ["--node-rank", "$(NODE_RANK)", "--dist-init-addr", f"$(LWS_LEADER_ADDRESS):{topology.DIST_PORT}"]
+        args += ["--node-rank", "$(NODE_RANK)", "--dist-init-addr", f"$(LWS_LEADER_ADDRESS):{cluster.DIST_PORT}"]
     resources = {
         "limits": {"amd.com/gpu" if service.is_amd else "nvidia.com/gpu": service.gpus} if service.gpus else None,
         "requests": {"memory": f"{service.ram_gib}Gi"} if service.ram_gib else None,

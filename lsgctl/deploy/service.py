@@ -7,17 +7,17 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from lsgctl import topology
+from lsgctl import cluster
 from lsgctl.catalog.releases import engines, host_of, version_of
+from lsgctl.cluster import Peer, ranks_on_node
 from lsgctl.errors import LsgctlError
 from lsgctl.fit import GIB, fit
-from lsgctl.fit.budget import is_hybrid, ranks_on_node
+from lsgctl.fit.budget import is_hybrid
 from lsgctl.host import find_gpu
 from lsgctl.recipe import Recipe, Secret, Word
-from lsgctl.recipe.amend import amended
+from lsgctl.recipe.resolving.launch_settings import with_settings
 from lsgctl.render import Launch, render
 from lsgctl.serve.environment import launch_variables
-from lsgctl.topology import Peer
 
 ANY_ADDRESS = "0.0.0.0"
 RESTARTS = 3
@@ -50,20 +50,20 @@ class Request:
                 f"a {target} export is one server, and this recipe has roles",
                 hint="export each with --role, or all with --to compose, k8s or slurm",
             )
-        own = topology.role_recipe(self.recipe, self.role) if self.role else self.recipe
+        own = cluster.role_recipe(self.recipe, self.role) if self.role else self.recipe
         if self.role == "router":
             if not self.peers:
                 raise Unsuitable("the router needs its workers' addresses", hint="add --prefill URL and --decode URL")
             return Service.of(f"{self.name}-router", own, python, host, self.peers)
         has_address = self.dist_init_addr or own.get("args.dist-init-addr")
-        if topology.nodes_of(own) > 1 and not (
+        if cluster.nodes_of(own) > 1 and not (
             has_address and (self.node_rank is not None or own.get("args.node-rank"))
         ):
-            message = f"a {target} export is for one machine, and this recipe spans {topology.nodes_of(own)}"
+            message = f"a {target} export is for one machine, and this recipe spans {cluster.nodes_of(own)}"
             raise Unsuitable(
                 message, hint="export each with --node-rank N --dist-init-addr HOST, or all with --to k8s or slurm"
             )
-        own = topology.for_rank(own, self.node_rank, self.dist_init_addr)
+        own = cluster.for_rank(own, self.node_rank, self.dist_init_addr)
         return Service.of(self.name + (f"-{self.role}" if self.role else ""), own, python, host)
 
     def all_services(
@@ -74,17 +74,17 @@ class Request:
             return [Service.of(self.name, self.recipe, python, host)]
         services: list[Service] = []
         peers = []
-        for role in topology.WORKER_ROLES:
+        for role in cluster.WORKER_ROLES:
             worker = self.recipe.roles[role]
             for replica in range(worker.replicas):
                 name = f"{self.name}-{role}-{replica}"
-                address = address_of(name, topology.nodes_of(worker.recipe), sum(each.nodes for each in services))
-                url = f"http://{address}:{topology.port_of(worker.recipe)}"
-                peers.append(topology.peer_of(worker.recipe, url))
+                address = address_of(name, cluster.nodes_of(worker.recipe), sum(each.nodes for each in services))
+                url = f"http://{address}:{cluster.port_of(worker.recipe)}"
+                peers.append(cluster.peer_of(worker.recipe, url))
                 services.append(Service.of(name, worker.recipe, python, ANY_ADDRESS))
         return [
             *services,
-            Service.of(f"{self.name}-router", topology.router_recipe(self.recipe), python, host, tuple(peers)),
+            Service.of(f"{self.name}-router", cluster.router_recipe(self.recipe), python, host, tuple(peers)),
         ]
 
     def image_of(self, service: "Service") -> str:
@@ -116,13 +116,13 @@ class Service:
 
     @classmethod
     def of(cls, name: str, recipe: Recipe, python: str, host: str | None, peers: tuple[Peer, ...] = ()) -> "Service":
-        recipe = amended(recipe, {"args.host": host}) if host else recipe
-        launch = topology.router_launch(recipe, peers, python) if peers else render(recipe, python)
+        recipe = with_settings(recipe, {"args.host": host}) if host else recipe
+        launch = cluster.router_launch(recipe, peers, python) if peers else render(recipe, python)
         return cls(name, recipe, replace(launch, env={**launch_variables(recipe), **launch.env}))
 
     @property
     def port(self) -> int:
-        return topology.port_of(self.recipe)
+        return cluster.port_of(self.recipe)
 
     @property
     def is_router(self) -> bool:
@@ -130,7 +130,7 @@ class Service:
 
     @property
     def nodes(self) -> int:
-        return topology.nodes_of(self.recipe)
+        return cluster.nodes_of(self.recipe)
 
     @property
     def gpus(self) -> int:
@@ -229,7 +229,7 @@ def argv_reading_secrets(launch: Launch, place: Callable[[Secret], str | None]) 
 
 def health_check(service: Service, python: str, wait: bool) -> list[str]:
     """Waiting, it asks /health. Otherwise it only connects, since /health can fail during a long prefill."""
-    host = topology.host_of(service.recipe)
+    host = cluster.listen_address(service.recipe)
     address = f"({'127.0.0.1' if host == ANY_ADDRESS else '::1' if host == '::' else host!r}, {service.port})"
     if not wait or service.recipe.get("args.ssl-certfile"):
         test = f"socket.create_connection({address}, 10)"

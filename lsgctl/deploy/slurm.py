@@ -3,7 +3,7 @@
 import shlex
 from string import Template
 
-from lsgctl import topology
+from lsgctl import cluster
 from lsgctl.deploy.container import CACHE
 from lsgctl.deploy.service import RESTARTS, Request, Service, argv_reading_secrets, plain_env
 from lsgctl.recipe import Secret
@@ -105,7 +105,7 @@ def _function(whole: Service, first_node: int, is_front: bool) -> str:
             "--node-rank",
             '"$SLURM_PROCID"',
             "--dist-init-addr",
-            f'"${{hosts[{first_node}]}}:{topology.DIST_PORT}"',
+            f'"${{hosts[{first_node}]}}:{cluster.DIST_PORT}"',
         ]
     command = "".join(f" \\\n    {word}" if word.startswith("--") else f" {word}" for word in words)
     return "\n".join([f"{_function_name(service)}() {{", *(f"  {line}" for line in (*lines, f"exec{command}")), "}"])

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 from lsgctl.catalog import Catalog, Flag, Variable
 from lsgctl.catalog.history import earlier_behaviour
 from lsgctl.catalog.parsing import parse_default
-from lsgctl.explain import shown_value
-from lsgctl.lint.constraints import closed_gate
-from lsgctl.lint.facts import Facts
+from lsgctl.expressions.facts import Facts
+from lsgctl.expressions.gates import closed_gate
 from lsgctl.recipe import Recipe, Setting
 from lsgctl.recipe.meaning import meaning
+from lsgctl.recipe.secrets import shown_value
 
 Kind = Literal["added", "removed", "changed", "default", "support"]
 

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from lsgctl.errors import LsgctlError
-from lsgctl.recipe.documents import SUFFIXES
+from lsgctl.recipe.reading.library import SUFFIXES
 
 _LINK = b"120000"
 

@@ -12,8 +12,8 @@ from lsgctl.diff.revisions import check_out
 from lsgctl.errors import LsgctlError, RecipeError, UsageError
 from lsgctl.problem import Problem
 from lsgctl.recipe import Library, Overrides, Recipe, Selection, resolve, select
-from lsgctl.recipe.resolve import whole
-from lsgctl.recipe.select import recipe_name, recipes_under, split_variants
+from lsgctl.recipe.reading.selection import recipe_name, recipes_under, split_variants
+from lsgctl.recipe.resolving.resolver import complete_recipe
 
 
 @dataclass
@@ -34,10 +34,10 @@ class _Side:
     def load(self, selection: Selection, is_chosen: bool) -> Recipe | None:
         """A recipe of another engine is left out, unless it was asked for by name."""
         if self.engine and not is_chosen:
-            own = whole(resolve(selection, self.overrides, self.library))
+            own = complete_recipe(resolve(selection, self.overrides, self.library))
             if own.engine.name != EngineRef.parse(self.engine).name:
                 return None
-        return whole(
+        return complete_recipe(
             resolve(selection, self.overrides._replace(engine=self.engine or self.overrides.engine), self.library)
         )
 

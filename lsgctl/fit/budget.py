@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from lsgctl.catalog.parsing import parse_layers
+from lsgctl.cluster import ranks_on_node
 from lsgctl.fit.shape import BYTES_PER_WEIGHT, Shape, shape_of
 from lsgctl.host import find_gpu
 from lsgctl.recipe import Recipe
@@ -45,12 +46,6 @@ class Fit:
         return all((budget.left or 0) >= 0 for budget in (*self.gpus, self.ram))
 
 
-def ranks_on_node(recipe: Recipe) -> int:
-    replicas = 1 if recipe.is_on("args.enable-dp-attention") else recipe.number("args.dp-size", 1)
-    ranks = recipe.number("args.tp-size", 1) * recipe.number("args.pp-size", 1) * replicas
-    return max(1, ranks // max(1, recipe.number("args.nnodes", 1)))
-
-
 def is_hybrid(recipe: Recipe) -> bool:
     """Whether the experts live in host RAM, on the bundled engine or on Lsglang."""
     if "LK_MOE_HYBRID_ENABLED" not in recipe.catalog.variables:
@@ -60,10 +55,10 @@ def is_hybrid(recipe: Recipe) -> bool:
 
 
 def fit(recipe: Recipe, shape: Shape | None = None) -> Fit:
-    return _Adder(recipe, shape or shape_of(recipe)).add_up()
+    return _Calculation(recipe, shape or shape_of(recipe)).add_up()
 
 
-class _Adder:
+class _Calculation:
     def __init__(self, recipe: Recipe, shape: Shape) -> None:
         self.recipe, self.shape, self.result = recipe, shape, Fit()
         self.tp = max(1, recipe.number("args.tp-size", 1))

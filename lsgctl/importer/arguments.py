@@ -5,11 +5,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from lsgctl.catalog import Catalog
-from lsgctl.importer.launch import Found, Launch, Remark, Text, Unknown
-from lsgctl.lint.rules.secrets import SECRET_NAME
+from lsgctl.importer.found import Found, FoundLaunch, Remark, Text, Unknown
 from lsgctl.recipe import Secret, Value
 from lsgctl.recipe.naming import canonical_key
-from lsgctl.recipe.values import NEGATIVE_NUMBER, VARIABLE_NAME
+from lsgctl.recipe.resolving.values import NEGATIVE_NUMBER, VARIABLE_NAME
+from lsgctl.recipe.secrets import SECRET_NAME
 
 _FLAG = re.compile(r"--([A-Za-z0-9][\w.-]*)(?:=(.*))?", re.DOTALL | re.ASCII)
 _PLACEHOLDER = re.compile(r"<[A-Za-z][\w -]*>|/path/to/|YOUR_")
@@ -20,7 +20,7 @@ class Written(NamedTuple):
     value: Value
 
 
-def settings_of(launch: Launch, catalog: Catalog, dropped: Collection[str], found: Found) -> dict[str, Written]:
+def settings_of(launch: FoundLaunch, catalog: Catalog, dropped: Collection[str], found: Found) -> dict[str, Written]:
     """By canonical key. What cannot be known goes to `found.faults`."""
     settings: dict[str, Written] = {}
     found.faults += launch.faults
@@ -62,7 +62,7 @@ def settings_of(launch: Launch, catalog: Catalog, dropped: Collection[str], foun
     return settings
 
 
-def _flags(launch: Launch, found: Found) -> list[tuple[str, list[Text]]]:
+def _flags(launch: FoundLaunch, found: Found) -> list[tuple[str, list[Text]]]:
     flags: list[tuple[str, list[Text]]] = []
     for word in launch.argv:
         match = _FLAG.fullmatch(word) if isinstance(word, str) else None

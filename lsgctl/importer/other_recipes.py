@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from lsgctl.importer.launch import Found, Launch, Remark, Text
+from lsgctl.importer.found import Found, FoundLaunch, Remark, Text
 from lsgctl.importer.script import Script
-from lsgctl.recipe.nodes import Entries, Items, Node, Scalar, plain
+from lsgctl.recipe.reading.yaml_tree import Entries, Items, Node, Scalar, plain
 
 # sparkrun's own names for some flags, used when a recipe has no command.
 _SPARKRUN_FLAGS = {
@@ -29,7 +29,7 @@ def read(tree: Entries, given: Mapping[str, str]) -> Found | None:
     if "model" in keys and keys & {"runtime", "container", "command", "defaults"}:
         return _sparkrun(tree, given)
     if all(re.fullmatch(r"[a-z][\w-]*", key) for key in keys) and not keys & {"schema", "services", "apiVersion"}:
-        return Found([Launch(1, {}, _argv(tree))])
+        return Found([FoundLaunch(1, {}, _argv(tree))])
     return None
 
 
@@ -58,7 +58,7 @@ def _srt_slurm(whole: Entries) -> Found:
             "nodes": nodes if nodes > 1 else None,
         }
         env = _env(_at(tree, "environment")) | _env(_at(tree, "backend", f"{role}_environment"))
-        launch = Launch(
+        launch = FoundLaunch(
             config.location.line,
             env,
             argv,
@@ -93,7 +93,7 @@ def _sparkrun(tree: Entries, given: Mapping[str, str]) -> Found:
         Script(found, given).run(text, command.location.line + 1)
     else:
         argv = _argv(defaults, _SPARKRUN_FLAGS) if isinstance(defaults, Entries) else []
-        found.launches.append(Launch(1, {}, ["--model-path", _text(_at(tree, "model")) or "", *argv]))
+        found.launches.append(FoundLaunch(1, {}, ["--model-path", _text(_at(tree, "model")) or "", *argv]))
     for launch in found.launches:
         launch.env, launch.image = _env(_at(tree, "env")) | launch.env, _text(_at(tree, "container"))
     found.notes.append(Remark(1, "sparkrun spreads ranks over hosts by itself: here, set hardware.nodes for that"))

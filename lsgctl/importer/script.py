@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from lsgctl.importer import conditions, words
-from lsgctl.importer.commands import Assigning, Unwrapper
-from lsgctl.importer.launch import Found, Remark, Text, Unknown, joined, unknown
+from lsgctl.importer import shell_tests, words
+from lsgctl.importer.found import Found, Remark, Text, Unknown, joined, unknown
 from lsgctl.importer.variables import PLACEHOLDER, Variables
+from lsgctl.importer.wrappers import Assigning, Unwrapper
 from lsgctl.lint.rules.names import OWN_PREFIXES
 
 # Quoted text and comments are matched only to be stepped over.
@@ -190,7 +190,7 @@ class Script:
             return None if isinstance(value, Unknown) else value != "0"
         operands = [words.expand_whole(word, line, self.variables) for word, _ in words.split(text)[1:-1]]
         self._unknown_in_test += [reason for each in operands if isinstance(each, Unknown) for reason in each.reasons]
-        return None if re.search("[<>]", text) else conditions.holds(operands, patterns=text.startswith("[["))
+        return None if re.search("[<>]", text) else shell_tests.holds(operands, patterns=text.startswith("[["))
 
     def _simple(self, node: Node, text: str) -> bool | None:
         first = self._line(node)
@@ -227,7 +227,7 @@ class Script:
         if name in ("true", "false", ":"):
             return name != "false"
         if name == "test":
-            return conditions.holds(argv[1:], patterns=False)
+            return shell_tests.holds(argv[1:], patterns=False)
         if name in ("exit", "return"):
             variables.has_ended = True
         elif name == "unset":

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 
 from lsgctl.errors import RecipeError
 from lsgctl.importer import other_recipes
-from lsgctl.importer.launch import Found, Remark
+from lsgctl.importer.found import Found, Remark
 from lsgctl.importer.script import Script
-from lsgctl.recipe import nodes
+from lsgctl.recipe.reading import yaml_tree
 
 _FENCE = re.compile(r"^[ \t>]*(`{3,}|~{3,})[ \t]*([\w-]*)[^\n]*\n(.*?)^[ \t>]*\1", re.MULTILINE | re.DOTALL)
 _SHELL_LANGUAGES = ("", "bash", "sh", "shell", "zsh", "console", "shell-session", "shellscript", "text", "txt")
@@ -21,12 +21,12 @@ def find_launches(text: str, name: str, given: Mapping[str, str]) -> Found:
     is_yaml = name.endswith((".yaml", ".yml"))
     if is_yaml or not (name.endswith((".sh", ".md", ".mdx")) or _SCRIPT_LINE.search(text)):
         try:
-            tree = nodes.parse(text, name)
+            tree = yaml_tree.parse(text, name)
         except RecipeError:
             if is_yaml:
                 raise
         else:
-            if isinstance(tree, nodes.Entries) and (read := other_recipes.read(tree, given)):
+            if isinstance(tree, yaml_tree.Entries) and (read := other_recipes.read(tree, given)):
                 return read
     found = Found()
     try:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from lsgctl.importer.launch import Remark, Text, Unknown, unknown
+from lsgctl.importer.found import Remark, Text, Unknown, unknown
 from lsgctl.importer.words import Value
 
 PLACEHOLDER = "PLACEHOLDER__"

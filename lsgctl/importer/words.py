@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import Protocol
 
 from lsgctl.importer.arithmetic import evaluate
-from lsgctl.importer.launch import Text, Unknown, joined, unknown
+from lsgctl.importer.found import Text, Unknown, joined, unknown
 
 Value = Text | list[Text]
 _REDIRECTION = re.compile(r"(?:\d+|&)?(?:<<<|>>|>&|<&|>\||<|>)")

@@ -7,11 +7,13 @@ from collections.abc import Collection
 from lsgctl.catalog import Catalog, EngineRef, catalog_for
 from lsgctl.errors import RecipeError
 from lsgctl.importer.arguments import Written, settings_of
-from lsgctl.importer.launch import Found, Launch, Remark
+from lsgctl.importer.found import Found, FoundLaunch, Remark
 from lsgctl.problem import Location, Problem
-from lsgctl.recipe import Selection, emit, nodes, resolve
-from lsgctl.recipe.documents import parse_document
-from lsgctl.recipe.resolve import whole
+from lsgctl.recipe import Selection, resolve
+from lsgctl.recipe.reading import yaml_tree
+from lsgctl.recipe.reading.library import parse_document
+from lsgctl.recipe.resolving.resolver import complete_recipe
+from lsgctl.recipe.writing import yaml_text
 
 Settings = dict[str, Written]
 _MODEL = "args.model-path"
@@ -23,7 +25,7 @@ def write_recipe(
 ) -> str:
     """Raises RecipeError with every line that it cannot know."""
     catalog = catalog_for(engine)
-    launches: list[tuple[Launch, Settings]] = []
+    launches: list[tuple[FoundLaunch, Settings]] = []
     for launch in found.launches:
         settings = settings_of(launch, catalog, [*dropped, *[_MODEL] * bool(model)], found)
         settings |= {_MODEL: Written("model-path", model)} if model else {}
@@ -51,8 +53,11 @@ def write_recipe(
             for key, each in base.items()
             if key == _MODEL or all(other.get(key) == each for _, other in launches)
         }
-    lines = ["schema: 1", *[f"description: {emit.scalar((found.description or '').strip())}"] * bool(found.description)]
-    lines += [f"source: {emit.scalar(os.path.basename(name))}"] * (not name.startswith("<"))
+    lines = [
+        "schema: 1",
+        *[f"description: {yaml_text.scalar((found.description or '').strip())}"] * bool(found.description),
+    ]
+    lines += [f"source: {yaml_text.scalar(os.path.basename(name))}"] * (not name.startswith("<"))
     lines += [f"engine: {engine}", *_body(base, {}, catalog, first.image, {} if has_roles else first.hardware)]
     parts: list[str] = []
     for launch, settings in launches if has_roles else launches[1:]:
@@ -65,7 +70,7 @@ def write_recipe(
             body = _body(settings, base, catalog, launch.image if launch.image != first.image else None, {})
         label = launch.role if has_roles else f"launch-{len([line for line in parts if line[0] != ' ']) + 2}"
         parts += [f"{label}:  # line {launch.line}", *(f"  {line}" for line in body)]
-    text = "\n".join([*lines, *emit.section("roles" if has_roles else "variants", parts)]) + "\n"
+    text = "\n".join([*lines, *yaml_text.section("roles" if has_roles else "variants", parts)]) + "\n"
     if not has_roles:
         for number, (launch, settings) in enumerate(launches):
             _verify(text, (f"launch-{number + 1}",) * (number > 0), settings, Location(name, launch.line))
@@ -76,16 +81,16 @@ def _body(
     settings: Settings, base: Settings, catalog: Catalog, image: str | None, hardware: dict[str, object]
 ) -> list[str]:
     own = {key: each for key, each in settings.items() if key not in base or base[key].value != each.value}
-    lines = [f"image: {emit.scalar(image)}"] if image else []
+    lines = [f"image: {yaml_text.scalar(image)}"] if image else []
     if model := own.pop(_MODEL, None):
-        lines += emit.section("model", [f"path: {emit.scalar(str(model.value))}"])
-    lines += [f"hardware: {emit.data(hardware)}"] if hardware else []
-    lines += emit.section(
+        lines += yaml_text.section("model", [f"path: {yaml_text.scalar(str(model.value))}"])
+    lines += [f"hardware: {yaml_text.data(hardware)}"] if hardware else []
+    lines += yaml_text.section(
         "unset",
         [f"- {key[:5]}{base[key].spelling}" if key[0] == "a" else f"- {key}" for key in base if key not in settings],
     )
     for section in ("env", "args"):
-        lines += emit.section(
+        lines += yaml_text.section(
             section, [_line(key, each, catalog) for key, each in own.items() if key.startswith(section)]
         )
     return lines
@@ -93,10 +98,14 @@ def _body(
 
 def _line(key: str, written: Written, catalog: Catalog) -> str:
     value, entry = written.value, catalog.entry(key)
-    text = emit.value(value)
+    text = yaml_text.value(value)
     if isinstance(value, str) and key.startswith("args"):
-        text = emit.quoted(value) if entry and entry.type == "switch" and text == value else _as_mapping(value) or text
-    return f"{emit.scalar(written.spelling)}: {text}"
+        text = (
+            yaml_text.quoted(value)
+            if entry and entry.type == "switch" and text == value
+            else _as_mapping(value) or text
+        )
+    return f"{yaml_text.scalar(written.spelling)}: {text}"
 
 
 def _as_mapping(text: str) -> str | None:
@@ -104,18 +113,22 @@ def _as_mapping(text: str) -> str | None:
     if not text.startswith('{"') or "{{" in text or len(text) > _LONGEST_FLOW:
         return None
     try:
-        flow = emit.data(json.loads(text))
-        tree = nodes.parse(flow, "")
+        flow = yaml_text.data(json.loads(text))
+        tree = yaml_tree.parse(flow, "")
     except (ValueError, RecipeError):
         return None
-    return flow if tree and json.dumps(nodes.plain(tree), separators=(",", ":"), ensure_ascii=False) == text else None
+    return (
+        flow if tree and json.dumps(yaml_tree.plain(tree), separators=(",", ":"), ensure_ascii=False) == text else None
+    )
 
 
 def _verify(text: str, variants: tuple[str, ...], meant: Settings, at: Location) -> None:
     """A recipe that reads back as anything else is refused, not printed."""
     path = os.path.abspath("imported.yaml")
     try:
-        settings = whole(resolve(Selection(path, variants), top=parse_document(text, path, "recipe"))).settings
+        settings = complete_recipe(
+            resolve(Selection(path, variants), top=parse_document(text, path, "recipe"))
+        ).settings
     except RecipeError as error:
         raise RecipeError.at(at, "import", f"a recipe cannot hold this launch: {error.message}") from None
     for key in settings.keys() | meant.keys():

@@ -7,13 +7,13 @@ from functools import lru_cache
 
 from lsgctl.catalog import Catalog
 from lsgctl.errors import LsgctlError, RecipeError
+from lsgctl.expressions.facts import Facts
 from lsgctl.lint.constraints import violations
-from lsgctl.lint.facts import Facts
 from lsgctl.lint.rules import effect, evidence, memory, names, secrets, values
 from lsgctl.problem import Location, Problem, did_you_mean
 from lsgctl.recipe import Evidence, Library, Overrides, Recipe, Selection, Setting, resolve_variants, select
-from lsgctl.recipe.resolve import read_evidence
-from lsgctl.recipe.select import files_under, is_ours, kind_of
+from lsgctl.recipe.reading.selection import files_under, is_lsgctl_file, kind_of
+from lsgctl.recipe.resolving.resolver import read_evidence
 
 
 def lint(recipe: Recipe, library: Library | None = None) -> list[Problem]:
@@ -48,7 +48,7 @@ def lint_paths(paths: Sequence[str], overrides: Overrides) -> tuple[list[Problem
 def _selections(path: str) -> Iterable[Selection]:
     if not os.path.isdir(path):
         return [select(path)]
-    found = [Selection(each) for each in files_under(path) if is_ours(each)]
+    found = [Selection(each) for each in files_under(path) if is_lsgctl_file(each)]
     if not found:
         raise LsgctlError(f"there is no recipe in {path}", hint="a recipe is a .yaml or .yml file with `schema: 1`")
     return found
@@ -94,7 +94,7 @@ def _problems(recipe: Recipe, known: Sequence[Evidence]) -> Iterator[Problem]:
     yield from memory.check(facts)
     yield from evidence.check(recipe, known)
     if recipe.waivers:
-        from lsgctl.lint.catalogue import rules
+        from lsgctl.lint.rulebook import rules
 
         for rule in recipe.waivers.keys() - rules().keys():
             message = f"waive names {rule}, which is not a rule"

@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from fnmatch import translate
 from functools import cache
-from types import CodeType
 from typing import Any, NamedTuple
 
 from lsgctl.catalog import Catalog
 from lsgctl.catalog.releases import in_range, position
+from lsgctl.expressions.facts import Facts, compiled, key_of
 from lsgctl.files import read_data
-from lsgctl.lint.facts import Facts, key_of
 from lsgctl.paths import SCHEMA_DIR
 from lsgctl.problem import Problem, Severity
 from lsgctl.recipe.evidence import listed
@@ -24,19 +22,6 @@ class Constraint(NamedTuple):
     condition: str
     keys: tuple[str, ...]  # It is tried when the recipe has one of these, and reported at the first that it has.
     data: Mapping[str, Any]
-
-
-class Gate(NamedTuple):
-    """Settings that do nothing unless a condition holds."""
-
-    settings: re.Pattern[str]
-    condition: str
-    needs: str
-
-
-@cache
-def compiled(expression: str) -> CodeType:
-    return compile(expression, "<constraint>", "eval")
 
 
 @cache
@@ -68,11 +53,6 @@ def violations(facts: Facts) -> Iterator[Problem]:
             )
 
 
-def closed_gate(key: str, facts: Facts) -> Gate | None:
-    """The condition for lack of which a setting has no effect in this recipe."""
-    return next((gate for gate in _gates_of(key) if facts.holds(compiled(gate.condition)) is False), None)
-
-
 @cache
 def _by_key(catalog: Catalog) -> dict[str, list[int]]:
     # Of a borrowed catalog, the recipe's own release says more about what applies.
@@ -96,16 +76,3 @@ def _any_in(lineage: list[Any], ranges: list[str]) -> bool:
 
 def _filled(text: str | None, facts: Facts) -> str | None:
     return text and str(facts.evaluate(compiled(f"f{text!r}")))
-
-
-@cache
-def _gates() -> list[Gate]:
-    return [
-        Gate(re.compile("|".join(map(translate, entry["settings"]))), entry["if"], entry["needs"])
-        for entry in read_data(SCHEMA_DIR / "gates.yaml")["gates"]
-    ]
-
-
-@cache
-def _gates_of(key: str) -> list[Gate]:
-    return [gate for gate in _gates() if gate.settings.match(key)]

@@ -10,11 +10,11 @@ from urllib.parse import quote
 
 from lsgctl.errors import RecipeError
 from lsgctl.problem import COMMAND_LINE, Problem
-from lsgctl.recipe.documents import read_text
+from lsgctl.recipe.reading.library import read_text
+from lsgctl.terminal import printable
 
 _COLOURS = {"error": "31", "warning": "33", "note": "36"}
 _SECRET_VALUE = re.compile(r"""(?i)((?:key|token|secret|password)["']?\s*[:=]\s*)(?!!secret (?:env|file):)\S.*""")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _WIDTH = 160
 
 
@@ -35,11 +35,6 @@ def as_text(problems: Sequence[Problem], colour: bool = False) -> str:
         if problem.hint:
             lines.append(f"      = {printable(problem.hint)}")
     return "\n".join(lines)
-
-
-def printable(text: str) -> str:
-    """A recipe's text must not drive the terminal."""
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
 
 
 def summary(problems: Sequence[Problem], files: int) -> str:
@@ -68,7 +63,7 @@ def as_github(problems: Sequence[Problem]) -> str:
 
 
 def as_sarif(problems: Sequence[Problem]) -> str:
-    from lsgctl.lint.catalogue import rules
+    from lsgctl.lint.rulebook import rules
 
     def result(problem: Problem) -> dict[str, object]:
         file, line, column = problem.location

@@ -1,9 +1,9 @@
 """Loads a recipe with its layers and resolves it to one immutable value."""
 
-from lsgctl.recipe.documents import Library
 from lsgctl.recipe.evidence import Evidence
-from lsgctl.recipe.resolve import load, resolve, resolve_variants
-from lsgctl.recipe.select import Selection, select
+from lsgctl.recipe.reading.library import Library
+from lsgctl.recipe.reading.selection import Selection, select
+from lsgctl.recipe.resolving.resolver import load, resolve, resolve_variants
 from lsgctl.recipe.setting import Pin, Secret, Setting, Value, Word
 from lsgctl.recipe.types import Hardware, Model, Overrides, Recipe, Resolution, Role, Waiver, Workload
 

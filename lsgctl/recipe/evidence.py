@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from lsgctl.problem import Location
-from lsgctl.recipe.shape import Block
+from lsgctl.recipe.reading.blocks import Block
+
+NO_GPU = "none"  # What a scope has for `gpu` if the measurement ran on the CPU alone.
 
 
 class Evidence(NamedTuple):

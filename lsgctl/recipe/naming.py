@@ -10,7 +10,7 @@ def canonical_key(key: str, catalog: Catalog) -> str:
     return f"args.{catalog.spell(name).name}" if section == "args" else key
 
 
-def guess_key(written: str) -> str:
+def setting_key(written: str) -> str:
     """What somebody means by `--tp-size`, `tp-size` or `LK_THREADS`."""
     if written.startswith(("env.", "args.")):
         return written
@@ -19,7 +19,7 @@ def guess_key(written: str) -> str:
     return f"env.{written}" if written.isupper() else f"args.{written.lstrip('-')}"
 
 
-def spoken(key: str) -> str:
+def engine_spelling(key: str) -> str:
     """A setting as the engine's own docs write it: `--tp-size` or `LK_THREADS`."""
     section, _, name = key.partition(".")
     return f"--{name}" if section == "args" else name if section == "env" else key

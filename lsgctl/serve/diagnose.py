@@ -5,7 +5,7 @@ import signal
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from lsgctl.serve.vocabulary import vocabulary
+from lsgctl.serve.log_patterns import log_patterns
 
 _TRACEBACK = "Traceback (most recent call last)"
 _CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
@@ -36,8 +36,8 @@ def cause(output: Sequence[str]) -> list[str]:
     lines = [_PREFIX.sub("", line).rstrip() for line in output]
     tracebacks = list(_tracebacks(lines))
     found = (
-        next((t.lines() for t in tracebacks if vocabulary().fatal_traceback.search(t.opening)), None)
-        or [line for line in lines if vocabulary().fatal_line.search(line)][-2:]
+        next((t.lines() for t in tracebacks if log_patterns().fatal_traceback.search(t.opening)), None)
+        or [line for line in lines if log_patterns().fatal_line.search(line)][-2:]
         or next((t.lines() for t in tracebacks[-1:] if len(lines) - t.end < _NEAR_THE_END), None)
         or [line for line in lines if line][-5:]
     )
@@ -47,22 +47,22 @@ def cause(output: Sequence[str]) -> list[str]:
 def plugin_failure(output: Sequence[str]) -> list[str]:
     """What SGLang said when it skipped a plugin, if it did."""
     for index, line in enumerate(output):
-        if vocabulary().plugin_failure.search(line):
+        if log_patterns().plugin_failure.search(line):
             traceback = next(_tracebacks(output[index:]), None)
             return [_clip(text) for text in [line, *(traceback.lines() if traceback else [])]]
     return []
 
 
 def hung_start(lines: Sequence[str]) -> list[str]:
-    return [_clip(line) for line in lines if vocabulary().hung_start.search(line)][:1]
+    return [_clip(line) for line in lines if log_patterns().hung_start.search(line)][:1]
 
 
 def lost_a_peer(lines: Sequence[str]) -> bool:
-    return any(vocabulary().peer_lost.search(line) for line in lines)
+    return any(log_patterns().peer_lost.search(line) for line in lines)
 
 
 def hint(lines: Sequence[str]) -> str | None:
-    return next((hint for pattern, hint in vocabulary().hints.items() if any(map(pattern.search, lines))), None)
+    return next((hint for pattern, hint in log_patterns().hints.items() if any(map(pattern.search, lines))), None)
 
 
 def describe_exit(status: int) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from lsgctl import topology
+from lsgctl import cluster
 from lsgctl.lint.rules.names import OWN_PREFIXES
-from lsgctl.lint.rules.secrets import SECRET_NAME, is_sensitive
 from lsgctl.recipe import Recipe
+from lsgctl.recipe.secrets import SECRET_NAME, is_sensitive
 from lsgctl.serve import network
 from lsgctl.serve.plan import Process, ranks_share_this_host
 
@@ -25,7 +25,7 @@ def environment(process: Process, shell: Mapping[str, str], status_folder: Path)
         "localhost",
         "127.0.0.1",
         "::1",
-        topology.host_of(process.recipe),
+        cluster.listen_address(process.recipe),
     ]
     env["no_proxy"] = env["NO_PROXY"] = ",".join(dict.fromkeys(filter(None, exempt)))
     if process.is_hybrid:
@@ -66,9 +66,9 @@ def secrets(process: Process, shell: Mapping[str, str]) -> list[str]:
 
 def _loopback(recipe: Recipe) -> dict[str, str]:
     """Keeps SGLang from looking for an outside address, unless another host has to reach it."""
-    has_remote_ranks = topology.nodes_of(recipe) > 1 and not ranks_share_this_host(recipe)
+    has_remote_ranks = cluster.nodes_of(recipe) > 1 and not ranks_share_this_host(recipe)
     has_remote_peers = recipe.text("args.disaggregation-mode", "null") != "null" and not network.is_loopback(
-        topology.host_of(recipe)
+        cluster.listen_address(recipe)
     )
     return (
         {} if has_remote_ranks or has_remote_peers else {"SGLANG_HOST_IP": network.LOOPBACK, "GLOO_SOCKET_IFNAME": "lo"}

@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from lsgctl.catalog.releases import with_release
-from lsgctl.lint.rules.secrets import SECRET_NAME, is_literal_secret, secret_variable
-from lsgctl.recipe import Recipe, Secret
-from lsgctl.recipe.amend import amended
-from lsgctl.recipe.flatten import flatten
+from lsgctl.recipe import Recipe
+from lsgctl.recipe.resolving.launch_settings import without_literal_secrets
+from lsgctl.recipe.secrets import SECRET_NAME
+from lsgctl.recipe.writing.standalone import standalone_text
 
 
 def lock_text(recipe: Recipe, inherited: Mapping[str, str]) -> str:
@@ -17,12 +17,5 @@ def lock_text(recipe: Recipe, inherited: Mapping[str, str]) -> str:
     shell = {name: text for name, text in inherited.items() if not SECRET_NAME.search(name)}
     return (
         f"# As launched at {datetime.now(UTC):%Y-%m-%d %H:%M} UTC. "
-        f"`lsgctl serve` runs this file.\n{flatten(pinned, shell)}"
+        f"`lsgctl serve` runs this file.\n{standalone_text(pinned, shell)}"
     )
-
-
-def without_literal_secrets(recipe: Recipe) -> Recipe:
-    """Each becomes a reference to a variable of its name."""
-    literal = [each for each in recipe.settings.values() if is_literal_secret(each, recipe.catalog)]
-    roles = {name: role._replace(recipe=without_literal_secrets(role.recipe)) for name, role in recipe.roles.items()}
-    return replace(amended(recipe, {each.key: Secret("env", secret_variable(each)) for each in literal}), roles=roles)

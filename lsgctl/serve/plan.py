@@ -3,13 +3,13 @@
 import sys
 from typing import NamedTuple
 
-from lsgctl import topology
+from lsgctl import cluster
+from lsgctl.cluster import Peer
 from lsgctl.errors import UsageError
 from lsgctl.recipe import Recipe
-from lsgctl.recipe.amend import amended
+from lsgctl.recipe.resolving.launch_settings import with_defaults, with_settings
 from lsgctl.render import Launch, render
 from lsgctl.serve import network
-from lsgctl.topology import Peer
 
 
 class Options(NamedTuple):
@@ -57,42 +57,42 @@ def plan(recipe: Recipe, options: Options) -> list[Process]:
     """In the order of starting. The last is the one that clients talk to."""
     python = options.python or recipe.python or sys.executable
     if options.role == "router":
-        if {peer.role for peer in options.peers} != set(topology.WORKER_ROLES):
+        if {peer.role for peer in options.peers} != set(cluster.WORKER_ROLES):
             raise UsageError("the router needs its workers", hint="add --prefill URL and --decode URL, once a worker")
-        return [_router(topology.role_recipe(recipe, "router"), options.peers, python)]
+        return [_router(cluster.role_recipe(recipe, "router"), options.peers, python)]
     if recipe.roles and not options.role:
-        workers = [_server(each, python) for each in topology.workers_on_one_host(recipe)]
-        peers = tuple(topology.peer_of(each.recipe, each.url) for each in workers)
-        return [*workers, _router(topology.router_recipe(recipe), peers, python)]
-    own = topology.role_recipe(recipe, options.role) if options.role else recipe
-    own = topology.for_rank(own, options.node_rank, options.dist_init_addr)
+        workers = [_server(each, python) for each in cluster.workers_on_one_host(recipe)]
+        peers = tuple(cluster.peer_of(each.recipe, each.url) for each in workers)
+        return [*workers, _router(cluster.router_recipe(recipe), peers, python)]
+    own = cluster.role_recipe(recipe, options.role) if options.role else recipe
+    own = cluster.for_rank(own, options.node_rank, options.dist_init_addr)
     if ranks_share_this_host(own):
         # A later rank answers health checks on its port, which here would be rank 0's.
-        own = amended(own, {"args.port": topology.port_of(own) + own.number("args.node-rank", 0)})
+        own = with_settings(own, {"args.port": cluster.port_of(own) + own.number("args.node-rank", 0)})
     return [_server(own, python)]
 
 
 def ranks_share_this_host(recipe: Recipe) -> bool:
     address = recipe.text("args.dist-init-addr") or ""
-    return topology.nodes_of(recipe) > 1 and network.is_loopback(address.rpartition(":")[0])
+    return cluster.nodes_of(recipe) > 1 and network.is_loopback(address.rpartition(":")[0])
 
 
 def url_of(recipe: Recipe) -> str:
     return network.local_url(
-        topology.host_of(recipe), topology.port_of(recipe), tls=bool(recipe.get("args.ssl-certfile"))
+        cluster.listen_address(recipe), cluster.port_of(recipe), tls=bool(recipe.get("args.ssl-certfile"))
     )
 
 
 def _server(recipe: Recipe, python: str) -> Process:
-    recipe = amended(recipe, {"args.host": network.LOOPBACK}, keep=True)
+    recipe = with_defaults(recipe, {"args.host": network.LOOPBACK})
     return Process(recipe, render(recipe, python))
 
 
 def _router(recipe: Recipe, peers: tuple[Peer, ...], python: str) -> Process:
     # Its metrics would otherwise listen on every address, at one fixed port.
     metrics: dict[str, str | int] = {
-        "args.prometheus-host": topology.host_of(recipe),
-        "args.prometheus-port": topology.port_of(recipe) + 1,
+        "args.prometheus-host": cluster.listen_address(recipe),
+        "args.prometheus-port": cluster.port_of(recipe) + 1,
     }
-    recipe = amended(recipe, metrics, keep=True)
-    return Process(recipe, topology.router_launch(recipe, peers, python))
+    recipe = with_defaults(recipe, metrics)
+    return Process(recipe, cluster.router_launch(recipe, peers, python))

@@ -4,10 +4,10 @@ import errno
 import os
 from collections.abc import Iterator, Mapping, Sequence
 
-from lsgctl import topology
+from lsgctl import cluster
+from lsgctl.cluster import ranks_on_node
 from lsgctl.errors import LsgctlError
 from lsgctl.fit import GIB, fit
-from lsgctl.fit.budget import ranks_on_node
 from lsgctl.host import Host, detect, find_gpu
 from lsgctl.recipe import Recipe
 from lsgctl.serve import network, runs
@@ -19,7 +19,7 @@ _SKIP = "--no-check starts it all the same"
 def check_ports(processes: Sequence[Process]) -> None:
     """SGLang binds its port only after the weights have loaded, so a clash would show minutes late."""
     for process in processes:
-        host, port = topology.host_of(process.recipe), topology.port_of(process.recipe)
+        host, port = cluster.listen_address(process.recipe), cluster.port_of(process.recipe)
         at = process.recipe.settings.get("args.port")
         hint = "choose another with --set args.port=NUMBER"
         if holder := next((run for run in runs.all_runs() if port in run.ports and run.is_alive), None):

@@ -2,7 +2,7 @@
 
 import re
 
-from lsgctl.serve.vocabulary import vocabulary
+from lsgctl.serve.log_patterns import log_patterns
 
 _BAR = re.compile(r"(\d{1,3})%(?: Completed )?\|")
 
@@ -16,7 +16,7 @@ class Progress:
     def feed(self, line: str) -> None:
         if self.finished:
             return
-        for pattern, phase in vocabulary().phases.items():
+        for pattern, phase in log_patterns().phases.items():
             if pattern.search(line):
                 self.phase, self.detail = phase, ""
         if bar := _BAR.search(line):

@@ -6,7 +6,8 @@ import shlex
 from collections.abc import Iterable
 from urllib.parse import quote
 
-MASK = "********"
+from lsgctl.recipe.secrets import MASK
+
 _SHORTEST_PIECE = 4
 
 

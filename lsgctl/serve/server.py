@@ -8,7 +8,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import NamedTuple, Self
 
-from lsgctl import topology
+from lsgctl import cluster
 from lsgctl.errors import LsgctlError
 from lsgctl.files import write_atomically
 from lsgctl.recipe import Recipe
@@ -66,7 +66,7 @@ class Server:
 
     def __enter__(self) -> Self:
         downloads = self._check()
-        ports = [topology.port_of(each.recipe) for each in self.processes]
+        ports = [cluster.port_of(each.recipe) for each in self.processes]
         facts = {
             "path": str(self.recipe.path),
             "engine": str(self.recipe.engine),
@@ -113,7 +113,7 @@ class Server:
             if (code := started.child.exit_status()) is not None:
                 lines = diagnose.cause(started.child.recent_lines())
                 what = f"the {started.process.name} {'died' if self._is_ready else 'failed to start'}"
-                if topology.nodes_of(started.process.recipe) > 1 and diagnose.lost_a_peer(started.child.recent_lines()):
+                if cluster.nodes_of(started.process.recipe) > 1 and diagnose.lost_a_peer(started.child.recent_lines()):
                     message = f"node {started.process.rank} has ended because it lost its connection to another node"
                     raise self._failure(message, lines[:1], "that node's log has the cause; start all the nodes again")
                 raise self._failure(f"{what} ({diagnose.describe_exit(code)})", lines, diagnose.hint(lines))
@@ -149,7 +149,7 @@ class Server:
                 self._wait_until_ready()
             if process.is_hybrid:
                 self._compile(process, env)
-            prefix = f"[{process.name} {topology.port_of(process.recipe)}] " if len(self.processes) > 1 else ""
+            prefix = f"[{process.name} {cluster.port_of(process.recipe)}] " if len(self.processes) > 1 else ""
             child = Child(argv, env, self._redact, lambda line, prefix=prefix: self._log.write(prefix + line))  # type: ignore[misc]
             self._started.append(_Started(process, child, reports, download))
         self._wait_until_ready()
@@ -185,7 +185,7 @@ class Server:
         """SGLang logs a plugin's failure and carries on without it, which would pass for a slow success."""
         recipe, reports = started.process.recipe, status.read_reports(started.reports)
         enabled = started.process.launch.env.get("LK_MOE_HYBRID_ENABLED", "1") not in ("0", "false")
-        if why := status.missing_takeover(reports, nodes=topology.nodes_of(recipe), enabled=enabled):
+        if why := status.missing_takeover(reports, nodes=cluster.nodes_of(recipe), enabled=enabled):
             lines = diagnose.plugin_failure(self.run.log.read_text(errors="replace").splitlines())
             hint = "SGLANG_PLUGINS, if set, must list lsg_engine, and the model must have MoE layers"
             raise self._failure(f"the bundled engine did not take over the experts: {why}", lines, hint)

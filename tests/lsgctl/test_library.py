@@ -9,7 +9,7 @@ from lsgctl.listing import fits
 from lsgctl.paths import RECIPES_DIR
 from lsgctl.recipe import Selection, load, resolve_variants
 from lsgctl.recipe.naming import canonical_key
-from lsgctl.recipe.select import recipes_under
+from lsgctl.recipe.reading.selection import recipes_under
 from tests.support.launches import LSGLANG, SGLANG, as_command, engine_of, parsed
 
 RECIPES = [each.recipe for path in recipes_under(str(RECIPES_DIR)) for each in resolve_variants(Selection(path))]

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from lsgctl.catalog.engine import EngineRef
+from lsgctl.catalog.engine_ref import EngineRef
 from lsgctl.catalog.extract.flags import flag_entries
 from lsgctl.catalog.extract.source import scan
 from lsgctl.catalog.extract.variables import variable_entries

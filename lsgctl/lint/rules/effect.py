@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from lsgctl.lint.constraints import closed_gate
-from lsgctl.lint.facts import Facts
+from lsgctl.expressions.facts import Facts
+from lsgctl.expressions.gates import closed_gate
 from lsgctl.problem import Problem
 from lsgctl.recipe.meaning import is_default
-from lsgctl.recipe.naming import spoken
+from lsgctl.recipe.naming import engine_spelling
 
 _OFF = ("", "0", "false", "no", "off", "n", "0.0")
 
@@ -18,7 +18,7 @@ def check(facts: Facts) -> Iterator[Problem]:
         if entry is None:
             continue
         if (gate := closed_gate(key, facts)) and setting.text and not is_default(setting, catalog):
-            message = f"{spoken(setting.label)} has no effect without {gate.needs}"
+            message = f"{engine_spelling(setting.label)} has no effect without {gate.needs}"
             yield Problem(setting.location, "warning", "inert-setting", message, "add that, or drop the setting")
         if getattr(entry, "debug", False) and recipe.workload.purpose == "serving":
             changed = not is_default(setting, catalog)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from lsgctl.lint.scope import measured_settings, model_names, standing, uses
+from lsgctl.lint.evidence_scope import measured_settings, model_names, standing, uses
 from lsgctl.problem import Location, Problem
 from lsgctl.recipe import Evidence, Recipe
 from lsgctl.recipe.evidence import listed
 from lsgctl.recipe.meaning import is_default
-from lsgctl.recipe.naming import spoken
+from lsgctl.recipe.naming import engine_spelling
 
 FEW_SAMPLES = 30
 UNEQUAL_RATIO = 3
@@ -26,7 +26,7 @@ def check(recipe: Recipe, library: Sequence[Evidence]) -> Iterator[Problem]:
             yield from _suggestion(recipe, each)
     for setting in pinned:
         assert setting.pin
-        name, evidence = spoken(setting.label), setting.pin.evidence
+        name, evidence = engine_spelling(setting.label), setting.pin.evidence
         if is_default(setting, recipe.catalog):
             message = f"the pin of {name} repeats the default of {recipe.catalog.source}"
             yield Problem(setting.location, "note", "pin-repeats-default", message, "it still guards against a change")
@@ -86,6 +86,7 @@ def _suggestion(recipe: Recipe, evidence: Evidence) -> Iterator[Problem]:
 
 def _what(recipe: Recipe, evidence: Evidence) -> str:
     return " ".join(
-        spoken(each.key) + ("" if each.value is True else f"{'=' if each.section == 'env' else ' '}{each.text}")
+        engine_spelling(each.key)
+        + ("" if each.value is True else f"{'=' if each.section == 'env' else ' '}{each.text}")
         for each in measured_settings(evidence, recipe.catalog)
     )

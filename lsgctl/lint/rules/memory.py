@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from lsgctl.expressions.facts import Facts
 from lsgctl.fit import GIB, Budget, fit
-from lsgctl.lint.facts import Facts
 from lsgctl.problem import Problem
-from lsgctl.recipe.naming import spoken
+from lsgctl.recipe.naming import engine_spelling
 
 _RULE = "cannot-fit-memory"
 _CAUSES = {
@@ -51,4 +51,4 @@ def _sum(budget: Budget) -> str:
 
 
 def _naming(message: str, keys: list[str]) -> str:
-    return f"{message}: change {' or '.join(map(spoken, keys))}"
+    return f"{message}: change {' or '.join(map(engine_spelling, keys))}"

@@ -4,10 +4,10 @@ import json
 from collections.abc import Callable, Iterator
 
 from lsgctl.catalog import Catalog, Retirement
-from lsgctl.catalog.history import foreign, home, removal
+from lsgctl.catalog.history import other_server, release_that_has, removal
 from lsgctl.problem import Problem, Severity, did_you_mean
 from lsgctl.recipe import Setting
-from lsgctl.recipe.naming import spoken
+from lsgctl.recipe.naming import engine_spelling
 
 # Variables with other names belong to CUDA, NCCL, torch and the rest, and no catalog lists them.
 OWN_PREFIXES = ("SGLANG_", "SGL_", "LK_", "LVLLM_", "LSG_")
@@ -19,7 +19,7 @@ def check(setting: Setting, catalog: Catalog) -> Iterator[Problem]:
         certain = catalog.is_complete or (not catalog.borrowed and setting.label in catalog.retired)
         return Problem(setting.location, severity if certain else "warning", rule, message, hint)
 
-    name, engine = spoken(setting.label), catalog.source
+    name, engine = engine_spelling(setting.label), catalog.source
     if setting.value is False and not setting.words:
         known = catalog.spell(setting.spelling).flag is not None
         if not known:
@@ -32,17 +32,19 @@ def check(setting: Setting, catalog: Catalog) -> Iterator[Problem]:
         yield from _variable(setting, catalog, problem)
 
 
-def mend(retirement: Retirement) -> str | None:
-    steps = [spoken(key) for key in retirement.renamed_to]
+def advice_for(retirement: Retirement) -> str | None:
+    steps = [engine_spelling(key) for key in retirement.renamed_to]
     for key, value in retirement.replaced_by.items():
         text = value if isinstance(value, str) else json.dumps(value)
-        steps.append(spoken(key) if value is True else f"{spoken(key)}{'=' if key[0] == 'e' else ' '}{text}")
-    steps += [f"{spoken(new)} in place of {spoken(old)}" for old, new in retirement.moves.items()]
+        steps.append(
+            engine_spelling(key) if value is True else f"{engine_spelling(key)}{'=' if key[0] == 'e' else ' '}{text}"
+        )
+    steps += [f"{engine_spelling(new)} in place of {engine_spelling(old)}" for old, new in retirement.moves.items()]
     return f"use {' and '.join(steps)}" if steps else retirement.advice
 
 
 def _retired(setting: Setting, retirement: Retirement, catalog: Catalog, problem: Make) -> Iterator[Problem]:
-    name, advice = spoken(setting.label), mend(retirement)
+    name, advice = engine_spelling(setting.label), advice_for(retirement)
     since = f" in {retirement.since}" if retirement.since else ""
     then = f": {advice}" if advice else ""
     is_flag = setting.section == "args"
@@ -60,7 +62,7 @@ def _retired(setting: Setting, retirement: Retirement, catalog: Catalog, problem
 
 
 def _flag(setting: Setting, catalog: Catalog, problem: Make) -> Iterator[Problem]:
-    spelt, name, engine = catalog.spell(setting.spelling), spoken(setting.label), catalog.source
+    spelt, name, engine = catalog.spell(setting.spelling), engine_spelling(setting.label), catalog.source
     if spelt.how == "abbreviated":
         message = f"{name} works only as an abbreviation of --{spelt.candidates[0]}, until another flag begins the same"
         yield problem("warning", "abbreviated-flag", message, f"write --{spelt.candidates[0]}")
@@ -68,12 +70,12 @@ def _flag(setting: Setting, catalog: Catalog, problem: Make) -> Iterator[Problem
         return
     elif gone := removal(setting.key, catalog):
         yield from _retired(setting, gone, catalog, problem)
-    elif other := foreign(setting.key):
+    elif other := other_server(setting.key):
         yield problem("error", "other-engine-setting", _of_other(name, other.engine, other.instead), None)
     elif spelt.how == "ambiguous":
         options = ", ".join(f"--{each}" for each in spelt.candidates[:6])
         yield problem("error", "unknown-flag", f"{name} is ambiguous on {engine}: it could be {options}", None)
-    elif elsewhere := home(setting.key, catalog):
+    elif elsewhere := release_that_has(setting.key, catalog):
         rule = "unknown-flag" if elsewhere.name == engine.name else "other-engine-setting"
         yield problem("error", rule, f"{name} is not a flag of {engine}, but of {elsewhere}", None)
     else:
@@ -85,7 +87,7 @@ def _flag(setting: Setting, catalog: Catalog, problem: Make) -> Iterator[Problem
 
 def _variable(setting: Setting, catalog: Catalog, problem: Make) -> Iterator[Problem]:
     name, engine = setting.name, catalog.source
-    if other := foreign(setting.key):
+    if other := other_server(setting.key):
         yield problem("warning", "other-engine-setting", _of_other(name, other.engine, other.instead), None)
     elif not name.upper().startswith(OWN_PREFIXES):
         near = name.startswith(("SG", "SL", "LK")) and did_you_mean(name, catalog.variables, cutoff=0.9)
@@ -93,7 +95,7 @@ def _variable(setting: Setting, catalog: Catalog, problem: Make) -> Iterator[Pro
             yield problem("warning", "dead-env-var", _with(f"{engine} does not read {name}", near), None)
     elif gone := removal(setting.key, catalog):
         yield from _retired(setting, gone, catalog, problem)
-    elif elsewhere := home(setting.key, catalog):
+    elif elsewhere := release_that_has(setting.key, catalog):
         rule = "dead-env-var" if elsewhere.name == engine.name else "other-engine-setting"
         yield problem(
             "warning", rule, f"{engine} does not read {name}; {elsewhere} does", "drop it, or change the engine"

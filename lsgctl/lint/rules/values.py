@@ -14,8 +14,8 @@ from lsgctl.paths import SCHEMA_DIR
 from lsgctl.problem import Problem, Severity, did_you_mean
 from lsgctl.recipe import Secret, Setting
 from lsgctl.recipe.meaning import meaning
-from lsgctl.recipe.naming import spoken
-from lsgctl.recipe.values import NEGATIVE_NUMBER
+from lsgctl.recipe.naming import engine_spelling
+from lsgctl.recipe.resolving.values import NEGATIVE_NUMBER
 
 _EXPECTED = {
     "int": "a whole number",
@@ -43,7 +43,7 @@ def _range(setting: Setting, catalog: Catalog) -> Iterator[Problem]:
         limits = [(words, bounds[key], holds) for key, (words, holds) in _BOUNDS.items() if key in bounds]
         if not all(holds(value, limit) for _, limit, holds in limits):
             wanted = " and ".join(f"{words} {limit}" for words, limit, _ in limits)
-            message = f"{spoken(setting.label)} must be {wanted}, not {setting.text}"
+            message = f"{engine_spelling(setting.label)} must be {wanted}, not {setting.text}"
             yield Problem(setting.value_location, "error", "value-out-of-range", message)
 
 
@@ -53,7 +53,7 @@ def _ranges() -> dict[str, dict[str, Any]]:
 
 
 def _flag(setting: Setting, flag: Flag, severity_of_choice: Severity, catalog: Catalog) -> Iterator[Problem]:
-    name, at = spoken(setting.label), setting.value_location
+    name, at = engine_spelling(setting.label), setting.value_location
     words = setting.value if isinstance(setting.value, tuple) else (setting.text,)
     if flag.type == "switch":
         if words:
@@ -103,7 +103,7 @@ def _variable(setting: Setting, variable: Variable) -> Iterator[Problem]:
 def _malformed(
     setting: Setting, entry: Flag | Variable, word: str, error: ValueError, severity: Severity, outcome: str
 ) -> Problem:
-    name, at = spoken(setting.label), setting.value_location
+    name, at = engine_spelling(setting.label), setting.value_location
     if entry.type.startswith("json"):
         hint = "write it as a YAML mapping, which becomes JSON"
         if word[:1] in "'\"" and word[:1] == word[-1:]:

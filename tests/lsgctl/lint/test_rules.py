@@ -5,10 +5,10 @@ import pytest
 import yaml
 
 from lsgctl.catalog import EngineRef, catalog_for, known_catalogs
+from lsgctl.expressions.facts import compiled, key_of
 from lsgctl.files import read_data
-from lsgctl.lint.catalogue import page, rules
-from lsgctl.lint.constraints import all_constraints, compiled
-from lsgctl.lint.facts import key_of
+from lsgctl.lint.constraints import all_constraints
+from lsgctl.lint.rulebook import page, rules
 from lsgctl.paths import SCHEMA_DIR
 from tests.support.launches import EVERY_LAUNCH, as_command, engine_of, records
 

@@ -4,11 +4,11 @@ import os
 
 from lsgctl.errors import RecipeError, UsageError
 from lsgctl.problem import COMMAND_LINE, Problem
-from lsgctl.recipe import nodes, shape
-from lsgctl.recipe.documents import Library
-from lsgctl.recipe.layers import SET, Layer
-from lsgctl.recipe.naming import guess_key
-from lsgctl.recipe.nodes import Entries, Entry, Items, Node, Scalar
+from lsgctl.recipe.naming import setting_key
+from lsgctl.recipe.reading import blocks, yaml_tree
+from lsgctl.recipe.reading.library import Library
+from lsgctl.recipe.reading.yaml_tree import Entries, Entry, Items, Node, Scalar
+from lsgctl.recipe.resolving.layers import SET, Layer
 from lsgctl.recipe.types import Overrides
 
 _KEYS = ("env", "args", "model", "hardware", "workload", "engine", "image", "description", "waive", "roles")
@@ -26,7 +26,7 @@ def override_layers(overrides: Overrides, library: Library, recipe_folder: str) 
         is_layer = library.find("model", overrides.model, (here, recipe_folder)) or not _is_checkpoint(overrides.model)
         trees.append((["model"] if is_layer else ["model", "path"], _text(overrides.model)))
     if overrides.unset:
-        trees.append((["unset"], Items([_text(guess_key(key)) for key in overrides.unset], COMMAND_LINE)))
+        trees.append((["unset"], Items([_text(setting_key(key)) for key in overrides.unset], COMMAND_LINE)))
     options = [_layer(f"--{path[0]}", path, value, here) for path, value in trees]
     return options + [_layer(SET, *_assignment(text), here) for text in overrides.set]
 
@@ -35,7 +35,7 @@ def parse_value(text: str) -> Node:
     """As in a recipe, but text that YAML would trip over, or cut at a #, stays whole."""
     if text.startswith(("[", "{", '"', "'", "!secret ", "!literal ")) and not text.startswith("{{"):
         try:
-            return _on_command_line(nodes.parse(text, COMMAND_LINE.file) or _text(text))
+            return _on_command_line(yaml_tree.parse(text, COMMAND_LINE.file) or _text(text))
         except RecipeError:
             if text.startswith("!literal "):
                 return Scalar(text.removeprefix("!literal "), COMMAND_LINE, True, "!literal")
@@ -71,7 +71,7 @@ def _layer(label: str, path: list[str], node: Node, folder: str) -> Layer:
     for key in reversed(path):
         node = Entries({key: Entry(_text(key), node)}, COMMAND_LINE)
     problems: list[Problem] = []
-    block = shape.read(node, "recipe", problems)
+    block = blocks.read(node, "recipe", problems)
     if problems or block is None:
         raise UsageError(problems[0].message, COMMAND_LINE, problems[0].hint)
     return Layer(label, block, folder)

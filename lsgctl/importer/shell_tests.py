@@ -3,7 +3,7 @@
 import operator
 from fnmatch import fnmatchcase
 
-from lsgctl.importer.launch import Text
+from lsgctl.importer.found import Text
 
 _NUMERIC = {f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 

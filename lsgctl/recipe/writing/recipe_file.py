@@ -6,30 +6,30 @@ from pathlib import Path
 
 from lsgctl.errors import LsgctlError
 from lsgctl.files import encode_like, write_atomically
-from lsgctl.paths import display
-from lsgctl.recipe import emit
-from lsgctl.recipe.documents import parse_document, read_text
-from lsgctl.recipe.edit import Editor
-from lsgctl.recipe.resolve import resolve, whole
-from lsgctl.recipe.select import Selection
+from lsgctl.paths import relative_path
+from lsgctl.recipe.reading.library import parse_document, read_text
+from lsgctl.recipe.reading.selection import Selection
+from lsgctl.recipe.resolving.resolver import complete_recipe, resolve
 from lsgctl.recipe.setting import Setting
 from lsgctl.recipe.types import Overrides, Recipe
+from lsgctl.recipe.writing import yaml_text
+from lsgctl.recipe.writing.text_editor import TextEditor
 
 
-class Rewrite:
+class RecipeFile:
     def __init__(self, path: str) -> None:
         self.path = path
         self.original = read_text(path)
-        self.editor = Editor(self.original)
+        self.editor = TextEditor(self.original)
         self._bytes = Path(path).read_bytes()
 
     def recipe(self, variants: tuple[str, ...] = (), engine: str | None = None) -> Recipe:
         top = parse_document(self.editor.text, self.path, "recipe")
-        return whole(resolve(Selection(self.path, variants), Overrides(engine=engine), top=top))
+        return complete_recipe(resolve(Selection(self.path, variants), Overrides(engine=engine), top=top))
 
     def path_of(self, setting: Setting) -> list[str | int] | None:
         """None for a setting that another file sets."""
-        return self.editor.path_at(*setting.location[1:]) if setting.location.file == display(self.path) else None
+        return self.editor.path_at(*setting.location[1:]) if setting.location.file == relative_path(self.path) else None
 
     def remove(self, path: list[str | int], setting: Setting, recipe: Recipe) -> None:
         """A pin that holds nothing else goes with it."""
@@ -45,13 +45,13 @@ class Rewrite:
             sections.setdefault(key.partition(".")[0], []).append(f"{key.partition('.')[2]}: {value}")
         lines = [f"{name}: {{{', '.join(entries)}}}" for name, entries in sections.items()]
         lines += [
-            f"why: {emit.scalar(why, in_flow=True)}",
-            *([f"evidence: {emit.scalar(evidence, in_flow=True)}"] if evidence else []),
+            f"why: {yaml_text.scalar(why, in_flow=True)}",
+            *([f"evidence: {yaml_text.scalar(evidence, in_flow=True)}"] if evidence else []),
         ]
-        self.editor.append([*scope_of(variants), "pins"], f"{{{', '.join(lines)}}}", lines)
+        self.editor.append([*path_of_variant(variants), "pins"], f"{{{', '.join(lines)}}}", lines)
 
     def patch(self) -> str:
-        name = display(self.path)
+        name = relative_path(self.path)
         return "\n".join(
             difflib.unified_diff(self.original.splitlines(), self.editor.text.splitlines(), name, name, lineterm="")
         )
@@ -59,9 +59,9 @@ class Rewrite:
     def write(self) -> None:
         self.recipe()  # Never writes what does not resolve.
         if Path(self.path).read_bytes() != self._bytes:
-            raise LsgctlError(f"{display(self.path)} has changed meanwhile, so it was left alone")
+            raise LsgctlError(f"{relative_path(self.path)} has changed meanwhile, so it was left alone")
         write_atomically(Path(self.path), encode_like(self._bytes, self.editor.text))
 
 
-def scope_of(variants: tuple[str, ...]) -> list[str | int]:
+def path_of_variant(variants: tuple[str, ...]) -> list[str | int]:
     return ["variants", variants[-1]] if variants else []

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from lsgctl.errors import LsgctlError, RecipeError
 from lsgctl.files import decode
-from lsgctl.paths import RECIPES_DIR, display
+from lsgctl.paths import RECIPES_DIR, relative_path
 from lsgctl.problem import Location, Problem, did_you_mean
-from lsgctl.recipe import nodes, shape
-from lsgctl.recipe.shape import Block
+from lsgctl.recipe.reading import blocks, yaml_tree
+from lsgctl.recipe.reading.blocks import Block
 
 SUFFIXES = (".yaml", ".yml")
 LAYER_FOLDERS = {"model": "models", "hardware": "hardware", "evidence": "evidence"}
@@ -65,15 +65,15 @@ def yaml_files(folder: str) -> list[str]:
 
 
 def read_text(path: str) -> str:
-    name = display(path)
+    name = relative_path(path)
     try:
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode):
             raise RecipeError.at(Location(name), "file", "this is a folder, not a file")
         with open(path, "rb") as file:
-            data = file.read(nodes.MAX_BYTES + 1)
-        if len(data) > nodes.MAX_BYTES:
-            message = f"the file is larger than the limit of {nodes.MAX_BYTES // 2**20} MiB"
+            data = file.read(yaml_tree.MAX_BYTES + 1)
+        if len(data) > yaml_tree.MAX_BYTES:
+            message = f"the file is larger than the limit of {yaml_tree.MAX_BYTES // 2**20} MiB"
             raise RecipeError.at(Location(name), "limit", message)
         return decode(data, name)
     except OSError as error:
@@ -85,12 +85,12 @@ def read_text(path: str) -> str:
 
 
 def parse_document(text: str, path: str, kind: str) -> Document:
-    name = display(path)
-    tree = nodes.parse(text, name)
+    name = relative_path(path)
+    tree = yaml_tree.parse(text, name)
     if tree is None:
         raise RecipeError.at(Location(name), "schema", "the file is empty")
     problems: list[Problem] = []
-    block = shape.read(tree, kind, problems)
+    block = blocks.read(tree, kind, problems)
     if block is None:
         raise RecipeError(problems)
     return Document(path, block, tuple(problems))

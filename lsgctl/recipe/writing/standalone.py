@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 
-from lsgctl.recipe import emit
 from lsgctl.recipe.setting import Setting
 from lsgctl.recipe.types import Recipe
+from lsgctl.recipe.writing import yaml_text
 
 
-def flatten(recipe: Recipe, extra_env: Mapping[str, str] = {}) -> str:
+def standalone_text(recipe: Recipe, extra_env: Mapping[str, str] = {}) -> str:
     lines = ["schema: 1"]
     facts = {"description": recipe.description or recipe.label, "engine": str(recipe.engine), "image": recipe.image}
-    lines += [f"{key}: {emit.scalar(text)}" for key, text in facts.items() if text]
+    lines += [f"{key}: {yaml_text.scalar(text)}" for key, text in facts.items() if text]
     model = {**recipe.model.facts, "path": recipe.model.checkpoint}
     workload = {key: value for key, value in recipe.workload._asdict().items() if value}
     waivers = {rule: waiver.reason for rule, waiver in recipe.waivers.items()}
@@ -20,15 +20,17 @@ def flatten(recipe: Recipe, extra_env: Mapping[str, str] = {}) -> str:
         ("workload", workload),
         ("waive", waivers),
     ):
-        lines += emit.section(name, [f"{emit.scalar(key)}: {emit.data(block[key])}" for key in sorted(block)])
+        lines += yaml_text.section(
+            name, [f"{yaml_text.scalar(key)}: {yaml_text.data(block[key])}" for key in sorted(block)]
+        )
     lines += _settings(recipe, {}, extra_env)
     roles = []
     for name, role in recipe.roles.items():
         own = _settings(role.recipe, {} if name == "router" else recipe.settings, {})
         if name != "router":
-            own = [f"replicas: {role.replicas}", f"hardware: {emit.data(dict(role.recipe.hardware.facts))}", *own]
-        roles += emit.section(name, own)
-    return "\n".join([*lines, *emit.section("roles", roles)]) + "\n"
+            own = [f"replicas: {role.replicas}", f"hardware: {yaml_text.data(dict(role.recipe.hardware.facts))}", *own]
+        roles += yaml_text.section(name, own)
+    return "\n".join([*lines, *yaml_text.section("roles", roles)]) + "\n"
 
 
 def _settings(recipe: Recipe, inherited: Mapping[str, Setting], extra_env: Mapping[str, str]) -> list[str]:
@@ -39,15 +41,15 @@ def _settings(recipe: Recipe, inherited: Mapping[str, Setting], extra_env: Mappi
         and not (key == "args.model-path" and setting.text == recipe.model.checkpoint)
     ]
     dropped = [key for key in (*inherited, "args.model-path") if key not in recipe.settings and recipe.role != "router"]
-    lines = [f"unset: {emit.data(dropped)}"] if dropped else []
+    lines = [f"unset: {yaml_text.data(dropped)}"] if dropped else []
     for section in ("env", "args"):
-        entries = [f"{name}: {emit.value(text)}" for name, text in extra_env.items() if section == "env"]
+        entries = [f"{name}: {yaml_text.value(text)}" for name, text in extra_env.items() if section == "env"]
         entries += [
-            emit.setting_line(each, recipe.catalog) + _pin_note(each) for each in own if each.section == section
+            yaml_text.setting_line(each, recipe.catalog) + _pin_note(each) for each in own if each.section == section
         ]
-        lines += emit.section(section, entries)
+        lines += yaml_text.section(section, entries)
     return lines
 
 
 def _pin_note(setting: Setting) -> str:
-    return f"  # pinned: {emit.scalar(setting.pin.why)}" if setting.pin else ""
+    return f"  # pinned: {yaml_text.scalar(setting.pin.why)}" if setting.pin else ""

@@ -7,12 +7,12 @@ from lsgctl.catalog import Catalog
 from lsgctl.errors import RecipeError
 from lsgctl.problem import Location, Problem, did_you_mean
 from lsgctl.recipe.evidence import Evidence
-from lsgctl.recipe.layers import Layer
-from lsgctl.recipe.naming import canonical_key, spoken
-from lsgctl.recipe.nodes import Entries, Entry, Scalar
+from lsgctl.recipe.naming import canonical_key, engine_spelling
+from lsgctl.recipe.reading.blocks import Block, located
+from lsgctl.recipe.reading.yaml_tree import Entries, Entry, Scalar
+from lsgctl.recipe.resolving.layers import Layer
+from lsgctl.recipe.resolving.values import Facts, has_template, make_setting
 from lsgctl.recipe.setting import Pin, Section, Setting
-from lsgctl.recipe.shape import Block, located
-from lsgctl.recipe.values import Facts, has_template, make_setting
 
 _SECTIONS: tuple[Section, ...] = ("env", "args")
 FindEvidence = Callable[[str, Layer, Location], Evidence]
@@ -71,7 +71,7 @@ class Merge:
             self._failed.pop(key, None)
         if earlier := self.settings.get(key):
             if earlier.pin and earlier.value != setting.value:
-                self._report_pin(earlier, setting.location, f"{spoken(setting.label)} overrides")
+                self._report_pin(earlier, setting.location, f"{engine_spelling(setting.label)} overrides")
             keeps_pin = earlier.pin if earlier.value == setting.value else None
             setting = setting._replace(overrode=earlier, pin=setting.pin or keeps_pin)
         self.settings[key] = setting
@@ -81,9 +81,9 @@ class Merge:
         if earlier := self.settings.pop(key, None):
             self.removed[key] = earlier, location
             if earlier.pin:
-                self._report_pin(earlier, location, f"unsetting {spoken(written)} drops")
+                self._report_pin(earlier, location, f"unsetting {engine_spelling(written)} drops")
         elif not self._failed.pop(key, None) and key not in self.removed:
-            message = f"unset names {spoken(written)}, which no earlier layer sets"
+            message = f"unset names {engine_spelling(written)}, which no earlier layer sets"
             self._problems.append(
                 Problem(location, "warning", "unset-nothing", message, did_you_mean(key, self.settings))
             )

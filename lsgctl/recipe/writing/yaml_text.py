@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from lsgctl.catalog import Catalog
-from lsgctl.recipe.nodes import FALSE_WORDS, NULL_WORDS, TRUE_WORDS, Scalar
+from lsgctl.recipe.reading.yaml_tree import FALSE_WORDS, NULL_WORDS, TRUE_WORDS, Scalar
 from lsgctl.recipe.setting import Secret, Setting, Value
 
 _PLAIN = re.compile(r"(?:[\w/.$(+]|-(?=[\w.]))(?:[\w/.$()+=@%~,;-]|:(?=[\w/])| (?=[\w(]))*", re.ASCII)

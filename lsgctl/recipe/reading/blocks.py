@@ -13,7 +13,7 @@ from typing import Any
 
 from lsgctl.paths import SCHEMA_DIR
 from lsgctl.problem import Location, Problem, did_you_mean
-from lsgctl.recipe.nodes import Entries, Items, Node, Scalar, plain
+from lsgctl.recipe.reading.yaml_tree import Entries, Items, Node, Scalar, plain
 
 Schema = Mapping[str, Any]
 _TYPE_NAMES = {

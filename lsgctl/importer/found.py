@@ -32,7 +32,7 @@ def joined(parts: list[Text]) -> Text:
 
 
 @dataclass
-class Launch:
+class FoundLaunch:
     line: int
     env: dict[str, Text]
     argv: list[Text]
@@ -45,7 +45,7 @@ class Launch:
 
 @dataclass
 class Found:
-    launches: list[Launch] = field(default_factory=list)
+    launches: list[FoundLaunch] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
     faults: list[Remark] = field(default_factory=list)
     description: str | None = None

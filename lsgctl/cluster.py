@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lsgctl.errors import UsageError
-from lsgctl.fit.budget import ranks_on_node
 from lsgctl.recipe import Recipe
-from lsgctl.recipe.amend import amended
+from lsgctl.recipe.resolving.launch_settings import with_defaults, with_settings
 from lsgctl.render import Launch, render
 
 DEFAULT_PORT = 30000
@@ -31,11 +30,17 @@ def nodes_of(recipe: Recipe) -> int:
     return max(1, recipe.number("args.nnodes", 1))
 
 
+def ranks_on_node(recipe: Recipe) -> int:
+    replicas = 1 if recipe.is_on("args.enable-dp-attention") else recipe.number("args.dp-size", 1)
+    ranks = recipe.number("args.tp-size", 1) * recipe.number("args.pp-size", 1) * replicas
+    return max(1, ranks // max(1, recipe.number("args.nnodes", 1)))
+
+
 def port_of(recipe: Recipe) -> int:
     return recipe.number("args.port", DEFAULT_PORT)
 
 
-def host_of(recipe: Recipe) -> str:
+def listen_address(recipe: Recipe) -> str:
     return recipe.text("args.host") or "127.0.0.1"
 
 
@@ -51,7 +56,7 @@ def for_rank(recipe: Recipe, rank: int | None = None, address: str | None = None
         has_port = address.rpartition(":")[2].isdigit() and ":" in address and not address.endswith("]")
         given["args.dist-init-addr"] = address if has_port else f"{address}:{DIST_PORT}"
     defaults: dict[str, str | int] = {"args.node-rank": 0, "args.dist-init-addr": f"127.0.0.1:{DIST_PORT}"}
-    return amended(amended(recipe, given), defaults, keep=True)
+    return with_defaults(with_settings(recipe, given), defaults)
 
 
 def role_recipe(recipe: Recipe, role: str) -> Recipe:
@@ -68,7 +73,7 @@ def router_recipe(recipe: Recipe) -> Recipe:
     own = recipe.roles["router"].recipe if "router" in recipe.roles else replace(recipe, settings={}, role="router")
     shared = {key: recipe.settings[key] for key in ("args.host", "args.port", "args.api-key") if key in recipe.settings}
     router = replace(own, settings={**shared, **own.settings}, roles={})
-    return amended(router, {"args.host": host_of(recipe), "args.port": port_of(recipe)}, keep=True)
+    return with_defaults(router, {"args.host": listen_address(recipe), "args.port": port_of(recipe)})
 
 
 def router_launch(router: Recipe, peers: Sequence[Peer], python: str | None = None) -> Launch:
@@ -100,7 +105,7 @@ def workers_on_one_host(recipe: Recipe) -> list[Recipe]:
                 next_gpu = own.number("args.base-gpu-id", next_gpu) if replica == 0 else next_gpu
                 placed["args.base-gpu-id"] = next_gpu
                 next_gpu += ranks_on_node(own)
-            workers.append(amended(own, placed))
+            workers.append(with_settings(own, placed))
     return workers
 
 

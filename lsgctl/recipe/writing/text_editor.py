@@ -6,12 +6,12 @@ from typing import Any
 
 import yaml
 
-from lsgctl.recipe import emit
+from lsgctl.recipe.writing import yaml_text
 
 Path = Sequence[str | int]
 
 
-class Editor:
+class TextEditor:
     """A path is keys and list positions from the top. New text is given as YAML that fits on one line."""
 
     def __init__(self, text: str) -> None:
@@ -42,7 +42,7 @@ class Editor:
             self._replace(*self._value_span(*self._entry(path)[1:]), value)
             return
         depth = max(depth for depth in range(len(path)) if self.has(path[:depth]))
-        keys, parent = [emit.scalar(str(key)) for key in path[depth:]], self._find(path[:depth])
+        keys, parent = [yaml_text.scalar(str(key)) for key in path[depth:]], self._find(path[:depth])
         flow = ": {".join(keys) + f": {value}" + "}" * (len(keys) - 1)
         block = [f"{'  ' * level}{key}:" for level, key in enumerate(keys)]
         self._add(parent, flow, [*block[:-1], f"{block[-1]} {value}"])

@@ -10,13 +10,13 @@ from typing import Any
 from lsgctl.catalog import Catalog, EngineRef, catalog_for
 from lsgctl.errors import LsgctlError, RecipeError
 from lsgctl.problem import Location, Problem
-from lsgctl.recipe.documents import Document, Library, stem
 from lsgctl.recipe.evidence import Evidence
-from lsgctl.recipe.layers import Layer, Stack
-from lsgctl.recipe.merge import Merge
-from lsgctl.recipe.overrides import override_layers
-from lsgctl.recipe.select import Selection, recipe_name, select
-from lsgctl.recipe.shape import Block, located
+from lsgctl.recipe.reading.blocks import Block, located
+from lsgctl.recipe.reading.library import Document, Library, stem
+from lsgctl.recipe.reading.selection import Selection, recipe_name, select
+from lsgctl.recipe.resolving.layers import Layer, LayerStack
+from lsgctl.recipe.resolving.merge import Merge
+from lsgctl.recipe.resolving.overrides import override_layers
 from lsgctl.recipe.types import Hardware, Model, Overrides, Recipe, Resolution, Role, Waiver, Workload
 
 _SETTING_KEYS = frozenset(
@@ -29,10 +29,10 @@ _NO_CATALOG = Catalog(_ROUTER, _ROUTER, (), {}, {}, {}, partial=True)
 
 def load(name: str | Path, overrides: Overrides = _NO_OVERRIDES) -> Recipe:
     """The recipe at `path.yaml:variant` or of that bundled name. Raises RecipeError unless it resolves whole."""
-    return whole(resolve(select(str(name)), overrides))
+    return complete_recipe(resolve(select(str(name)), overrides))
 
 
-def whole(resolution: Resolution) -> Recipe:
+def complete_recipe(resolution: Resolution) -> Recipe:
     errors = [problem for problem in resolution.problems if problem.severity == "error"]
     if errors or resolution.recipe is None:
         raise RecipeError(errors)
@@ -83,7 +83,7 @@ def read_evidence(library: Library, path: str) -> Evidence:
 
 class _Resolver:
     def __init__(self, library: Library, top: Document, overrides: Overrides) -> None:
-        self.stack = Stack(library, top)
+        self.stack = LayerStack(library, top)
         self._library = library
         self._top = top
         self._late: list[Layer] = []

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable
 
-from lsgctl.importer.launch import Launch, Remark, Text, Unknown
+from lsgctl.importer.found import FoundLaunch, Remark, Text, Unknown
 
 RunScript = Callable[[Text, dict[str, Text], str | None], None]
 _SERVER_MODULES = ("sglang.launch_server", "sglang.srt.entrypoints.http_server")
@@ -30,7 +30,7 @@ class Unwrapper:
         self._line, self._notes, self._run_script = line, notes, run_script
         self._faults: list[Remark] = []
 
-    def launch(self, words: list[Text], env: dict[str, Text], image: str | None = None) -> Launch | None:
+    def launch(self, words: list[Text], env: dict[str, Text], image: str | None = None) -> FoundLaunch | None:
         """None unless the command starts a server itself. A script inside it goes to `run_script`."""
         program = _program(words[0]) if words else ""
         if program in _CONTAINERS and "run" in words[1:3]:
@@ -46,9 +46,9 @@ class Unwrapper:
                 self._run_script(words[at + 1], env, image)
             return None
         argv = _server_arguments(program, words)
-        return None if argv is None else Launch(self._line, env, argv, image, faults=self._faults)
+        return None if argv is None else FoundLaunch(self._line, env, argv, image, faults=self._faults)
 
-    def _wrapped(self, wrapper: str, words: list[Text], env: dict[str, Text], image: str | None) -> Launch | None:
+    def _wrapped(self, wrapper: str, words: list[Text], env: dict[str, Text], image: str | None) -> FoundLaunch | None:
         known = (*_HARMLESS, *_WITH_EFFECT, *_CONTAINERS, *_SHELLS)
         for at, word in enumerate(words):
             if wrapper in ("env", "sudo") and (assignment := _as_assignment(word)):
@@ -67,7 +67,7 @@ class Unwrapper:
                 self._faults += word.reasons
         return None
 
-    def _container(self, words: list[Text], shell: dict[str, Text]) -> Launch | None:
+    def _container(self, words: list[Text], shell: dict[str, Text]) -> FoundLaunch | None:
         env: dict[str, Text] = {}
         entrypoint: list[Text] = []
         words = list(words)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from lsgctl.catalog.engine import EngineRef
+from lsgctl.catalog.engine_ref import EngineRef
 from lsgctl.catalog.entries import Default, Flag, LegacyPrefix, Retirement, Spelling, Variable
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lsgctl.errors import RecipeError
-from lsgctl.paths import display
+from lsgctl.paths import relative_path
 from lsgctl.problem import Location, Problem, did_you_mean
-from lsgctl.recipe.documents import Document, Library, stem
-from lsgctl.recipe.select import split_variants
-from lsgctl.recipe.shape import Block, located
+from lsgctl.recipe.reading.blocks import Block, located
+from lsgctl.recipe.reading.library import Document, Library, stem
+from lsgctl.recipe.reading.selection import split_variants
 
 MAX_EXTENDS = 32
 SET = "--set"
@@ -21,7 +21,7 @@ class Layer(NamedTuple):
     folder: str  # Where the names in it are looked up from.
 
 
-class Stack:
+class LayerStack:
     """Collects layers, and the problems of the files that they come from."""
 
     def __init__(self, library: Library, top: Document) -> None:
@@ -33,7 +33,7 @@ class Stack:
         """The layers with those variants, and the names of all variants."""
         layers = self._document(self._top, "recipe", "recipe", (), set())
         names = tuple(dict.fromkeys(name for layer in layers for name in layer.block.get("variants", ())))
-        return layers + self._variants(layers, variants, Location(display(self._top.path)), ()), names
+        return layers + self._variants(layers, variants, Location(relative_path(self._top.path)), ()), names
 
     def named(self, kind: str, layers: Sequence[Layer]) -> tuple[str | None, list[Layer]]:
         """The name and layers of the model or hardware. A name replaces what came before; a mapping amends it."""
@@ -70,7 +70,7 @@ class Stack:
             if base is None:
                 raise RecipeError.at(location, "missing-layer", f"extends {name}, and there is no such file")
             if base in path:
-                cycle = " -> ".join(map(display, (*path[path.index(base) :], base)))
+                cycle = " -> ".join(map(relative_path, (*path[path.index(base) :], base)))
                 raise RecipeError.at(location, "extends-cycle", f"extends makes a cycle: {cycle}")
             if len(path) > MAX_EXTENDS:
                 raise RecipeError.at(location, "limit", f"extends goes deeper than the limit of {MAX_EXTENDS} files")

@@ -9,7 +9,7 @@ from lsgctl.paths import SCHEMA_DIR
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class LogPatterns:
     phases: dict[re.Pattern[str], str]
     hints: dict[re.Pattern[str], str]
     fatal_traceback: re.Pattern[str]
@@ -20,9 +20,9 @@ class Vocabulary:
 
 
 @cache
-def vocabulary() -> Vocabulary:
+def log_patterns() -> LogPatterns:
     data = read_data(SCHEMA_DIR / "engine-log.yaml")
-    return Vocabulary(
+    return LogPatterns(
         phases={re.compile(entry["pattern"]): entry["phase"] for entry in data["phases"]},
         hints={re.compile(entry["pattern"]): entry["hint"] for entry in data["hints"]},
         **{key: re.compile(pattern) for key, pattern in data.items() if isinstance(pattern, str)},

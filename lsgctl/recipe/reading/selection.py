@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lsgctl.errors import LsgctlError
 from lsgctl.paths import RECIPES_DIR
 from lsgctl.problem import did_you_mean
-from lsgctl.recipe.documents import LAYER_FOLDERS, SUFFIXES, read_text, stem, with_any_suffix
+from lsgctl.recipe.reading.library import LAYER_FOLDERS, SUFFIXES, read_text, stem, with_any_suffix
 
 _LIBRARY = str(RECIPES_DIR) + os.sep
 _KINDS = {folder: kind for kind, folder in LAYER_FOLDERS.items()}
@@ -56,14 +56,14 @@ def kind_of(path: str) -> str:
     return "fragment" if name.startswith("_") else "recipe"
 
 
-def is_ours(path: str) -> bool:
+def is_lsgctl_file(path: str) -> bool:
     """Whether a file that was found in a folder is for lsgctl. One that cannot be read is, so that it is reported."""
     text = _text(path)
     return not text or os.path.basename(os.path.dirname(path)) in _KINDS or _OUR_KEY.search(text) is not None
 
 
 def recipes_under(folder: str) -> list[str]:
-    return [path for path in files_under(folder) if kind_of(path) == "recipe" and is_ours(path)]
+    return [path for path in files_under(folder) if kind_of(path) == "recipe" and is_lsgctl_file(path)]
 
 
 def _text(path: str) -> str:

@@ -21,11 +21,11 @@ def rules() -> Mapping[str, Rule]:
     return {name: Rule(name, **entry) for name, entry in table.items()}
 
 
-def whole_example(fragment: str) -> str:
+def complete_example(example: str) -> str:
     """An example leaves out the required keys that do not matter to it."""
     required = {"schema": "1", "engine": "sglang@0.5.23", "model": "{path: org/model}"}
-    present = {line.partition(":")[0] for line in fragment.splitlines()}
-    return "".join(f"{key}: {value}\n" for key, value in required.items() if key not in present) + fragment + "\n"
+    present = {line.partition(":")[0] for line in example.splitlines()}
+    return "".join(f"{key}: {value}\n" for key, value in required.items() if key not in present) + example + "\n"
 
 
 def page() -> str:

@@ -6,12 +6,14 @@ None. The other names are the methods of `_Derived`. One that is not known raise
 
 import json
 from collections.abc import Mapping
+from functools import cache
 from types import CodeType
 from typing import Any
 
 from lsgctl.catalog.parsing import parse_default
+from lsgctl.cluster import ranks_on_node
 from lsgctl.fit import Shape, shape_of
-from lsgctl.fit.budget import is_hybrid, ranks_on_node
+from lsgctl.fit.budget import is_hybrid
 from lsgctl.host import find_gpu
 from lsgctl.recipe import Recipe
 from lsgctl.recipe.meaning import typed
@@ -32,6 +34,11 @@ _FUNCTIONS: dict[str, Any] = {
 
 class Unknown(Exception):
     """The recipe does not state a fact."""
+
+
+@cache
+def compiled(expression: str) -> CodeType:
+    return compile(expression, "<constraint>", "eval")
 
 
 def key_of(name: str) -> str | None:

@@ -7,8 +7,8 @@ from typing import Any
 
 from lsgctl.catalog import Catalog, Flag, Spelling, Variable, tidy_flag
 from lsgctl.errors import RecipeError
-from lsgctl.recipe.naming import spoken
-from lsgctl.recipe.nodes import Entries, Entry, Items, Node, Scalar, plain
+from lsgctl.recipe.naming import engine_spelling
+from lsgctl.recipe.reading.yaml_tree import Entries, Entry, Items, Node, Scalar, plain
 from lsgctl.recipe.setting import Secret, Section, Setting, Value, Word
 
 Facts = Callable[[], Mapping[str, Any]]
@@ -20,7 +20,7 @@ NEGATIVE_NUMBER = re.compile(r"-\d+|-\d*\.\d+")
 def make_setting(section: Section, entry: Entry, layer: str, catalog: Catalog, facts: Facts) -> Setting:
     key, written = entry
     spelling = key.text if section == "env" else tidy_flag(key.text)
-    label = spoken(f"{section}.{spelling}")
+    label = engine_spelling(f"{section}.{spelling}")
     if not (VARIABLE_NAME if section == "env" else _FLAG_NAME).fullmatch(spelling):
         kind = "variable" if section == "env" else "flag"
         raise RecipeError.at(key.location, "schema", f"{key.text!r} cannot be a {kind}'s name", "write NAME: VALUE")
@@ -58,7 +58,10 @@ def _expanded(node: Node, label: str, facts: Facts) -> Node:
         entries = {name: Entry(key, _expanded(value, label, facts)) for name, (key, value) in node.entries.items()}
         return Entries(entries, node.location)
 
-    from lsgctl.recipe.templates import TemplateFault, expand  # Jinja is slow to import, and most recipes need none.
+    from lsgctl.recipe.resolving.templates import (
+        TemplateFault,
+        expand,  # Jinja is slow to import, and most recipes need none.
+    )
 
     try:
         text = expand(node.text, facts())

@@ -9,7 +9,7 @@ import yaml
 
 from lsgctl.paths import RECIPES_DIR, SCHEMA_DIR
 from lsgctl.recipe import Overrides, load
-from lsgctl.recipe.select import files_under, kind_of, recipes_under
+from lsgctl.recipe.reading.selection import files_under, kind_of, recipes_under
 from lsgctl.render import render
 
 

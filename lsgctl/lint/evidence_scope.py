@@ -10,12 +10,10 @@ from lsgctl.catalog.releases import host_of, in_range, with_release
 from lsgctl.errors import RecipeError
 from lsgctl.host import find_gpu
 from lsgctl.recipe import Evidence, Recipe, Setting
-from lsgctl.recipe.evidence import listed
+from lsgctl.recipe.evidence import NO_GPU, listed
 from lsgctl.recipe.meaning import meaning
+from lsgctl.recipe.resolving.values import make_setting
 from lsgctl.recipe.setting import Section
-from lsgctl.recipe.values import make_setting
-
-NO_GPU = "none"
 
 
 class Standing(NamedTuple):

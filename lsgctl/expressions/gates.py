@@ -1,0 +1,36 @@
+"""The gates of schema/gates.yaml: settings that do nothing unless another one turns their feature on."""
+
+import re
+from fnmatch import translate
+from functools import cache
+from typing import NamedTuple
+
+from lsgctl.expressions.facts import Facts, compiled
+from lsgctl.files import read_data
+from lsgctl.paths import SCHEMA_DIR
+
+
+class Gate(NamedTuple):
+    """Settings that do nothing unless a condition holds."""
+
+    settings: re.Pattern[str]
+    condition: str
+    needs: str
+
+
+def closed_gate(key: str, facts: Facts) -> Gate | None:
+    """The condition for lack of which a setting has no effect in this recipe."""
+    return next((gate for gate in _gates_of(key) if facts.holds(compiled(gate.condition)) is False), None)
+
+
+@cache
+def _gates() -> list[Gate]:
+    return [
+        Gate(re.compile("|".join(map(translate, entry["settings"]))), entry["if"], entry["needs"])
+        for entry in read_data(SCHEMA_DIR / "gates.yaml")["gates"]
+    ]
+
+
+@cache
+def _gates_of(key: str) -> list[Gate]:
+    return [gate for gate in _gates() if gate.settings.match(key)]

@@ -1,0 +1,47 @@
+"""A resolved recipe with a few settings more, for what only a launch knows: a rank, a port, an address."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from lsgctl.problem import COMMAND_LINE
+from lsgctl.recipe.reading.yaml_tree import Entry, Node, Scalar
+from lsgctl.recipe.resolving.values import make_setting
+from lsgctl.recipe.secrets import is_literal_secret, secret_variable
+from lsgctl.recipe.setting import Secret, Section, Setting
+from lsgctl.recipe.types import Recipe
+
+
+def with_settings(recipe: Recipe, values: Mapping[str, str | int | Secret]) -> Recipe:
+    """A copy of the recipe with these settings, by `env.NAME` or `args.flag`, in place of any that it has."""
+    return replace(recipe, settings={**recipe.settings, **_settings(recipe, values)})
+
+
+def with_defaults(recipe: Recipe, values: Mapping[str, str | int | Secret]) -> Recipe:
+    """A copy of the recipe with those of these settings that it does not have yet."""
+    missing = {key: each for key, each in _settings(recipe, values).items() if key not in recipe.settings}
+    return replace(recipe, settings={**recipe.settings, **missing})
+
+
+def without_literal_secrets(recipe: Recipe) -> Recipe:
+    """Each becomes a reference to a variable of its name."""
+    literal = [each for each in recipe.settings.values() if is_literal_secret(each, recipe.catalog)]
+    roles = {name: role._replace(recipe=without_literal_secrets(role.recipe)) for name, role in recipe.roles.items()}
+    return replace(
+        with_settings(recipe, {each.key: Secret("env", secret_variable(each)) for each in literal}), roles=roles
+    )
+
+
+def _settings(recipe: Recipe, values: Mapping[str, str | int | Secret]) -> dict[str, Setting]:
+    settings = {}
+    for key, value in values.items():
+        section: Section = "env" if key.startswith("env.") else "args"
+        entry = Entry(Scalar(key.partition(".")[2], COMMAND_LINE), _node(value))
+        setting = make_setting(section, entry, "launch", recipe.catalog, dict)
+        settings[setting.key] = setting
+    return settings
+
+
+def _node(value: str | int | Secret) -> Node:
+    if isinstance(value, Secret):
+        return Scalar(f"{value.kind}:{value.ref}", COMMAND_LINE, True, "!secret")
+    return Scalar(str(value), COMMAND_LINE, not isinstance(value, bool), "!literal")
