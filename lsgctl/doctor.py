@@ -7,10 +7,10 @@ import shutil
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from lsgctl.catalog.engines import is_engine_variable, plugins
 from lsgctl.errors import LsgctlError
 from lsgctl.fit import GIB
 from lsgctl.host import Host, find_gpu
-from lsgctl.lint.rules.names import OWN_PREFIXES
 from lsgctl.recipe.writing import yaml_text
 from lsgctl.serve.installation import probe
 
@@ -44,7 +44,7 @@ def examine(host: Host, python: str) -> Iterator[HostCheck]:
     yield _tool(compiler, shutil.which(compiler), "the bundled engine compiles its CPU kernels on first use")
     if host.devices:
         yield from _for_gpus()
-    inherited = sorted(name for name in os.environ if name.startswith(OWN_PREFIXES))
+    inherited = sorted(name for name in os.environ if is_engine_variable(name))
     yield _verdict(
         "shell", not inherited, "sets none of the engines' variables", f"every launch inherits {', '.join(inherited)}"
     )
@@ -93,7 +93,7 @@ def _engine(python: str) -> HostCheck:
     except LsgctlError as error:
         return HostCheck("engine", "warning", error.message)
     names = [f"{name} {version}" for name, version in found["versions"].items()]
-    bundled = ["the bundled engine"] * ("lsg_engine" in found["plugins"])
+    bundled = ["the bundled engine" for plugin in plugins().values() if plugin.entry_point in found["plugins"]]
     return _verdict(
         "engine",
         bool(names),

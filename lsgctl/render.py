@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from lsgctl.recipe import Recipe, Secret, Word
+from lsgctl.recipe.engine_use import plugin_of
 
 SERVER_MODULE = "sglang.launch_server"
 _FLAG = re.compile(r"--[A-Za-z]")
@@ -64,9 +65,9 @@ def render(recipe: Recipe, python: str | None = None) -> Launch:
             env[setting.name] = setting.secret or setting.text
         else:
             args += setting.words
-    if recipe.engine.name == "hybrid" and recipe.role != "router":
-        env["LSG_ENGINE"] = "hybrid"
-        env.setdefault("LK_MOE_HYBRID_ENABLED", "1")
+    if plugin := plugin_of(recipe):
+        env |= plugin.env
+        env |= {name: value for name, value in plugin.default_env.items() if name not in env}
     return Launch(env, (python or recipe.python or "python3", "-m", SERVER_MODULE), tuple(args))
 
 

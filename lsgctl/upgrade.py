@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from lsgctl.catalog import Catalog, EngineRef, Retirement, catalog_for
+from lsgctl.catalog.engines import is_engine_variable
 from lsgctl.catalog.history import earlier_behaviour, removal
 from lsgctl.diff import Change, compare
 from lsgctl.errors import LsgctlError
-from lsgctl.lint.rules.names import OWN_PREFIXES
 from lsgctl.recipe import Recipe, Setting
 from lsgctl.recipe.naming import engine_spelling
 from lsgctl.recipe.writing import yaml_text
@@ -144,7 +144,7 @@ def _renamed_choice(setting: Setting, catalog: Catalog) -> str | None:
 
 def _retirement(setting: Setting, catalog: Catalog) -> Retirement | None:
     """One that still works and has no mechanical mend is left for the user, and so is another library's variable."""
-    if setting.section == "env" and not setting.name.startswith(OWN_PREFIXES):
+    if setting.section == "env" and not is_engine_variable(setting.name):
         return None
     retirement = catalog.retirement(setting.label) or catalog.retirement(setting.key)
     if retirement is None and catalog.entry(setting.label) is None:

@@ -1,9 +1,22 @@
-# The engines that a recipe can name. Release dates are those on PyPI; they place a nightly among the releases.
+# Everything that differs between engines, apart from their settings (catalogs/) and checks (constraints/).
+# lsgctl/catalog/engines.py says what each key means.
 schema: 1
+
+# Variables with these prefixes are the engines' own. Any other belongs to CUDA, NCCL, torch or the like.
+variable_prefixes: [SGLANG_, SGL_, LK_, LVLLM_, LSG_]
+# For variables with these prefixes, an empty value is the same as none, even for a switch.
+empty_is_unset: [LK_, LSG_]
+
+# For every engine that does not say otherwise, including a user's own fork that is not listed here.
+defaults:
+  cpu_env: {LSG_CPU_SHIM: "1"}  # Stock SGLang starts on a CPU only with the small shim in lsgctl's plugin.
+  experts_in_ram_switches: [LK_MOE_HYBRID_ENABLED, LVLLM_MOE_NUMA_ENABLED]
+  expert_memory: shared-arena
+
 engines:
   sglang:
-    distribution: sglang
     image: "lmsysorg/sglang:{tag}"
+    # The days on which the releases came to PyPI. They place a nightly among the releases.
     dates:
       0.5.10: 20260405
       0.5.11: 20260505
@@ -21,13 +34,30 @@ engines:
       0.5.23: 20261030
       1.0.1: 20261219
   lsglang:
-    distribution: lsglang
-    # The SGLang release that is nearest to the fork's tree. Its constraints hold for the fork too.
     forked_from: sglang@0.5.23
   hybrid:
     distribution: sglang
-    # A plugin: its release is that of the SGLang that it runs in.
     plugs_into: sglang
     default_release: 0.5.23
+    install: install lsgctl's `engine` extra
     image: "lsgctl-engine:{release}"
     image_note: build lsgctl-engine from the project's Dockerfile, or name your own build of it with --image
+    cpu_env: {}
+    expert_memory: fixed-buffers
+    plugin:
+      entry_point: lsg_engine
+      prepare_module: lsg_engine.prepare
+      env: {LSG_ENGINE: hybrid}
+      default_env: {LK_MOE_HYBRID_ENABLED: "1"}
+      status_variable: LSG_STATUS_DIR
+    # Each of these has its own plans for the experts, or runs two layers at once. A test holds the engine to this list.
+    refuses:
+      --moe-a2a-backend: moe_a2a_backend != 'none'
+      --moe-runner-backend triton_kernel: moe_runner_backend == 'triton_kernel'
+      --enable-eplb: enable_eplb
+      --enable-paged-experts: enable_paged_experts
+      --enable-two-batch-overlap: enable_two_batch_overlap
+      --enable-torch-compile: enable_torch_compile
+      --kt-weight-path: kt_weight_path
+      --cpu-offload-gb: cpu_offload_gb
+      --dwdp-size: dwdp_size != 1

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pytest
 
+from lsgctl.catalog.engines import is_engine_variable
 from lsgctl.cli import run
-from lsgctl.lint.rules.names import OWN_PREFIXES
 
 # Compiled kernels and downloaded models stay where they are, so the cache is not among these.
 _PRIVATE_FOLDERS = ("XDG_CONFIG_HOME", "XDG_STATE_HOME")
@@ -27,7 +27,7 @@ class Result(NamedTuple):
 def private_home(tmp_path, monkeypatch):
     for name in _PRIVATE_FOLDERS:
         monkeypatch.setenv(name, str(tmp_path / f".{name.lower()}"))
-    for name in [name for name in os.environ if name.startswith(OWN_PREFIXES)]:
+    for name in [name for name in os.environ if is_engine_variable(name)]:
         monkeypatch.delenv(name)
 
 

@@ -5,10 +5,11 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from lsgctl.catalog.engine_ref import EngineRef
+from lsgctl.catalog.engines import plugins
 from lsgctl.catalog.entries import Retirement
 from lsgctl.catalog.load import catalog_for, known_catalogs, retirement_from
 from lsgctl.catalog.lookup import Catalog
-from lsgctl.catalog.releases import engines, position
+from lsgctl.catalog.releases import position
 from lsgctl.files import read_data
 from lsgctl.paths import SCHEMA_DIR
 
@@ -43,8 +44,8 @@ def release_that_has(key: str, catalog: Catalog) -> EngineRef | None:
     ]
     others = [each for each in known_catalogs() if each not in later and each not in catalog.lineage]
     others.sort(key=lambda each: (each.name not in names, [-part for part in (position(each)[0], *position(each)[1])]))
-    plugins = [EngineRef(name) for name, facts in engines().items() if "plugs_into" in facts and name not in names]
-    return next((each for each in (*later, *others, *plugins) if _has(catalog_for(each), key)), None)
+    other_plugins = [EngineRef(name) for name in plugins() if name not in names]
+    return next((each for each in (*later, *others, *other_plugins) if _has(catalog_for(each), key)), None)
 
 
 def other_server(key: str) -> OtherServer | None:

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from lsgctl.catalog.engine_ref import EngineRef
+from lsgctl.catalog.engines import engine_names, traits_of
 from lsgctl.catalog.entries import Default, Flag, LegacyPrefix, Retirement, Variable
 from lsgctl.catalog.lookup import Catalog
-from lsgctl.catalog.releases import engines, host_of, nearest, position
+from lsgctl.catalog.releases import host_of, nearest, position
 from lsgctl.errors import LsgctlError
 from lsgctl.files import read_data
 from lsgctl.paths import SCHEMA_DIR, config_dir
@@ -38,7 +39,7 @@ def catalog_for(engine: EngineRef) -> Catalog:
     host = host_of(engine)
     candidates = [each for each in _files() if each.name == host.name]
     if not candidates:
-        names = sorted({*engines(), *(each.name for each in _files())})
+        names = sorted({*engine_names(), *(each.name for each in _files())})
         hint = did_you_mean(engine.name, names) or f"the engines are {', '.join(names)}"
         raise LsgctlError(f"there is no engine named {engine.name}", hint=hint)
     same = [each for each in candidates if each == host or (host.release and position(each) == position(host))]
@@ -64,7 +65,7 @@ def _catalog(source: EngineRef, plugin: str | None) -> Catalog:
     try:
         document = _document(source)
         lineage = [source]
-        if parent := engines().get(source.name, {}).get("forked_from"):
+        if parent := traits_of(source.name).forked_from:
             lineage.append(EngineRef.parse(parent))
         if plugin:
             document = _overlay(document, read_data(BUNDLED / f"{plugin}.yaml"))
@@ -106,7 +107,7 @@ def _document(engine: EngineRef) -> Document:
         for section, notes in _common()["annotate"].items():
             for name in notes.keys() & document[section].keys():
                 document[section][name] |= notes[name]
-        if engine.name in engines() and engines()[engine.name].get("forked_from"):
+        if traits_of(engine.name).forked_from:
             written = [*_written_before(engine), *written]
     else:
         document = _assumed(_document(EngineRef.parse(written[0]["base"])), written[0].get("confirmed", ()))

@@ -2,14 +2,12 @@
 
 import operator
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import date
 from functools import cache
-from typing import Any
 
 from lsgctl.catalog.engine_ref import EngineRef
-from lsgctl.files import read_data
-from lsgctl.paths import SCHEMA_DIR
+from lsgctl.catalog.engines import traits_of
 
 # The day of the release, or of the last dated one before it, and then its version.
 Position = tuple[int, tuple[int, ...]]
@@ -22,16 +20,10 @@ _BOUND = re.compile(r"\s*(>=|<=|==|@|<|>)\s*(\S+)\s*")
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, "<": operator.lt, ">": operator.gt}
 
 
-@cache
-def engines() -> Mapping[str, Mapping[str, Any]]:
-    table: Mapping[str, Mapping[str, Any]] = read_data(SCHEMA_DIR / "engines.yaml")["engines"]
-    return table
-
-
 def host_of(engine: EngineRef) -> EngineRef:
     """The server that runs it: for a plugin, the release that it plugs into."""
-    facts = engines().get(engine.name, {})
-    return EngineRef(facts.get("plugs_into", engine.name), engine.release or facts.get("default_release"))
+    traits = traits_of(engine.name)
+    return EngineRef(traits.plugs_into or engine.name, engine.release or traits.default_release)
 
 
 def with_release(engine: EngineRef) -> EngineRef:
@@ -54,7 +46,7 @@ def position(engine: EngineRef) -> Position:
     if version is None:
         day = _day(engine.release or "")
         return (day, (2**31,)) if day else _NEWEST
-    dates = engines().get(engine.name, {}).get("dates", {})
+    dates = traits_of(engine.name).dates
     earlier = [_day(str(day)) for release, day in dates.items() if (version_of(release) or ()) <= version]
     return max(earlier, default=0), version
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from lsgctl.catalog import EngineRef, catalog_for, known_catalogs
+from lsgctl.catalog.engines import plugins
 from lsgctl.catalog.extract import extract, to_json
 from lsgctl.catalog.load import user_folder
 from lsgctl.cli import options
@@ -38,7 +39,7 @@ def extract_(
 @command.command("list")
 def list_(format_: options.FormatOption = options.TextOrJson.text) -> None:
     """List the releases that have a catalog."""
-    catalogs = map(catalog_for, [*known_catalogs(), EngineRef("hybrid")])
+    catalogs = map(catalog_for, [*known_catalogs(), *map(EngineRef, plugins())])
     rows = [
         {"engine": str(c.engine), "flags": len(c.flags), "variables": len(c.variables), "partial": c.partial}
         for c in catalogs

@@ -44,7 +44,7 @@ def container_of(request: Request, service: Service, host_network: bool, secrets
 
     host = cluster.listen_address(request.recipe).replace("localhost", "127.0.0.1")
     published = None if host_network else f"{f'[{host}]' if ':' in host else host}:{service.port}:{service.port}"
-    capabilities = ["IPC_LOCK", "SYS_NICE"] if service.is_hybrid else ["IPC_LOCK"] * host_network
+    capabilities = ["IPC_LOCK", "SYS_NICE"] if service.keeps_experts_in_ram else ["IPC_LOCK"] * host_network
     devices = ["/dev/kfd", "/dev/dri"] if service.is_amd and service.gpus else []
     argv = argv_reading_secrets(service.launch, place)
     return Container(

@@ -128,7 +128,7 @@ def _pod(request: Request, service: Service, serves: bool) -> Manifest:
         "env": env,
         "ports": [{"name": "http", "containerPort": service.port}] * serves,
         "resources": resources,
-        "securityContext": {"capabilities": {"add": ["IPC_LOCK", *["SYS_NICE"] * service.is_hybrid]}},
+        "securityContext": {"capabilities": {"add": ["IPC_LOCK", *["SYS_NICE"] * service.keeps_experts_in_ram]}},
         **(_probes(request, service) if serves else {}),
         "volumeMounts": [
             {"name": "shm", "mountPath": "/dev/shm"},

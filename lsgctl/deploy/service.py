@@ -8,13 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from lsgctl import cluster
-from lsgctl.catalog.releases import engines, host_of, version_of
+from lsgctl.catalog.engines import traits_of
+from lsgctl.catalog.releases import host_of, version_of
 from lsgctl.cluster import Peer, ranks_on_node
 from lsgctl.errors import LsgctlError
 from lsgctl.fit import GIB, fit
-from lsgctl.fit.budget import is_hybrid
 from lsgctl.host import find_gpu
 from lsgctl.recipe import Recipe, Secret, Word
+from lsgctl.recipe.engine_use import keeps_experts_in_ram, plugin_of
 from lsgctl.recipe.resolving.launch_settings import with_settings
 from lsgctl.render import Launch, render
 from lsgctl.serve.environment import launch_variables
@@ -90,11 +91,12 @@ class Request:
     def image_of(self, service: "Service") -> str:
         engine, release = service.recipe.engine, host_of(service.recipe.engine).release
         image = self.image or service.recipe.image
-        if not image and release and (template := engines().get(engine.name, {}).get("image")):
-            image = template.format(
+        traits = traits_of(engine.name)
+        if not image and release and traits.image:
+            image = traits.image.format(
                 release=release, tag=f"v{release}" if release[0].isdigit() and version_of(release) else release
             )
-            self.notes += [engines()[engine.name]["image_note"]] if "image_note" in engines()[engine.name] else []
+            self.notes += [traits.image_note] if traits.image_note else []
         if not image:
             raise Unsuitable(
                 f"there is no published image of {engine}",
@@ -147,13 +149,15 @@ class Service:
         return any(gpu and gpu.vendor == "amd" for gpu in map(find_gpu, self.recipe.hardware.gpu))
 
     @property
-    def is_hybrid(self) -> bool:
+    def keeps_experts_in_ram(self) -> bool:
         """Its experts are pinned in RAM and placed on NUMA nodes, which takes rights."""
-        return not self.is_router and is_hybrid(self.recipe)
+        return not self.is_router and keeps_experts_in_ram(self.recipe)
 
     @property
-    def is_bundled(self) -> bool:
-        return "LSG_ENGINE" in self.launch.env
+    def prepare_command(self) -> list[str] | None:
+        """The command that compiles a plugin's kernels before the server starts, if there is a plugin."""
+        plugin = plugin_of(self.recipe)
+        return [self.launch.command[0], "-m", plugin.prepare_module] if plugin else None
 
     @property
     def ram_gib(self) -> int:

@@ -97,7 +97,8 @@ def _function_name(service: Service) -> str:
 def _function(whole: Service, first_node: int, is_front: bool) -> str:
     service = whole.for_a_scheduler()
     lines = [f"export {name}={shlex.quote(value)}" for name, value in plain_env(service.launch).items()]
-    lines += [f"{shlex.quote(service.launch.command[0])} -m lsg_engine.prepare || exit"] * service.is_bundled
+    if service.prepare_command:
+        lines.append(f"{shlex.join(service.prepare_command)} || exit")
     lines += ['[ "$SLURM_PROCID" != 0 ] || echo $$ >"$front"'] * is_front
     words = [_word(word, service) for word in argv_reading_secrets(service.launch, _place)]
     if service.nodes > 1:

@@ -49,7 +49,7 @@ def export(request: Request) -> str:
             for name, value in {"PATH": _path(python), **plain_env(launch)}.items()
         ),
         *(("LoadCredential", _one_line(f"{name}:{path}")) for name, path in credentials.items()),
-        *[("ExecStartPre", _command([python, "-m", "lsg_engine.prepare"]))] * service.is_bundled,
+        *([("ExecStartPre", _command(service.prepare_command))] if service.prepare_command else []),
         ("ExecStart", _command(argv)),
         ("ExecStartPost", _command(health_check(service, python, wait=True))),
         ("TimeoutStartSec", request.start_seconds),
@@ -60,7 +60,7 @@ def export(request: Request) -> str:
         ("RestartSec", 15),
         ("LimitMEMLOCK", "infinity"),
         ("LimitNOFILE", 1048576),
-        *[("AmbientCapabilities", "CAP_SYS_NICE CAP_IPC_LOCK")] * service.is_hybrid,
+        *[("AmbientCapabilities", "CAP_SYS_NICE CAP_IPC_LOCK")] * service.keeps_experts_in_ram,
     ]
     sections: dict[str, Sequence[tuple[str, object]]] = {
         "Unit": unit,

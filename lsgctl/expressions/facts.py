@@ -13,9 +13,9 @@ from typing import Any
 from lsgctl.catalog.parsing import parse_default
 from lsgctl.cluster import ranks_on_node
 from lsgctl.fit import Shape, shape_of
-from lsgctl.fit.budget import is_hybrid
 from lsgctl.host import find_gpu
 from lsgctl.recipe import Recipe
+from lsgctl.recipe.engine_use import keeps_experts_in_ram
 from lsgctl.recipe.meaning import typed
 
 
@@ -93,7 +93,7 @@ class _Derived:
 
     @staticmethod
     def hybrid(facts: Facts) -> bool:
-        return is_hybrid(facts.recipe)
+        return keeps_experts_in_ram(facts.recipe)
 
     @staticmethod
     def spec(facts: Facts) -> str:

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 
 from lsgctl.catalog.parsing import parse_layers
 from lsgctl.cluster import ranks_on_node
+from lsgctl.fit.expert_memory import PrefillMemory, expert_memory_of, number_or_default
 from lsgctl.fit.shape import BYTES_PER_WEIGHT, Shape, shape_of
 from lsgctl.host import find_gpu
 from lsgctl.recipe import Recipe
+from lsgctl.recipe.engine_use import keeps_experts_in_ram
 
 GIB = 2**30
 GB = 10**9
@@ -46,14 +48,6 @@ class Fit:
         return all((budget.left or 0) >= 0 for budget in (*self.gpus, self.ram))
 
 
-def is_hybrid(recipe: Recipe) -> bool:
-    """Whether the experts live in host RAM, on the bundled engine or on Lsglang."""
-    if "LK_MOE_HYBRID_ENABLED" not in recipe.catalog.variables:
-        return False
-    setting = recipe.get("env.LK_MOE_HYBRID_ENABLED") or recipe.get("env.LVLLM_MOE_NUMA_ENABLED")
-    return setting.text.lower() in ("1", "true") if setting else recipe.engine.name == "hybrid"
-
-
 def fit(recipe: Recipe, shape: Shape | None = None) -> Fit:
     return _Calculation(recipe, shape or shape_of(recipe)).add_up()
 
@@ -63,7 +57,8 @@ class _Calculation:
         self.recipe, self.shape, self.result = recipe, shape, Fit()
         self.tp = max(1, recipe.number("args.tp-size", 1))
         self.shards = self.tp * max(1, recipe.number("args.pp-size", 1))
-        self.bundled = recipe.engine.name == "hybrid"
+        self.formulas = expert_memory_of(recipe)
+        self.prefill = PrefillMemory(0)
         self.vram: dict[str, float] = {}
         self.ram: dict[str, float] = {}
 
@@ -72,10 +67,10 @@ class _Calculation:
         weights = recipe.model.weights_gb and recipe.model.weights_gb * GB
         if not weights:
             result.unknown.append("the weights on the GPU: set model.weights_gb")
-        if is_hybrid(recipe):
-            self._hybrid(weights)
+        if keeps_experts_in_ram(recipe):
+            self._with_experts_in_ram(weights)
         elif weights:
-            self._stock(weights)
+            self._with_experts_in_vram(weights)
         if recipe.is_on("args.enable-hierarchical-cache"):
             if size := recipe.number("args.hicache-size", 0):
                 self.ram["HiCache"] = size * GB * ranks_on_node(recipe)
@@ -95,67 +90,55 @@ class _Calculation:
             result.unknown.append("the host's RAM: set hardware.ram_gb")
         return result
 
-    def _stock(self, weights: float) -> None:
+    def _with_experts_in_vram(self, weights: float) -> None:
         recipe = self.recipe
         offloaded = recipe.number("args.cpu-offload-gb", 0) * GIB
         self.vram["weights"] = max(0, weights / self.shards - offloaded)
         if offloaded:
             self.ram["offloaded weights"] = offloaded * ranks_on_node(recipe)
-        changing = (
+        flags_that_move_weights = (
             "kt-weight-path",
             "enable-paged-experts",
             "offload-group-size",
             "ple-offload-embedding",
             "engram-config",
         )
-        reasons = [f"--{flag}" for flag in changing if f"args.{flag}" in recipe.settings]
+        reasons = [f"--{flag}" for flag in flags_that_move_weights if f"args.{flag}" in recipe.settings]
         reasons += [key[4:] for key in recipe.settings if key.endswith("_HOST_TABLE")]
         if recipe.get("args.quantization") and not self.shape.quantization:
             reasons.append("--quantization")
         self.result.weights_are_exact = not reasons
         self.result.unknown += [f"how far {reason} shrinks the weights on the GPU" for reason in reasons]
 
-    def _hybrid(self, weights: float | None) -> None:
+    def _with_experts_in_ram(self, weights: float | None) -> None:
         recipe, shape = self.recipe, self.shape
         on_disk = shape.expert_format(recipe.text("args.quantization"))
-        stored = recipe.text("env.LSG_QUANTIZE") if self.bundled else None
+        stored = self.formulas.quantized_at_load(recipe)
         if not (shape.expert_weights and shape.experts and shape.layers and on_disk):
             needs = "num_hidden_layers, hidden_size, moe_intermediate_size and the number of experts"
             self.result.unknown.append(f"the experts' size: model.config needs {needs}, and a known quantisation")
             return
-        expert = shape.expert_weights * BYTES_PER_WEIGHT.get(stored or on_disk, BYTES_PER_WEIGHT[on_disk])
+        expert_bytes = shape.expert_weights * BYTES_PER_WEIGHT.get(stored or on_disk, BYTES_PER_WEIGHT[on_disk])
         chosen = parse_layers(recipe.text("env.LK_GPU_RESIDENT_MOE_LAYERS") or "")[0]
         resident = sum(layer in shape.moe_layers for layer in chosen)
-        hosted = len(shape.moe_layers) - resident
+        layers_in_ram = len(shape.moe_layers) - resident
         layer_on_disk = shape.experts * shape.expert_weights * BYTES_PER_WEIGHT[on_disk]
         if weights:
             self.vram["weights"] = max(0, weights - len(shape.moe_layers) * layer_on_disk) / self.shards
         if resident:
             self.vram["resident experts"] = resident * layer_on_disk / self.shards
-        self.ram["experts"] = hosted * shape.experts * expert * ranks_on_node(recipe) / self.shards
-        # Lsglang gives slots to dense and resident layers too.
-        self.result.slot_bytes = (hosted if self.bundled else shape.layers) * expert / self.shards
+        self.ram["experts"] = layers_in_ram * shape.experts * expert_bytes * ranks_on_node(recipe) / self.shards
+        self.result.slot_bytes = (
+            self.formulas.layers_with_slots(shape.layers, layers_in_ram) * expert_bytes / self.shards
+        )
         if slots := min(max(0, recipe.number("env.LK_POOL_SLOTS", 0)), shape.experts):
             self.vram["pool"] = slots * self.result.slot_bytes
-        if self._number("LK_GPU_PREFILL_MIN_TOKENS") > 0 and recipe.text("args.device") != "cpu":
-            self._prefill(expert / self.tp, shape.experts)
-
-    def _prefill(self, row: float, experts: int) -> None:
-        if self.bundled:
-            rows = min(max(1, self._number("LSG_PREFILL_BUFFER_MB") * 2**20 // 2 // row), experts)
-            self.vram["prefill buffers"] = 2 * rows * row
-            return
-        in_waves = self.recipe.text("env.LK_GPU_PREFILL_ENGINE", "cutlass") == "cutlass"
-        wave = self._number("LK_GPU_PREFILL_WAVE_EXPERTS")
-        staged = 2 * (min(wave, experts) if in_waves and wave > 0 else experts) * row
-        output = max(0, self._number("LK_GPU_PREFILL_SUB_M")) * (self.shape.hidden or 0) * 4
-        # Lsglang's prefill borrows the pool's arena, so only what exceeds it costs more.
-        self.vram["prefill buffers"] = max(0, staged - self.vram.get("pool", 0)) + output
-        self.result.unknown.append("the activation rows of Lsglang's prefill, for which upstream gives no formula")
-
-    def _number(self, name: str) -> int:
-        default = self.recipe.catalog.default(f"env.{name}")
-        return self.recipe.number(f"env.{name}", int(default.text) if default and default.text else 0)
+        if number_or_default(recipe, "LK_GPU_PREFILL_MIN_TOKENS") > 0 and recipe.text("args.device") != "cpu":
+            pool = self.vram.get("pool", 0)
+            self.prefill = self.formulas.prefill(recipe, expert_bytes / self.tp, shape.experts, shape.hidden or 0, pool)
+            self.vram["prefill buffers"] = self.prefill.size
+            if self.prefill.unknown:
+                self.result.unknown.append(self.prefill.unknown)
 
     def _gpus(self) -> list[Budget]:
         hardware = self.recipe.hardware
@@ -184,8 +167,6 @@ class _Calculation:
         if not (tokens and result.kv_bytes_per_token):
             result.unknown.append("the KV cache's size, so the largest pool leaves no room for it")
         room = min(lefts) + self.vram.get("pool", 0) - tokens * (result.kv_bytes_per_token or 0)
-        if not self.bundled:
-            output = max(0, self._number("LK_GPU_PREFILL_SUB_M")) * (self.shape.hidden or 0) * 4
-            borrowed = max(0, self.vram.get("prefill buffers", 0) - output)
-            room += borrowed if room >= self.vram.get("pool", 0) else 0
+        if room >= self.vram.get("pool", 0):
+            room += self.prefill.shared_with_pool
         result.largest_pool = int(min(max(0, room // result.slot_bytes), self.shape.experts))

@@ -7,11 +7,11 @@ from fnmatch import fnmatchcase
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from lsgctl.catalog.engines import is_engine_variable
 from lsgctl.importer import shell_tests, words
 from lsgctl.importer.found import Found, Remark, Text, Unknown, joined, unknown
 from lsgctl.importer.variables import PLACEHOLDER, Variables
 from lsgctl.importer.wrappers import Assigning, Unwrapper
-from lsgctl.lint.rules.names import OWN_PREFIXES
 
 # Quoted text and comments are matched only to be stepped over.
 _TO_MASK = re.compile(
@@ -272,7 +272,7 @@ class Script:
         self.found.launches.append(launch)
         if self._doubts:
             own.note(line, f"this launch runs only if the branch or loop on line {self._doubts[-1]} is taken")
-        if lost := [name for name in own.values if name.startswith(OWN_PREFIXES) and name not in own.exported]:
+        if lost := [name for name in own.values if is_engine_variable(name) and name not in own.exported]:
             own.note(
                 line, f"{', '.join(lost)}: set but not exported, so the server never saw it. Is a backslash missing?"
             )

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from lsgctl.catalog import Catalog
+from lsgctl.catalog.engines import plugins, traits_of
 from lsgctl.catalog.releases import in_range, position
 from lsgctl.expressions.facts import Facts, compiled, key_of
 from lsgctl.files import read_data
@@ -26,15 +27,25 @@ class Constraint(NamedTuple):
 
 @cache
 def all_constraints() -> list[Constraint]:
+    """The checks of every file in schema/constraints/, and one for each flag that a plugin refuses."""
     constraints = []
     for path in sorted((SCHEMA_DIR / "constraints").glob("*.yaml")):
         table = read_data(path)
-        for data in table["checks"]:
-            names = (name for name in _NAME.findall(data["if"]) if name in compiled(data["if"]).co_names)
-            keys = listed(data.get("at")) or list(dict.fromkeys(filter(None, map(key_of, names))))
-            severity = data.get("severity", table["severity"])
-            constraints.append(Constraint(path.stem, severity, data["if"], tuple(keys), data))
+        constraints += [_constraint(path.stem, table["severity"], check) for check in table["checks"]]
+    for engine in plugins():
+        for flag, condition in traits_of(engine).refuses.items():
+            message = f"the bundled engine cannot run with {flag}"
+            check = {"if": f"({condition}) and hybrid", "say": message, "engines": engine}
+            constraints.append(_constraint("incompatible-flags", "error", check))
     return constraints
+
+
+def _constraint(rule: str, severity: Severity, check: Mapping[str, Any]) -> Constraint:
+    """Without `at`, a check is tried for the settings that its condition names, in the order that it names them."""
+    condition = check["if"]
+    names = (name for name in _NAME.findall(condition) if name in compiled(condition).co_names)
+    keys = listed(check.get("at")) or dict.fromkeys(filter(None, map(key_of, names)))
+    return Constraint(rule, check.get("severity", severity), condition, tuple(keys), check)
 
 
 def violations(facts: Facts) -> Iterator[Problem]:

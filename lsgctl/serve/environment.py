@@ -4,21 +4,21 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from lsgctl import cluster
-from lsgctl.lint.rules.names import OWN_PREFIXES
+from lsgctl.catalog.engines import control_variables, is_engine_variable, traits_of
 from lsgctl.recipe import Recipe
 from lsgctl.recipe.secrets import SECRET_NAME, is_sensitive
 from lsgctl.serve import network
 from lsgctl.serve.plan import Process, ranks_share_this_host
 
-# These tell the bundled engine what lsgctl wants of it, so only lsgctl sets them.
-_PLUMBING = ("LSG_ENGINE", "LSG_CPU_SHIM", "LSG_STATUS_DIR")
 _SHORTEST_INHERITED_SECRET = 8
 
 
 def environment(process: Process, shell: Mapping[str, str], status_folder: Path) -> tuple[dict[str, str], list[str]]:
     """The whole environment and the argv, with the secrets in them."""
     own, argv = process.launch.reveal(shell)
-    env = {**launch_variables(process.recipe), **{k: v for k, v in shell.items() if k not in _PLUMBING}, **own}
+    withheld = control_variables()
+    passed_on = {name: value for name, value in shell.items() if name not in withheld}
+    env = {**launch_variables(process.recipe), **passed_on, **own}
     # A proxy would capture SGLang's warm-up request, and the server would exit.
     exempt = [
         *env.get("no_proxy", env.get("NO_PROXY", "")).split(","),
@@ -28,15 +28,15 @@ def environment(process: Process, shell: Mapping[str, str], status_folder: Path)
         cluster.listen_address(process.recipe),
     ]
     env["no_proxy"] = env["NO_PROXY"] = ",".join(dict.fromkeys(filter(None, exempt)))
-    if process.is_hybrid:
-        env["LSG_STATUS_DIR"] = str(status_folder)
+    if process.plugin:
+        env[process.plugin.status_variable] = str(status_folder)
     return env, argv
 
 
 def launch_variables(recipe: Recipe) -> dict[str, str]:
     """What any launch needs beyond the recipe, unless that or the shell says otherwise."""
-    needs_shim = recipe.text("args.device") == "cpu" and recipe.engine.name != "hybrid"
-    return {"PYTHONUNBUFFERED": "1", **_loopback(recipe), **({"LSG_CPU_SHIM": "1"} if needs_shim else {})}
+    for_cpu = traits_of(recipe.engine.name).cpu_env if recipe.text("args.device") == "cpu" else {}
+    return {"PYTHONUNBUFFERED": "1", **_loopback(recipe), **for_cpu}
 
 
 def inherited(process: Process, shell: Mapping[str, str]) -> dict[str, str]:
@@ -51,8 +51,8 @@ def inherited(process: Process, shell: Mapping[str, str]) -> dict[str, str]:
     return {
         name: value
         for name, value in sorted(shell.items())
-        if name.startswith(OWN_PREFIXES)
-        and name not in (*_PLUMBING, *process.launch.env, *holders)
+        if is_engine_variable(name)
+        and name not in (*control_variables(), *process.launch.env, *holders)
         and changes(name, value)
     }
 

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from lsgctl.catalog import EngineRef
-from lsgctl.catalog.releases import engines, host_of, version_of
+from lsgctl.catalog.engines import traits_of
+from lsgctl.catalog.releases import host_of, version_of
 from lsgctl.errors import LsgctlError
 from lsgctl.recipe import Recipe
 
 _PROBE = Path(__file__).with_name("probe.py")
 _PROBE_SECONDS = 120
 _HUB_ID = re.compile(r"\w[\w.-]*(?:/[\w.-]+)?")
-_PLUGIN = "lsg_engine"
 
 
 def probe(python: str, env: Mapping[str, str], *question: str) -> dict[str, Any]:
@@ -41,7 +41,8 @@ def check_engine(recipe: Recipe, python: str, env: Mapping[str, str]) -> str | N
     """Returns a warning, if there is one."""
     engine, found = recipe.engine, probe(python, env, "engine")
     wanted: EngineRef = host_of(engine)
-    distribution = engines().get(engine.name, {}).get("distribution", engine.name)
+    traits = traits_of(engine.name)
+    distribution = traits.distribution
     elsewhere = "or name its interpreter with --python, or under `engines` in the site file"
     if recipe.role == "router":
         if "sglang_router" not in found["modules"]:
@@ -50,11 +51,11 @@ def check_engine(recipe: Recipe, python: str, env: Mapping[str, str]) -> str | N
     installed = found["versions"].get(distribution)
     if installed is None and ("sglang" not in found["modules"] or found["versions"]):
         other = "".join(f", which has {name} {version}" for name, version in found["versions"].items())
-        install = "install lsgctl's `engine` extra" if engine.name == "hybrid" else f"install {distribution}"
+        install = traits.install or f"install {distribution}"
         raise LsgctlError(
             f"{distribution} is not installed for {python}{other}", recipe.locate("engine"), f"{install}, {elsewhere}"
         )
-    if _PLUGIN not in found["plugins"] and engine.name == "hybrid":
+    if traits.plugin and traits.plugin.entry_point not in found["plugins"]:
         message = f"the bundled engine is not installed for {python}"
         raise LsgctlError(message, recipe.locate("engine"), "install lsgctl there too")
     if wanted.release is None:

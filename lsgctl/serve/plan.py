@@ -4,9 +4,11 @@ import sys
 from typing import NamedTuple
 
 from lsgctl import cluster
+from lsgctl.catalog.engines import Plugin
 from lsgctl.cluster import Peer
 from lsgctl.errors import UsageError
 from lsgctl.recipe import Recipe
+from lsgctl.recipe.engine_use import plugin_of
 from lsgctl.recipe.resolving.launch_settings import with_defaults, with_settings
 from lsgctl.render import Launch, render
 from lsgctl.serve import network
@@ -37,8 +39,8 @@ class Process(NamedTuple):
         return self.recipe.role == "router"
 
     @property
-    def is_hybrid(self) -> bool:
-        return self.recipe.engine.name == "hybrid" and not self.is_router
+    def plugin(self) -> Plugin | None:
+        return plugin_of(self.recipe)
 
     @property
     def python(self) -> str:

@@ -9,6 +9,7 @@ from types import TracebackType
 from typing import NamedTuple, Self
 
 from lsgctl import cluster
+from lsgctl.catalog.engines import Plugin
 from lsgctl.errors import LsgctlError
 from lsgctl.files import write_atomically
 from lsgctl.recipe import Recipe
@@ -147,15 +148,15 @@ class Server:
             env, argv = environment.environment(process, self._shell, reports)
             if process.is_router:
                 self._wait_until_ready()
-            if process.is_hybrid:
-                self._compile(process, env)
+            if process.plugin:
+                self._compile([process.python, "-m", process.plugin.prepare_module], env)
             prefix = f"[{process.name} {cluster.port_of(process.recipe)}] " if len(self.processes) > 1 else ""
             child = Child(argv, env, self._redact, lambda line, prefix=prefix: self._log.write(prefix + line))  # type: ignore[misc]
             self._started.append(_Started(process, child, reports, download))
         self._wait_until_ready()
 
-    def _compile(self, process: Process, env: dict[str, str]) -> None:
-        child = Child([process.python, "-m", "lsg_engine.prepare"], env, self._redact, self._log.write)
+    def _compile(self, command: Sequence[str], env: dict[str, str]) -> None:
+        child = Child(command, env, self._redact, self._log.write)
         try:
             while child.exit_status() is None:
                 self._pause("compiling the engine's kernels, unless they are cached")
@@ -178,16 +179,16 @@ class Server:
                 given_up.set()
             self.raise_if_ended()
             started.child.progress.finished = True
-            if started.process.is_hybrid:
-                self._require_takeover(started)
+            if started.process.plugin:
+                self._require_takeover(started, started.process.plugin)
 
-    def _require_takeover(self, started: _Started) -> None:
+    def _require_takeover(self, started: _Started, plugin: Plugin) -> None:
         """SGLang logs a plugin's failure and carries on without it, which would pass for a slow success."""
         recipe, reports = started.process.recipe, status.read_reports(started.reports)
-        enabled = started.process.launch.env.get("LK_MOE_HYBRID_ENABLED", "1") not in ("0", "false")
+        enabled = all(started.process.launch.env[name] not in ("0", "false") for name in plugin.default_env)
         if why := status.missing_takeover(reports, nodes=cluster.nodes_of(recipe), enabled=enabled):
             lines = diagnose.plugin_failure(self.run.log.read_text(errors="replace").splitlines())
-            hint = "SGLANG_PLUGINS, if set, must list lsg_engine, and the model must have MoE layers"
+            hint = f"SGLANG_PLUGINS, if set, must list {plugin.entry_point}, and the model must have MoE layers"
             raise self._failure(f"the bundled engine did not take over the experts: {why}", lines, hint)
         for warning in dict.fromkeys(text for report in reports for text in report.get("warnings", ())):
             self._display.warn(warning)

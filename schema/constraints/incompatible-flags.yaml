@@ -182,18 +182,6 @@ checks:
   - if: CUDA_VISIBLE_DEVICES and ' and ' in gpu and CUDA_DEVICE_ORDER != 'PCI_BUS_ID'
     say: on mixed cards, the indices in CUDA_VISIBLE_DEVICES need CUDA_DEVICE_ORDER=PCI_BUS_ID
     severity: warning
-  - if: moe_a2a_backend != 'none' and hybrid
-    say: the bundled engine cannot run with --moe-a2a-backend
-    engines: hybrid
-  - if: (enable_eplb or enable_two_batch_overlap or enable_torch_compile) and hybrid
-    say: the bundled engine cannot run with --enable-eplb, --enable-two-batch-overlap or --enable-torch-compile
-    engines: hybrid
-  - if: (enable_paged_experts or kt_weight_path or cpu_offload_gb) and hybrid
-    say: the bundled engine cannot share the experts with --enable-paged-experts, --kt-weight-path or --cpu-offload-gb
-    engines: hybrid
-  - if: moe_runner_backend == 'triton_kernel' and hybrid
-    say: the bundled engine cannot run with --moe-runner-backend triton_kernel
-    engines: hybrid
   - if: "'lsg_engine' not in SGLANG_PLUGINS and SGLANG_PLUGINS"
     say: SGLANG_PLUGINS leaves out the bundled engine
     mend: add lsg_engine to it

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from lsgctl.catalog.engine_ref import EngineRef
+from lsgctl.catalog.engines import is_engine_variable
 from lsgctl.catalog.extract.flags import flag_entries
 from lsgctl.catalog.extract.source import scan
 from lsgctl.catalog.extract.variables import variable_entries
@@ -56,7 +57,7 @@ def to_json(document: dict[str, Any]) -> str:
 
 def _run_probe(python: str) -> dict[str, Any]:
     # The caller's own settings would pass for the engine's defaults.
-    env = {name: value for name, value in os.environ.items() if not name.startswith(("SGL", "LK_", "LSG_"))}
+    env = {name: value for name, value in os.environ.items() if not is_engine_variable(name)}
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "described.json")
         command = [python, "-c", _PROBE.read_text(encoding="utf-8"), str(output)]

@@ -4,13 +4,12 @@ import json
 from collections.abc import Callable, Iterator
 
 from lsgctl.catalog import Catalog, Retirement
+from lsgctl.catalog.engines import is_engine_variable
 from lsgctl.catalog.history import other_server, release_that_has, removal
 from lsgctl.problem import Problem, Severity, did_you_mean
 from lsgctl.recipe import Setting
 from lsgctl.recipe.naming import engine_spelling
 
-# Variables with other names belong to CUDA, NCCL, torch and the rest, and no catalog lists them.
-OWN_PREFIXES = ("SGLANG_", "SGL_", "LK_", "LVLLM_", "LSG_")
 Make = Callable[[Severity, str, str, str | None], Problem]
 
 
@@ -54,7 +53,7 @@ def _retired(setting: Setting, retirement: Retirement, catalog: Catalog, problem
     elif retirement.status == "refused" and not (off and retirement.since and not is_flag):
         message = f"{name} was removed{since}, and stops {catalog.source} from starting{then}"
         yield problem("error", "removed-flag" if is_flag else "dead-env-var", message, None if advice else "drop it")
-    elif is_flag or setting.name.startswith(OWN_PREFIXES):
+    elif is_flag or is_engine_variable(setting.name):
         message = f"{name} {f'was removed{since} and ' if since else ''}does nothing on {catalog.source}{then}"
         yield problem(
             "warning", "deprecated-name" if is_flag else "dead-env-var", message, None if advice else "drop it"
@@ -89,7 +88,7 @@ def _variable(setting: Setting, catalog: Catalog, problem: Make) -> Iterator[Pro
     name, engine = setting.name, catalog.source
     if other := other_server(setting.key):
         yield problem("warning", "other-engine-setting", _of_other(name, other.engine, other.instead), None)
-    elif not name.upper().startswith(OWN_PREFIXES):
+    elif not is_engine_variable(name.upper()):
         near = name.startswith(("SG", "SL", "LK")) and did_you_mean(name, catalog.variables, cutoff=0.9)
         if near:
             yield problem("warning", "dead-env-var", _with(f"{engine} does not read {name}", near), None)

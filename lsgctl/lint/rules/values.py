@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from lsgctl.catalog import Catalog, Flag, Variable
+from lsgctl.catalog.engines import empty_is_unset
 from lsgctl.catalog.parsing import parse_layers, parse_word
 from lsgctl.files import read_data
 from lsgctl.paths import SCHEMA_DIR
@@ -87,7 +88,7 @@ def _flag(setting: Setting, flag: Flag, severity_of_choice: Severity, catalog: C
 
 def _variable(setting: Setting, variable: Variable) -> Iterator[Problem]:
     text, at = setting.text, setting.value_location
-    if not text and (variable.type != "switch" or variable.name.startswith(("LK_", "LSG_"))):
+    if not text and (variable.type != "switch" or empty_is_unset(variable.name)):
         return
     severity: Severity = "error" if variable.strict else "warning"
     outcome = "; the engine stops on it" if variable.strict else "; the engine silently goes on without it"

@@ -1,0 +1,76 @@
+"""What differs between engines, read from schema/engines.yaml. No other module tests for an engine's name."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from lsgctl.files import read_data
+from lsgctl.paths import SCHEMA_DIR
+
+
+class Plugin(NamedTuple):
+    """How to start an engine that is a plugin of SGLang, as the bundled one is."""
+
+    entry_point: str  # Its name among SGLang's plugins.
+    prepare_module: str  # Run with `python -m` before the server, to compile the kernels.
+    env: Mapping[str, str]  # Turns the plugin on.
+    default_env: Mapping[str, str]  # Added unless the recipe sets it.
+    status_variable: str  # Tells the plugin the folder for its status reports.
+
+
+class EngineTraits(NamedTuple):
+    """One entry of schema/engines.yaml."""
+
+    distribution: str  # The Python package that has the server. The default is the engine's name.
+    cpu_env: Mapping[str, str]  # What a launch with `device: cpu` needs.
+    experts_in_ram_switches: Sequence[str]  # The variable that keeps experts in host RAM, then its older names.
+    expert_memory: str  # Which formulas of fit/expert_memory.py apply.
+    install: str | None = None  # How to install it, where `install DISTRIBUTION` would not do.
+    image: str | None = None  # The container image; {release} and {tag} are filled in.
+    image_note: str | None = None  # Printed when an export uses that image.
+    dates: Mapping[str, int] = {}  # The day of each release, as YYYYMMDD.
+    forked_from: str | None = None  # The SGLang release nearest to a fork. Its constraints hold for the fork too.
+    plugs_into: str | None = None  # The server that a plugin runs in. The plugin's release is that server's.
+    default_release: str | None = None
+    plugin: Plugin | None = None
+    refuses: Mapping[str, str] = {}  # Flags that a plugin cannot run with, each with the expression that detects it.
+
+
+def engine_names() -> list[str]:
+    """The engines that lsgctl knows by itself. A user's own catalog can add others."""
+    return list(_table()["engines"])
+
+
+@cache
+def traits_of(name: str) -> EngineTraits:
+    """The traits of the named engine. One that is not listed gets the defaults."""
+    entry = {"distribution": name, **_table()["defaults"], **_table()["engines"].get(name, {})}
+    if "plugin" in entry:
+        entry["plugin"] = Plugin(**entry["plugin"])
+    return EngineTraits(**entry)
+
+
+def plugins() -> dict[str, Plugin]:
+    """The engines that are plugins, by name."""
+    return {name: plugin for name in engine_names() if (plugin := traits_of(name).plugin)}
+
+
+def is_engine_variable(name: str) -> bool:
+    """Whether a variable has an engine's prefix. No catalog lists the others, so lint cannot judge their names."""
+    return name.startswith(tuple(_table()["variable_prefixes"]))
+
+
+def empty_is_unset(name: str) -> bool:
+    """Whether the engine that reads this variable takes an empty value for none."""
+    return name.startswith(tuple(_table()["empty_is_unset"]))
+
+
+def control_variables() -> set[str]:
+    """The variables by which lsgctl steers its plugin. A server must not inherit them from the user's shell."""
+    names = {variable for name in engine_names() for variable in traits_of(name).cpu_env}
+    return names | {variable for each in plugins().values() for variable in (*each.env, each.status_variable)}
+
+
+@cache
+def _table() -> Any:
+    return read_data(SCHEMA_DIR / "engines.yaml")

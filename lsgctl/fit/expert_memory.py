@@ -1,0 +1,76 @@
+"""How an engine that keeps its experts in host RAM spends VRAM on them. schema/engines.yaml picks the formulas."""
+
+from typing import NamedTuple, Protocol
+
+from lsgctl.catalog.engines import traits_of
+from lsgctl.recipe import Recipe
+
+
+class PrefillMemory(NamedTuple):
+    """The VRAM of one GPU for streaming experts through it during prefill, in bytes."""
+
+    size: float
+    shared_with_pool: float = 0  # The part of `size` that a larger pool would cover at no further cost.
+    unknown: str | None = None  # What the formula leaves out.
+
+
+class ExpertMemory(Protocol):
+    """The formulas in which the engines differ."""
+
+    def quantized_at_load(self, recipe: Recipe) -> str | None:
+        """The format that the engine converts the experts to, or None if they stay as the checkpoint has them."""
+
+    def layers_with_slots(self, all_layers: int, layers_in_ram: int) -> int:
+        """How many layers get slots in the pool."""
+
+    def prefill(self, recipe: Recipe, expert_bytes: float, experts: int, hidden: int, pool: float) -> PrefillMemory:
+        """`expert_bytes` is one GPU's part of an expert, `experts` a layer's count, and `pool` the pool's bytes."""
+
+
+class FixedBuffers:
+    """The bundled engine: prefill streams through two buffers of its own, which hold whole experts."""
+
+    def quantized_at_load(self, recipe: Recipe) -> str | None:
+        return recipe.text("env.LSG_QUANTIZE")
+
+    def layers_with_slots(self, all_layers: int, layers_in_ram: int) -> int:
+        return layers_in_ram
+
+    def prefill(self, recipe: Recipe, expert_bytes: float, experts: int, hidden: int, pool: float) -> PrefillMemory:
+        buffer_bytes = number_or_default(recipe, "LSG_PREFILL_BUFFER_MB") * 2**20 // 2
+        experts_in_a_buffer = min(max(1, buffer_bytes // expert_bytes), experts)
+        return PrefillMemory(2 * experts_in_a_buffer * expert_bytes)
+
+
+class SharedArena:
+    """Lsglang, by the formulas in its notes: prefill borrows the pool's memory, and costs only what exceeds it."""
+
+    def quantized_at_load(self, recipe: Recipe) -> str | None:
+        return None
+
+    def layers_with_slots(self, all_layers: int, layers_in_ram: int) -> int:
+        return all_layers  # Dense and GPU-resident layers get slots too, though they never use them.
+
+    def prefill(self, recipe: Recipe, expert_bytes: float, experts: int, hidden: int, pool: float) -> PrefillMemory:
+        # The cutlass kernels stage a wave of experts at a time, and the others a whole layer. Both double-buffer.
+        in_waves = recipe.text("env.LK_GPU_PREFILL_ENGINE", "cutlass") == "cutlass"
+        wave = number_or_default(recipe, "LK_GPU_PREFILL_WAVE_EXPERTS")
+        staged = 2 * (min(wave, experts) if in_waves and wave > 0 else experts) * expert_bytes
+        beyond_pool = max(0, staged - pool)
+        fp32_output = max(0, number_or_default(recipe, "LK_GPU_PREFILL_SUB_M")) * hidden * 4
+        unknown = "the activation rows of Lsglang's prefill, for which upstream gives no formula"
+        return PrefillMemory(beyond_pool + fp32_output, beyond_pool, unknown)
+
+
+_FORMULAS: dict[str, ExpertMemory] = {"fixed-buffers": FixedBuffers(), "shared-arena": SharedArena()}
+
+
+def expert_memory_of(recipe: Recipe) -> ExpertMemory:
+    """The formulas of the recipe's engine."""
+    return _FORMULAS[traits_of(recipe.engine.name).expert_memory]
+
+
+def number_or_default(recipe: Recipe, variable: str) -> int:
+    """A variable's value in the recipe, or else its default in the engine's catalog, or else 0."""
+    default = recipe.catalog.default(f"env.{variable}")
+    return recipe.number(f"env.{variable}", int(default.text) if default and default.text else 0)
