@@ -26,5 +26,6 @@ setup: .venv/installed
 .venv/installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	test -x $(BIN)/uv || { $(BIN)/python -m ensurepip && $(BIN)/python -m pip install --quiet uv; }
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --prerelease allow --compile-bytecode --editable ".[engine,ab,dev]"
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --editable ".[engine,ab,dev]"
+	$(BIN)/python -m compileall -q lsgctl
 	touch $@

@@ -1,6 +1,6 @@
 """Reading people's text files, and replacing files without ever leaving half of one."""
 
-import codecs
+import json
 import os
 import stat
 from contextlib import suppress
@@ -12,16 +12,6 @@ import yaml
 from lsgctl.errors import LsgctlError
 from lsgctl.problem import Location
 
-# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
-
-
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -31,20 +21,18 @@ def read_data(path: Path) -> Any:
 
 
 def decode(data: bytes, name: str) -> str:
-    """The text of a UTF-8 file, or of a UTF-16 or UTF-32 one with a byte order mark. Line ends are kept."""
-    mark, encoding = _encoding(data)
+    """The text of a UTF-8, UTF-16 or UTF-32 file, without its byte order mark. Line ends are kept."""
     try:
-        return data[len(mark) :].decode(encoding)
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        message = f"the file is not {encoding.upper()} text: it has the byte 0x{error.object[error.start]:02x}"
+        message = f"the file is not {error.encoding.upper()} text: it has the byte 0x{error.object[error.start]:02x}"
         raise LsgctlError(message, Location(name, line), "save it as UTF-8") from None
 
 
 def encode_like(original: bytes, text: str) -> bytes:
-    """`text` in the encoding, and with the byte order mark, of the file that it replaces."""
-    mark, encoding = _encoding(original)
-    return mark + text.encode(encoding)
+    """`text` in the encoding of the file that it replaces."""
+    return text.encode(json.detect_encoding(original))
 
 
 def write_atomically(path: Path, content: str | bytes, mode: int | None = None) -> None:
@@ -70,7 +58,3 @@ def write_atomically(path: Path, content: str | bytes, mode: int | None = None) 
     finally:
         with suppress(OSError):
             temporary.unlink()
-
-
-def _encoding(data: bytes) -> tuple[bytes, str]:
-    return next(((mark, name) for mark, name in _MARKS.items() if data.startswith(mark)), (b"", "utf-8"))

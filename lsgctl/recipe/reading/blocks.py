@@ -1,28 +1,12 @@
-"""Reads a YAML tree as its JSON Schema says it should be.
+"""A file's content as mappings and lists that remember where each key and value was written."""
 
-The schema gives each scalar its type, so `gpus: "2"` is a number and `description: 3.10` is text. A validator
-cannot do that, since it sees data that YAML has already guessed at and knows no lines.
-"""
-
-import json
-import math
-import re
-from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
-from lsgctl.paths import SCHEMA_DIR
-from lsgctl.problem import Location, Problem, did_you_mean
-from lsgctl.recipe.reading.yaml_tree import Entries, Items, Node, Scalar, plain
-
-Schema = Mapping[str, Any]
-_TYPE_NAMES = {
-    "object": "a mapping",
-    "array": "a list",
-    "string": "text",
-    "integer": "a whole number",
-    "number": "a number",
-}
+from lsgctl.problem import Location, Problem
+from lsgctl.recipe.reading.schemas import schema_of
+from lsgctl.recipe.reading.typed_data import TypedMapping, UntypedSettings, typed_data
+from lsgctl.recipe.reading.validation import DataPath, faults
+from lsgctl.recipe.reading.yaml_tree import Entries, Items, Node
 
 
 class Block(dict[str, Any]):
@@ -52,104 +36,34 @@ def located(block: Block, key: str) -> list[tuple[Any, Location]]:
     return [] if value is None else [(value, block.at(key))]
 
 
-def read(node: Node, kind: str, problems: list[Problem]) -> Block | None:
-    """`kind` is recipe, model, hardware, evidence or site. Faulty keys are reported and left out."""
-    block = _Reader(problems).read(node, _schema(f"{kind}.schema.json"), "")
-    return block if isinstance(block, Block) else None
+def read(tree: Node, kind: str, problems: list[Problem]) -> Block | None:
+    """Types and validates the tree of a recipe, model, hardware, evidence or site file.
+
+    Faulty values are added to `problems` and left out, so that the rest of the file can still be checked. The
+    result is None if the file as a whole is faulty.
+    """
+    schema = schema_of(kind)
+    data = typed_data(tree, schema)
+    found = faults(tree, data, schema)
+    problems += (fault.problem for fault in found)
+    faulty = {fault.path for fault in found}
+    return None if () in faulty else _with_locations(tree, data, (), faulty)
 
 
-@cache
-def _schema(reference: str) -> Schema:
-    file, _, pointer = reference.partition("#")
-    schema: Any = _schema(file) if pointer else json.loads((SCHEMA_DIR / file).read_bytes(), object_hook=_anchor(file))
-    for step in pointer.split("/")[1:]:
-        schema = schema[step]
-    return schema  # type: ignore[no-any-return]
-
-
-def _anchor(file: str) -> Any:
-    def name_the_file(schema: dict[str, Any]) -> dict[str, Any]:
-        return schema | {"$ref": file + schema["$ref"]} if str(schema.get("$ref")).startswith("#") else schema
-
-    return name_the_file
-
-
-def _followed(schema: Schema) -> Schema:
-    return _followed(_schema(schema["$ref"])) if "$ref" in schema else schema
-
-
-class _Reader:
-    """Each method returns None for a value that it has reported."""
-
-    def __init__(self, problems: list[Problem]) -> None:
-        self._problems = problems
-
-    def read(self, node: Node, schema: Schema, path: str) -> Any:
-        schema = _followed(schema)
-        if isinstance(node, Scalar) and node.is_null:
-            return self._report(node.location, f"{path} has no value", "give it one, or remove the key", "no-value")
-        options = [_followed(option) for option in schema.get("anyOf", ())] or [schema]
-        found = "object" if isinstance(node, Entries) else "array" if isinstance(node, Items) else "scalar"
-        for option in options:
-            wanted = option.get("type")
-            if wanted is None:
-                return plain(node)
-            if found == (wanted if wanted in ("object", "array") else "scalar"):
-                return getattr(self, f"_{found}")(node, option, path)
-        expected = " or ".join(dict.fromkeys(_TYPE_NAMES[option["type"]] for option in options))
-        return self._report(node.location, f"{path or 'the file'} must be {expected}")
-
-    def _object(self, node: Entries, schema: Schema, path: str) -> Any:
-        if schema.get("x-typed-by-catalog"):
-            return node
+def _with_locations(node: Node, data: Any, path: DataPath, faulty: set[DataPath]) -> Any:
+    if isinstance(data, UntypedSettings):
+        return node  # resolving/values.py types these from the tree, once the engine is known.
+    if isinstance(node, Entries) and isinstance(data, TypedMapping):
         block = Block(node.location)
-        known, other = schema.get("properties", {}), schema.get("additionalProperties", {})
-        for name, (key, value) in node.entries.items():
-            inner = f"{path}.{name}" if path else name
-            if name in known or other is not False:
-                result = self.read(value, known[name], inner) if name in known else self._other(value, other, inner)
-                block.key_at[name], block.value_at[name] = key.location, value.location
-                if result is not None:
-                    block[name] = result
-            elif not name.startswith("x-"):
-                hint = did_you_mean(name, known) or f"the keys here are {', '.join(known)}"
-                self._report(key.location, f"unknown key {inner}", hint, "unknown-key")
-        for name in schema.get("required", ()):
-            if name not in node.entries and path:
-                self._report(node.location, f"{path} lacks the key {name}")
+        for name in data:
+            key, value = node.entries[name]
+            block.key_at[name], block.value_at[name] = key.location, value.location
+            if (*path, name) not in faulty and data[name] is not None:
+                block[name] = _with_locations(value, data[name], (*path, name), faulty)
         return block
-
-    def _other(self, node: Node, schema: Schema, path: str) -> Any:
-        return self.read(node, schema, path) if schema else plain(node)
-
-    def _array(self, node: Items, schema: Schema, path: str) -> Listed:
-        values = [(self.read(item, schema.get("items", {}), path), item.location) for item in node.items]
-        listed = Listed(value for value, _ in values if value is not None)
-        listed.places = [place for value, place in values if value is not None]
+    if isinstance(node, Items):
+        kept = [(index, item) for index, item in enumerate(node.items) if (*path, index) not in faulty]
+        listed = Listed(_with_locations(item, data[index], (*path, index), faulty) for index, item in kept)
+        listed.places = [item.location for _, item in kept]
         return listed
-
-    def _scalar(self, node: Scalar, schema: Schema, path: str) -> Any:
-        kind = schema["type"]
-        value: Any = node.text if kind == "string" else node.number
-        if node.tag == "!secret":
-            return self._report(node.location, f"{path} cannot be a secret: only a setting in env or args can")
-        if value is None or (kind != "string" and not math.isfinite(value)) or (kind == "integer" and value % 1):
-            comma = re.fullmatch(r"\d+,\d+", node.text)
-            message = f"{path} must be {_TYPE_NAMES[kind]}, not {node.text!r}"
-            if comma and kind == "number":
-                return self._report(node.location, f"{message}, with a decimal comma", "write a point")
-            return self._report(node.location, message)
-        if "enum" in schema and value not in schema["enum"]:
-            choices = [str(choice) for choice in schema["enum"]]
-            message = f"{path} must be {' or '.join(choices)}, not {node.text}"
-            return self._report(node.location, message, schema.get("x-hint") or did_you_mean(node.text, choices))
-        if "minimum" in schema and value < schema["minimum"]:
-            return self._report(node.location, f"{path} must be at least {schema['minimum']}, not {node.text}")
-        if "maximum" in schema and value > schema["maximum"]:
-            return self._report(node.location, f"{path} must be at most {schema['maximum']}, not {node.text}")
-        if "pattern" in schema and not re.search(schema["pattern"], value):
-            return self._report(node.location, f"{path} cannot be {value!r}", schema.get("x-hint"))
-        return int(value) if kind == "integer" else value
-
-    def _report(self, location: Location, message: str, hint: str | None = None, rule: str = "schema") -> None:
-        self._problems.append(Problem(location, "error", rule, message, hint))
+    return data

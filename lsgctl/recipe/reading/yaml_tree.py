@@ -78,7 +78,7 @@ def parse(text: str, file: str) -> Node | None:
     except yaml.reader.ReaderError:
         found = re.search(r"[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]", text)
         at = found.start() if found else 0
-        hint = "if it is UTF-16, save it with a byte order mark, or as UTF-8" if "\0" in text else None
+        hint = "save it as UTF-8 text" if "\0" in text else None
         location = Location(file, text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at))
         raise RecipeError.at(location, "yaml", f"the file has the control character {text[at]!r}", hint) from None
 

@@ -19,9 +19,7 @@ from lsgctl.recipe.resolving.merge import Merge
 from lsgctl.recipe.resolving.overrides import override_layers
 from lsgctl.recipe.types import Hardware, Model, Overrides, Recipe, Resolution, Role, Waiver, Workload
 
-_SETTING_KEYS = frozenset(
-    ("schema", "description", "source", "notes", "extends", "env", "args", "unset", "pins", "waive")
-)
+_NOT_FACTS = frozenset(("schema", "description", "source", "notes", "extends", "env", "args", "unset", "pins", "waive"))
 _NO_OVERRIDES = Overrides()
 _ROUTER = EngineRef("router")
 _NO_CATALOG = Catalog(_ROUTER, _ROUTER, (), {}, {}, {}, partial=True)
@@ -231,8 +229,9 @@ def _texts(layers: Sequence[Layer], key: str) -> tuple[str, ...]:
 def _facts(kind: str, layers: Sequence[Layer], locations: dict[str, Location]) -> dict[str, Any]:
     facts: dict[str, Any] = {}
     for layer in layers:
-        for key in layer.block.keys() - _SETTING_KEYS:
-            value = layer.block[key]
+        for key, value in layer.block.items():
+            if key in _NOT_FACTS:
+                continue
             facts[key] = {**facts.get(key, {}), **value} if key == "config" else value
             locations[f"{kind}.{key}"] = layer.block.key_at.get(key, layer.block.location)
     return facts

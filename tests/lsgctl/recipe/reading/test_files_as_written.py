@@ -16,6 +16,8 @@ SAME = {
     "bom": CLEAN.encode("utf-8-sig"),
     "crlf": CLEAN.replace("\n", "\r\n").encode(),
     "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    **{f"{each} with a mark": f"\ufeff{CLEAN}".encode(each) for each in ("utf-16-be", "utf-32-le", "utf-32-be")},
+    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
     "dashes": CLEAN.replace("tp-size", "--tp-size").encode(),
     "underscores": CLEAN.replace("trust-remote-code", "trust_remote_code").encode(),
     "quoted numbers": CLEAN.replace(": 2", ': "2"').replace(": 1", ": '1'").encode(),
