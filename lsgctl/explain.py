@@ -5,7 +5,8 @@ from typing import Any
 
 from lsgctl.catalog import Default
 from lsgctl.errors import LsgctlError
-from lsgctl.problem import did_you_mean
+from lsgctl.paths import short_name
+from lsgctl.problem import COMMAND_LINE, Location, did_you_mean
 from lsgctl.recipe import Evidence, Recipe, Setting
 from lsgctl.recipe.evidence import describe_result
 from lsgctl.recipe.naming import canonical_key, setting_key
@@ -29,7 +30,7 @@ def explain(recipe: Recipe, written: str) -> dict[str, Any]:
         "setting": setting.label if setting else key,
         **(_origin(setting, recipe) if setting else {"value": None}),
         "template": setting and setting.template,
-        "unset_at": removed and str(removed[1]),
+        "unset_at": removed and _full_place(removed[1]),
         "overrode": [_origin(each, recipe) for each in earlier],
         "default": entry and entry.default._asdict(),
         "engine": str(catalog.source),
@@ -44,9 +45,14 @@ def as_text(explained: dict[str, Any]) -> Iterator[str]:
     yield f"{explained['setting']} {'is not set' if value is None else '= ' + (value or repr(''))}"
     if value is not None:
         yield f"  set by    {_place(explained)}"
-    for label, key in (("template", "template"), ("unset at", "unset_at"), ("upstream", "difference")):
-        if explained[key]:
-            yield f"  {label:9} {explained[key]}"
+    unset_at = explained["unset_at"] and short_name(explained["unset_at"])
+    for label, text in (
+        ("template", explained["template"]),
+        ("unset at", unset_at),
+        ("upstream", explained["difference"]),
+    ):
+        if text:
+            yield f"  {label:9} {text}"
     for earlier in explained["overrode"]:
         yield f"  overrode  {earlier['value']} from {_place(earlier)}"
     default = explained["default"]
@@ -56,7 +62,7 @@ def as_text(explained: dict[str, Any]) -> Iterator[str]:
     if pin := explained["pin"]:
         yield f"  pinned    {pin['why']}"
         if evidence := pin["evidence"]:
-            yield f"  evidence  {evidence['name']} ({evidence['file']}): {evidence['verdict']}"
+            yield f"  evidence  {evidence['name']} ({short_name(evidence['file'])}): {evidence['verdict']}"
             scope = ", ".join(f"{key} {value}" for key, value in evidence.get("scope", {}).items())
             details = [f"source: {evidence.get('source', 'not given')}", f"scope: {scope or 'not given'}"]
             details += [
@@ -71,12 +77,19 @@ def default_text(default: Default) -> str:
     return words.get(default.kind, default.text or repr("")) + " (assumed)" * (default.assumed and default.is_known)
 
 
+def _full_place(location: Location) -> str:
+    """With the file's real path, since programs that read the JSON may open it."""
+    return location.file if location == COMMAND_LINE else ":".join(map(str, location))
+
+
 def _origin(setting: Setting, recipe: Recipe) -> dict[str, Any]:
     return {"value": shown_value(setting, recipe), "layer": setting.layer, **setting.location._asdict()}
 
 
 def _place(origin: dict[str, Any]) -> str:
-    return str(origin["layer"]) + (f", {origin['file']}:{origin['line']}" if not origin["file"].startswith("<") else "")
+    if origin["file"] == COMMAND_LINE.file:
+        return str(origin["layer"])
+    return f"{origin['layer']}, {short_name(origin['file'])}:{origin['line']}"
 
 
 def _evidence(evidence: Evidence) -> dict[str, Any]:

@@ -38,5 +38,16 @@ def relative_path(path: str | Path) -> str:
     return os.path.abspath(path).removeprefix(os.getcwd().rstrip(os.sep) + os.sep)
 
 
+def short_name(file: str) -> str:
+    """A file as people are shown it. A bundled one goes by its name in the library, not by its path in site-packages.
+
+    In a checkout, a library file below the working folder keeps its relative path, which an editor can open.
+    """
+    absolute = Path(os.path.abspath(file))
+    if absolute.is_relative_to(RECIPES_DIR) and (os.path.isabs(file) or is_installed_data(absolute)):
+        return str(absolute.relative_to(RECIPES_DIR))
+    return file
+
+
 def _user_dir(variable: str, fallback: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / fallback) / "lsgctl"

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from lsgctl.paths import short_name
+
 Severity = Literal["error", "warning", "note"]
 
 
@@ -15,7 +17,7 @@ class Location(NamedTuple):
     column: int = 1
 
     def __str__(self) -> str:
-        return self.file if self.file == COMMAND_LINE.file else f"{self.file}:{self.line}:{self.column}"
+        return self.file if self.file == COMMAND_LINE.file else f"{short_name(self.file)}:{self.line}:{self.column}"
 
 
 COMMAND_LINE = Location("<command line>")

@@ -22,6 +22,9 @@ def test_a_light_install_works_outside_the_checkout(tmp_path, monkeypatch, sourc
     launch = json.loads(subprocess.check_output(["env/bin/lsgctl", "render", "granite-3.1-1b/cpu", "--format", "json"]))
     assert launch["env"]["LSG_ENGINE"] == "hybrid"
     assert subprocess.run(["env/bin/lsgctl", "lint", "--strict", "glm-5.2/gb300-tp4-c1"]).returncode == 0
+    explained = subprocess.check_output(["env/bin/lsgctl", "explain", "deepseek-v4.1-flash/3090-tp2"], text=True)
+    assert ("deepseek-v4.1-flash/3090-tp2.yaml:17" in explained, "site-packages" in explained) == (True, False)
     (packages,) = Path("env").glob("lib/*/site-packages")
     assert list(packages.glob("lsg_engine/**/*.cpp"))
+    assert (packages / "lsgctl/py.typed").exists()
     assert not (packages / "torch").exists()

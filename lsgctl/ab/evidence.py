@@ -6,22 +6,21 @@ import os
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lsgctl import cluster
 from lsgctl.ab.analysis import CandidateResult
 from lsgctl.ab.changes import MetricChange
+from lsgctl.ab.journal import Journal
 from lsgctl.ab.metrics import Verdict
 from lsgctl.ab.plan import Plan, Side
 from lsgctl.catalog.releases import with_release
-from lsgctl.errors import LsgctlError
 from lsgctl.files import write_atomically
+from lsgctl.recipe import Overrides
 from lsgctl.recipe.evidence import NO_GPU
 from lsgctl.recipe.resolving.launch_settings import without_literal_secrets
 from lsgctl.recipe.writing import yaml_text
-from lsgctl.recipe.writing.recipe_file import RecipeFile
 
 
 class Outcome(NamedTuple):
@@ -50,7 +49,30 @@ def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9.]+", "-", re.sub(r"\b(?:env|args)\.", "", text.lower())).strip("-.")[:80]
 
 
-def outcome_of(
+def write_outcomes(
+    plan: Plan, journal: Journal, results: Sequence[CandidateResult], overrides: Overrides, name: str | None
+) -> list[Outcome]:
+    """Writes an evidence file into the journal's folder for each candidate that finished, and returns those."""
+    caveats = []
+    if journal.interrupted:
+        caveats.append("The run was interrupted and resumed, so its arms lie further apart in time.")
+    if changed := [*(text.partition("=")[0] for text in overrides.set), *overrides.unset]:
+        caveats.append(f"Both sides ran with {', '.join(changed)} changed on the command line.")
+    outcomes = []
+    for side in plan.candidates:
+        own_name = f"{name}-{side.letter}" if name and len(plan.candidates) > 1 else name
+        if outcome := _outcome(plan, side, results, caveats, own_name):
+            write_atomically(journal.folder / f"{outcome.name}.yaml", outcome.text)
+            outcomes.append(outcome)
+    return outcomes
+
+
+def default_folder(plan: Plan) -> Path:
+    """Where a run goes without --out. The same plan gives the same folder, which is how a run resumes."""
+    return Path("lsgctl-results", f"{slug(plan.baseline.recipe.label)}-{plan.fingerprint()[:8]}")
+
+
+def _outcome(
     plan: Plan, side: Side, comparisons: Sequence[CandidateResult], caveats: Sequence[str], name: str | None
 ) -> Outcome | None:
     """None for a candidate that never finished."""
@@ -113,53 +135,6 @@ def outcome_of(
     lines += yaml_text.section("caveats", [f"- {yaml_text.scalar(note)}" for note in notes])
     default_name = slug(f"{os.path.basename(recipe.model.name or recipe.model.checkpoint)} {side.title}")
     return Outcome(side, own, slug(name) if name else default_name, "\n".join(lines) + "\n", verdict)
-
-
-def keep(outcome: Outcome, recipe_path: Path) -> Path:
-    """Into the nearest evidence/ folder above the recipe, or a new one beside it. No other file is replaced."""
-    folders = [each / "evidence" for each in recipe_path.parents]
-    folder = next((each for each in folders[:3] if each.is_dir()), folders[0])
-    names = (folder / f"{outcome.name}{f'-{number}' * (number > 1)}.yaml" for number in count(1))
-    path = next(each for each in names if not each.exists() or each.read_text(encoding="utf-8") == outcome.text)
-    write_atomically(path, outcome.text)
-    return path
-
-
-def pin_best(plan: Plan, outcomes: Sequence[Outcome]) -> tuple[Outcome, Path]:
-    winners = [each for each in outcomes if each.verdict is Verdict.BETTER]
-    if not winners:
-        said = ", ".join(f"{each.side.title} is {each.verdict}" for each in outcomes) or "no candidate finished"
-        raise LsgctlError(
-            f"nothing was pinned: {said}",
-            hint="only a setting that is better gets a pin; more --requests or --rounds may settle it",
-        )
-    best = max(winners, key=lambda each: abs(_lead(each).estimate.value))
-    recipe, side = plan.baseline.recipe, best.side
-    if side.dropped or not side.settings or side.recipe.engine != recipe.engine:
-        raise LsgctlError(
-            f"{side.title} is better, but a pin can only set things", hint="edit the recipe; --keep files the evidence"
-        )
-    file = RecipeFile(str(recipe.path))
-    for key in (each.key for each in side.settings):
-        current = file.recipe(recipe.variants)
-        setting = current.settings.get(key)
-        if setting and (path := file.path_of(setting)) and (path[0] == "variants") == bool(recipe.variants):
-            file.remove(path, setting, current)
-    lead, evidence = _lead(best), keep(best, recipe.path)
-    why = (
-        f"Measured {lead.metric.name} is {abs(lead.estimate.value):.1%} "
-        f"{'higher' if lead.estimate.value > 0 else 'lower'} with it."
-    )
-    values = {each.label: yaml_text.value(each.value, in_flow=True) for each in side.settings}
-    file.pin(recipe.variants, values, why, evidence.stem)
-    file.write()
-    return best, evidence
-
-
-def _lead(outcome: Outcome) -> MetricChange:
-    change = outcome.comparisons[0].deciding
-    assert change
-    return change
 
 
 def _scope(plan: Plan, levels: list[int]) -> dict[str, Any]:

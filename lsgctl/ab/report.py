@@ -11,6 +11,7 @@ from lsgctl import markdown
 from lsgctl.ab import plots
 from lsgctl.ab.evidence import result_of
 from lsgctl.ab.findings import Findings
+from lsgctl.files import write_atomically
 
 
 def as_markdown(findings: Findings) -> str:
@@ -55,3 +56,9 @@ def as_html(findings: Findings) -> str:
     template = Path(__file__).with_name("report.html.j2").read_text(encoding="utf-8")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     return environment.from_string(template).render(findings=findings, plots=plots)
+
+
+def write_reports(findings: Findings, folder: Path) -> None:
+    """Writes report.md and report.html into the folder."""
+    write_atomically(folder / "report.md", as_markdown(findings))
+    write_atomically(folder / "report.html", as_html(findings))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
 
-from lsgctl.ab.generator import ArmFailure, Endpoint, Generator
+from lsgctl.ab.client import ArmFailure, Client
 from lsgctl.ab.journal import Journal
 from lsgctl.ab.plan import Plan
 from lsgctl.ab.records import BASELINE, WARM_UP, Arm, Measurement, Sample
@@ -24,7 +24,7 @@ _WARM_UP_WAVES = 2
 
 
 @dataclass
-class _Clock:
+class _Countdown:
     """Tells the time left from the starts and the requests so far."""
 
     display: Display
@@ -47,7 +47,7 @@ class _Clock:
         )
 
 
-def run_arms(plan: Plan, journal: Journal, generator: Generator, options: Options, display: Display) -> None:
+def run_arms(plan: Plan, journal: Journal, options: Options, stall_seconds: float, display: Display) -> None:
     letters, given_up = [side.letter for side in plan.candidates], set[str]()
     if journal.finished:
         journal.interrupted |= bool(remaining(journal.finished, letters, plan.rounds))
@@ -60,7 +60,11 @@ def run_arms(plan: Plan, journal: Journal, generator: Generator, options: Option
         title = f"arm {number} of {number + len(todo) - 1}, {todo[0]}"
         display.progress(f"{title}: starting {plan.side(todo[0]).title}")
         arm = _run_arm(
-            plan, todo[0], generator, options, _Clock(display, title, len(todo) - 1, requests, starts, request_seconds)
+            plan,
+            todo[0],
+            options,
+            stall_seconds,
+            _Countdown(display, title, len(todo) - 1, requests, starts, request_seconds),
         )
         journal.add(arm)
         if arm.failure and arm.side in (BASELINE, WARM_UP):
@@ -73,17 +77,16 @@ def run_arms(plan: Plan, journal: Journal, generator: Generator, options: Option
 
 
 def measure(
-    generator: Generator,
-    endpoint: Endpoint,
+    client: Client,
     workload: Workload,
     on_sample: Callable[[Sample, int], None],
     brief: bool = False,
 ) -> tuple[Measurement, ...]:
     measurements = []
     for level in workload.concurrencies:
-        generator.send(endpoint, workload, workload.priming(level), level)
+        client.send(workload, workload.priming(level), level)
         sessions = workload.sessions(level)[: _WARM_UP_WAVES * level if brief else None]
-        measurement = generator.send(endpoint, workload, sessions, level, lambda sample: on_sample(sample, level))  # noqa: B023
+        measurement = client.send(workload, sessions, level, lambda sample: on_sample(sample, level))  # noqa: B023
         if len(measurement.answered) <= len(measurement.samples) // 2:
             cause, count = measurement.errors.most_common(1)[0]
             raise ArmFailure(f"{count} of {len(measurement.samples)} requests failed: {cause}")
@@ -96,15 +99,15 @@ def api_key_of(recipe: Recipe) -> str | None:
     return key and (key.secret.reveal() if key.secret else key.text)
 
 
-def _run_arm(plan: Plan, letter: str, generator: Generator, options: Options, clock: _Clock) -> Arm:
+def _run_arm(plan: Plan, letter: str, options: Options, stall_seconds: float, countdown: _Countdown) -> Arm:
     recipe = with_settings(plan.side(letter).recipe, {"args.port": network.free_port()})
     started = time.monotonic()
     try:
         with Server(recipe, options) as server:
-            clock.starts.append(time.monotonic() - started)
+            countdown.starts.append(time.monotonic() - started)
             try:
-                endpoint = Endpoint(server.url, api_key_of(recipe))
-                measurements = measure(generator, endpoint, plan.workload, clock.on_sample, brief=letter == WARM_UP)
+                client = Client(server.url, api_key_of(recipe), stall_seconds)
+                measurements = measure(client, plan.workload, countdown.on_sample, brief=letter == WARM_UP)
             finally:
                 server.raise_if_ended()  # A crash explains more than the failed requests do.
             if not network.answers(f"{server.url}/health", 60):
@@ -112,4 +115,4 @@ def _run_arm(plan: Plan, letter: str, generator: Generator, options: Options, cl
             pool = status.pool_totals(server.reports())
     except (ServerFailure, ArmFailure) as failure:
         return Arm(letter, failure=failure.message)
-    return Arm(letter, measurements, clock.starts[-1], pool_hit_rate=pool["hit_rate"] if pool else None)
+    return Arm(letter, measurements, countdown.starts[-1], pool_hit_rate=pool["hit_rate"] if pool else None)

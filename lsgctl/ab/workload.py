@@ -11,8 +11,10 @@ from typing import Any, NotRequired, TypedDict, cast
 
 from lsgctl.errors import LsgctlError
 from lsgctl.files import decode
+from lsgctl.fit import shape_of
 from lsgctl.paths import relative_path
 from lsgctl.problem import Location
+from lsgctl.recipe import Recipe
 
 Message = dict[str, Any]
 
@@ -90,6 +92,11 @@ class Workload:
         ids = range(self.vocabulary // 20, self.vocabulary * 3 // 4)
         random = Random(f"{self.seed} {purpose}")
         return [[Turn(prompt=random.choices(ids, k=self.input_tokens), max_tokens=output_tokens)] for _ in range(count)]
+
+
+def vocabulary_size(recipe: Recipe | None) -> int:
+    """The model's vocabulary size, or else one that is small enough for any model."""
+    return (recipe and shape_of(recipe).whole("vocab_size")) or SAFE_VOCABULARY
 
 
 def read_sessions(path: Path, max_tokens: int) -> tuple[Session, ...]:

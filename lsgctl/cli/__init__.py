@@ -3,13 +3,16 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
+from lsgctl.cli.option_groups import with_groups_expanded
 from lsgctl.errors import LsgctlError, RecipeError
 
+_COMPLETION_VARIABLE = "_LSGCTL_COMPLETE"
 # Name: (module in this package, summary). A module's `command` is a function, or a Typer for a group.
 COMMANDS = {
     "serve": ("serve", "Check a recipe, launch its server and supervise it."),
@@ -35,7 +38,6 @@ COMMANDS = {
 def build_app(chosen: str | None) -> typer.Typer:
     """The application, with the chosen command loaded and the others present by name only."""
     app = typer.Typer(
-        add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
@@ -43,12 +45,12 @@ def build_app(chosen: str | None) -> typer.Typer:
     )
     app.callback()(_root)
     for name, (module, summary) in COMMANDS.items():
-        if name == chosen:
+        if name == chosen or _is_completing():
             command = import_module(f"{__name__}.{module}").command
             if isinstance(command, typer.Typer):
                 app.add_typer(command, name=name)
             else:
-                app.command(name)(command)
+                app.command(name, short_help=summary)(with_groups_expanded(command))
         elif chosen not in COMMANDS:
             app.command(name, short_help=summary)(lambda: None)
     return app
@@ -59,7 +61,8 @@ def run(arguments: Sequence[str]) -> int:
     chosen = next((word for word in arguments if not word.startswith("-")), None)
     try:
         try:
-            build_app(chosen)(list(arguments), prog_name="lsgctl")
+            with _for_the_shell():
+                build_app(chosen)(list(arguments), prog_name="lsgctl")
         finally:
             sys.stdout.flush()
     except SystemExit as ending:
@@ -79,6 +82,19 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     sys.exit(run(sys.argv[1:]))
+
+
+def _is_completing() -> bool:
+    """Whether a shell runs lsgctl to complete a word. The command line is then in variables, and not in argv."""
+    return _COMPLETION_VARIABLE in os.environ
+
+
+def _for_the_shell() -> AbstractContextManager[None]:
+    if os.environ.get(_COMPLETION_VARIABLE) != "complete_bash":
+        return nullcontext()
+    from lsgctl.cli.bash_words import whole_words
+
+    return whole_words()
 
 
 def _describe(error: LsgctlError) -> str:

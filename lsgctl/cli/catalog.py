@@ -1,6 +1,5 @@
 import sys
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,7 +8,8 @@ from lsgctl.catalog import EngineRef, catalog_for, known_catalogs
 from lsgctl.catalog.engines import plugins
 from lsgctl.catalog.extract import extract, to_json
 from lsgctl.catalog.load import user_folder
-from lsgctl.cli import options
+from lsgctl.cli import completion, options
+from lsgctl.cli.output import print_json
 from lsgctl.cli.tables import print_table
 from lsgctl.explain import default_text
 from lsgctl.files import write_atomically
@@ -23,7 +23,7 @@ def extract_(
     engine: Annotated[
         str | None, typer.Option("--engine", metavar="NAME@RELEASE", help="Its name, for a nightly or a fork.")
     ] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it here.")] = None,
+    output: options.OutputOption = None,
     install: Annotated[bool, typer.Option("--install", help="Keep it where lint finds it.")] = False,
 ) -> None:
     """Make a catalog from an installed engine's own parser and source."""
@@ -49,7 +49,12 @@ def list_(format_: options.FormatOption = options.TextOrJson.text) -> None:
 
 @command.command("show")
 def show(
-    engine: Annotated[str, typer.Argument(metavar="ENGINE", help="Such as sglang@0.5.23.")],
+    engine: Annotated[
+        str,
+        typer.Argument(
+            metavar="ENGINE", help="The engine release, such as sglang@0.5.23.", autocompletion=completion.engines
+        ),
+    ],
     text: Annotated[str, typer.Argument(metavar="[TEXT]", help="Only the names that have this.")] = "",
     format_: options.FormatOption = options.TextOrJson.text,
 ) -> None:
@@ -72,6 +77,6 @@ def show(
 
 def _print(rows: Sequence[Mapping[str, object]], format_: options.TextOrJson) -> None:
     if format_ is options.TextOrJson.json:
-        options.print_json(rows)
+        print_json(rows)
     elif rows:
         print_table([key.upper() for key in rows[0]], (list(row.values()) for row in rows))

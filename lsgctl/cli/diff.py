@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from lsgctl import markdown
-from lsgctl.cli import options
+from lsgctl.cli import completion, options
+from lsgctl.cli.output import print_json
 from lsgctl.cli.tables import print_table
 from lsgctl.diff import Change, Comparison, diff
 from lsgctl.errors import UsageError
@@ -26,33 +27,43 @@ class Format(StrEnum):
 
 
 def command(
-    old: Annotated[str, typer.Argument(metavar="OLD", help="A recipe or a folder, optionally as GITREV:path.")],
-    new: Annotated[str | None, typer.Argument(metavar="[NEW]", help="Likewise. OLD again, if left out.")] = None,
+    old: Annotated[
+        str,
+        typer.Argument(
+            metavar="OLD",
+            help="A recipe or a folder. GITREV:path takes it from a git revision.",
+            autocompletion=completion.recipes,
+        ),
+    ],
+    new: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[NEW]",
+            help="What to compare OLD with. Default: OLD itself, on another release.",
+            autocompletion=completion.recipes,
+        ),
+    ] = None,
     old_engine: Annotated[
-        str | None, typer.Option("--old-engine", metavar="ENGINE", help="The release for OLD.")
+        str | None, options.engine_option("--old-engine", "Read OLD as if it named this engine release.")
     ] = None,
     new_engine: Annotated[
-        str | None, typer.Option("--new-engine", metavar="ENGINE", help="The release for NEW.")
+        str | None, options.engine_option("--new-engine", "Read NEW as if it named this engine release.")
     ] = None,
     format_: Annotated[Format, typer.Option("--format", help="Output format.")] = Format.text,
     everything: Annotated[bool, typer.Option("--all", help="List every default without a known effect, too.")] = False,
     exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit 1 if anything changes.")] = False,
-    set_: options.SetOption = None,
-    unset: options.UnsetOption = None,
-    engine: options.EngineOption = None,
-    model: options.ModelOption = None,
-    hardware: options.HardwareOption = None,
-    site: options.SiteOption = None,
+    *,
+    changes: options.RecipeOptions,
 ) -> None:
     """Compare what recipes mean, across files, folders, git revisions or engine releases."""
     if new is None and not (old_engine or new_engine):
         raise UsageError("diff needs NEW, or a release to compare with", hint="such as --new-engine sglang@1.0.1")
-    overrides = options.overrides(set_, unset, engine, model, hardware, site, default_site=False)
+    overrides = changes.overrides(default_site=False)
     result = diff(old, new or old, old_engine, new_engine, overrides)
     for line in sorted(result.borrowed):
         print(f"lsgctl: note: {line}", file=sys.stderr)
     if format_ is Format.json:
-        options.print_json(
+        print_json(
             [
                 {key: getattr(each, key) for key in ("recipe", "setting", "old", "new", "kind")}
                 for each in result.changes

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from lsgctl.cli import options
+from lsgctl.cli.output import print_json, print_or_write
 from lsgctl.cli.tables import print_table
 from lsgctl.doctor import examine, hardware_layer
 from lsgctl.host import detect
@@ -24,11 +25,11 @@ def command(
     host = detect()
     findings, layer = list(examine(host, python or sys.executable)), hardware_layer(host)
     if format_ is options.TextOrJson.json:
-        options.print_json({"checks": [finding._asdict() for finding in findings], "hardware": host.hardware()})
+        print_json({"checks": [finding._asdict() for finding in findings], "hardware": host.hardware()})
     else:
         print_table(("CHECK", "STATUS", "DETAIL"), findings, ["yellow" * (each.status != "ok") for each in findings])
         if not write:
             print(f"\n# This host's hardware layer. --write FILE saves it.\n{layer}", end="")
     if write:
-        options.write_new(write, layer, force)
+        print_or_write(layer, write, force)
     raise typer.Exit(int(strict and any(finding.status != "ok" for finding in findings)))

@@ -3,33 +3,34 @@ from typing import Annotated
 import typer
 
 from lsgctl import cluster
-from lsgctl.cli import options
+from lsgctl.cli import completion, options
+from lsgctl.cli.output import print_json, print_problems
 from lsgctl.explain import as_text, explain
-from lsgctl.recipe import load
 from lsgctl.terminal import printable
 
 
 def command(
     recipe: options.RecipeArgument,
     setting: Annotated[
-        str | None, typer.Argument(metavar="[SETTING]", help="env.NAME or args.flag-name. All, if left out.")
+        str | None,
+        typer.Argument(
+            metavar="[SETTING]",
+            help="One setting, as env.NAME or args.flag-name. Default: all that the recipe sets.",
+            autocompletion=completion.settings,
+        ),
     ] = None,
     format_: options.FormatOption = options.TextOrJson.text,
-    set_: options.SetOption = None,
-    unset: options.UnsetOption = None,
-    engine: options.EngineOption = None,
-    model: options.ModelOption = None,
-    hardware: options.HardwareOption = None,
-    site: options.SiteOption = None,
+    *,
+    changes: options.RecipeOptions,
     role: options.RoleOption = None,
 ) -> None:
     """Show a setting's value, where it was set, what it overrode, its default and its evidence."""
-    resolved = load(recipe, options.overrides(set_, unset, engine, model, hardware, site))
-    options.print_problems(resolved)
+    resolved = changes.load(recipe)
+    print_problems(resolved)
     own = cluster.role_recipe(resolved, role) if role else resolved
     explained = [explain(own, key) for key in ([setting] if setting else [*own.settings, *own.removed])]
     if format_ is options.TextOrJson.json:
-        options.print_json(explained)
+        print_json(explained)
         return
     if not setting:
         facts = {

@@ -5,9 +5,9 @@ from rich.text import Text
 
 from lsgctl import cluster
 from lsgctl.cli import options
+from lsgctl.cli.output import print_json
 from lsgctl.cli.tables import console
 from lsgctl.fit import GIB, Budget, Fit, fit
-from lsgctl.recipe import load
 from lsgctl.terminal import printable
 
 _WIDTH = 60
@@ -17,20 +17,16 @@ _FILLS = (("█", "blue"), ("▓", "green"), ("▒", "yellow"), ("▚", "magenta
 def command(
     recipe: options.RecipeArgument,
     format_: options.FormatOption = options.TextOrJson.text,
-    set_: options.SetOption = None,
-    unset: options.UnsetOption = None,
-    engine: options.EngineOption = None,
-    model: options.ModelOption = None,
-    hardware: options.HardwareOption = None,
-    site: options.SiteOption = None,
+    *,
+    changes: options.RecipeOptions,
     role: options.RoleOption = None,
 ) -> None:
     """Show how a recipe uses VRAM and RAM, and the largest pool that fits. Exits 1 if it does not fit."""
-    resolved = load(recipe, options.overrides(set_, unset, engine, model, hardware, site))
+    resolved = changes.load(recipe)
     own = cluster.role_recipe(resolved, role) if role else resolved
     result = fit(own)
     if format_ is options.TextOrJson.json:
-        options.print_json(_as_json(result))
+        print_json(_as_json(result))
     else:
         for gpu in result.gpus:
             _draw(gpu, f"each {printable(gpu.name)}", "left for KV", result.kv_bytes_per_token)

@@ -1,11 +1,11 @@
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from lsgctl.catalog import EngineRef
 from lsgctl.cli import options
+from lsgctl.cli.output import print_or_write, say
 from lsgctl.errors import UsageError
 from lsgctl.files import decode
 from lsgctl.importer import find_launches, write_recipe
@@ -13,11 +13,12 @@ from lsgctl.paths import relative_path
 from lsgctl.recipe.naming import setting_key
 from lsgctl.recipe.reading.library import read_text
 from lsgctl.recipe.reading.yaml_tree import MAX_BYTES
-from lsgctl.terminal import printable
 
 
 def command(
-    engine: Annotated[str, typer.Option("--engine", metavar="ENGINE", help="What it was for, such as sglang@0.5.23.")],
+    engine: Annotated[
+        str, options.engine_option("--engine", "The engine that the launch is for, such as sglang@0.5.23.")
+    ],
     file: Annotated[
         str,
         typer.Argument(
@@ -33,9 +34,7 @@ def command(
     ] = None,
     model: Annotated[str | None, typer.Option("--model", metavar="PATH", help="Use this model path or hub id.")] = None,
     unset: options.UnsetOption = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the recipe here.")
-    ] = None,
+    output: options.OutputOption = None,
     force: options.ForceOption = False,
 ) -> None:
     """Turn a launch script, a command, a Markdown page or another tool's recipe into a recipe. Nothing is run."""
@@ -48,11 +47,8 @@ def command(
         recipe = write_recipe(found, name, EngineRef.parse(engine), model, list(map(setting_key, unset or ())))
     finally:
         for line, note in sorted(set(found.notes)):
-            print(printable(f"{name}:{line}: note: {note}"), file=sys.stderr)
-    if output:
-        options.write_new(output, recipe, force)
-    else:
-        print(recipe, end="")
+            say(f"{name}:{line}: note: {note}")
+    print_or_write(recipe, output, force)
 
 
 def _read(file: str) -> tuple[str, str]:

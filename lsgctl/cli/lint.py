@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lsgctl.cli import options
+from lsgctl.cli import completion, options
 from lsgctl.errors import UsageError
 from lsgctl.lint import lint_paths, report
 
@@ -18,16 +18,17 @@ class Format(StrEnum):
 
 
 def command(
-    paths: Annotated[list[str] | None, typer.Argument(metavar="PATH...", help="Recipes, layers or folders.")] = None,
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="PATH...", help="The recipes, layers or folders to check.", autocompletion=completion.recipes
+        ),
+    ] = None,
     format_: Annotated[Format, typer.Option("--format", help="Output format.")] = Format.text,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     rules: Annotated[bool, typer.Option("--rules", help="Print the rules, with examples, as Markdown.")] = False,
-    set_: options.SetOption = None,
-    unset: options.UnsetOption = None,
-    engine: options.EngineOption = None,
-    model: options.ModelOption = None,
-    hardware: options.HardwareOption = None,
-    site: options.SiteOption = None,
+    *,
+    changes: options.RecipeOptions,
 ) -> None:
     """Find mistakes in recipes, over every variant, before any weights load."""
     if rules:
@@ -37,9 +38,7 @@ def command(
         return
     if not paths:
         raise UsageError("lint needs a recipe or a folder", hint="such as: lsgctl lint recipes")
-    problems, files = lint_paths(
-        paths, options.overrides(set_, unset, engine, model, hardware, site, default_site=False)
-    )
+    problems, files = lint_paths(paths, changes.overrides(default_site=False))
     if format_ is Format.text:
         text = report.as_text(problems, colour=sys.stdout.isatty() and "NO_COLOR" not in os.environ)
     else:

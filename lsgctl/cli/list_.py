@@ -7,6 +7,7 @@ import typer
 
 from lsgctl import listing
 from lsgctl.cli import options
+from lsgctl.cli.output import print_json
 from lsgctl.cli.tables import print_table
 from lsgctl.errors import UsageError
 from lsgctl.host import detect
@@ -38,7 +39,7 @@ def command(
                 else []
             )
     if format_ is options.TextOrJson.json:
-        options.print_json(rows)
+        print_json(rows)
         return
     cells = (
         (row["name"], row["engine"], row["hardware"], row["status"], ", ".join(row["variants"]) or None) for row in rows

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from lsgctl.cli import options
+from lsgctl.cli.output import print_json
 from lsgctl.cli.tables import print_table
 from lsgctl.serve import runs, status
 
@@ -16,7 +17,7 @@ def command(
     """List the servers that lsgctl started, with their expert pools' figures."""
     rows = [_describe(run) for run in runs.all_runs() if everything or run.is_alive]
     if format_ is options.TextOrJson.json:
-        options.print_json(rows)
+        print_json(rows)
         return
     headings = ("ID", "RECIPE", "ENGINE", "STATE", "URL", "UP", "POOL")
     print_table(

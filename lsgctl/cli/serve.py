@@ -8,7 +8,6 @@ import typer
 from lsgctl.cli import options
 from lsgctl.cli.checks import check_lint
 from lsgctl.paths import relative_path
-from lsgctl.recipe import load
 from lsgctl.render import shell_word
 from lsgctl.serve import Options, Server, detach
 from lsgctl.serve.display import Display
@@ -17,19 +16,11 @@ from lsgctl.serve.server import Stopped
 
 def command(
     recipe: options.RecipeArgument,
-    set_: options.SetOption = None,
-    unset: options.UnsetOption = None,
-    engine: options.EngineOption = None,
-    model: options.ModelOption = None,
-    hardware: options.HardwareOption = None,
-    site: options.SiteOption = None,
+    *,
+    changes: options.RecipeOptions,
     python: options.PythonOption = None,
     detached: Annotated[bool, typer.Option("--detach", "-d", help="Return when ready, and leave it running.")] = False,
-    node_rank: options.NodeRankOption = None,
-    dist_init_addr: options.DistInitAddrOption = None,
-    role: options.RoleOption = None,
-    prefill: options.PrefillOption = None,
-    decode: options.DecodeOption = None,
+    which: options.ClusterOptions,
     check: Annotated[bool, typer.Option(help="Stop on lint errors and on a host that does not suit.")] = True,
     strict: Annotated[bool, typer.Option("--strict", help="Stop on lint warnings too.")] = False,
     start_timeout: Annotated[
@@ -41,10 +32,19 @@ def command(
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show the engine's log.")] = False,
 ) -> None:
     """Check a recipe and this host, launch the server, wait until it is ready, and supervise it."""
-    resolved = load(recipe, options.overrides(set_, unset, engine, model, hardware, site))
+    resolved = changes.load(recipe)
     check_lint([resolved], check, strict)
-    peers = options.peers(prefill, decode)
-    launch = Options(python, node_rank, dist_init_addr, role, peers, check, start_timeout, drain_timeout, verbose)
+    launch = Options(
+        python,
+        which.node_rank,
+        which.dist_init_addr,
+        which.role,
+        which.peers(),
+        check,
+        start_timeout,
+        drain_timeout,
+        verbose,
+    )
     display = Display()
     server = Server(resolved, launch, display)
     try:

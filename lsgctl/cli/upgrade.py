@@ -6,6 +6,7 @@ import typer
 from lsgctl.catalog import EngineRef
 from lsgctl.cli import options
 from lsgctl.cli.diff import show
+from lsgctl.cli.output import say
 from lsgctl.diff import Comparison
 from lsgctl.lint import lint
 from lsgctl.paths import relative_path
@@ -17,7 +18,7 @@ from lsgctl.upgrade import Upgrade, refuse_variants
 
 def command(
     recipe: options.RecipeArgument,
-    to: Annotated[str, typer.Option("--to", metavar="ENGINE", help="The new release, such as sglang@1.0.1.")],
+    to: Annotated[str, options.engine_option("--to", "The new release, such as sglang@1.0.1.")],
     pin_defaults: Annotated[
         bool | None,
         typer.Option("--pin-defaults/--no-pin-defaults", help="Keep the defaults that move. Asks, if left out."),
@@ -31,7 +32,7 @@ def command(
     upgrade = Upgrade(selection.path, EngineRef.parse(to))
     show(Comparison(upgrade.changes()))
     for note in dict.fromkeys(upgrade.notes):
-        _say(note)
+        say(note)
     if moved := upgrade.moved_defaults():
         earlier = ", ".join(f"{engine_spelling(key)}={value}" for key, value in moved.items())
         if pin_defaults or (
@@ -39,23 +40,19 @@ def command(
         ):
             upgrade.pin_defaults()
         else:
-            _say(f"--pin-defaults would keep {earlier}")
+            say(f"--pin-defaults would keep {earlier}")
     if not (patch := upgrade.file.patch()):
-        _say("There is nothing to change.")
+        say("There is nothing to change.")
         return
     print(printable(patch), flush=True)
     for problem in lint(upgrade.file.recipe()):
         if problem.severity == "error":
-            _say(f"still to mend: {problem.message}")
+            say(f"still to mend: {problem.message}")
     if not dry_run and (yes or _confirm(f"Write {relative_path(selection.path)}?")):
         upgrade.file.write()
-        _say(f"Wrote {relative_path(selection.path)}.")
+        say(f"Wrote {relative_path(selection.path)}.")
     else:
-        _say("Nothing was written. --yes writes it.")
-
-
-def _say(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+        say("Nothing was written. --yes writes it.")
 
 
 def _confirm(question: str) -> bool:

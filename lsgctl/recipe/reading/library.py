@@ -42,11 +42,16 @@ class Library:
         """A named model, hardware or evidence file: beside or above one of `folders`, else in the bundled library."""
         if path := self.find(kind, name, folders):
             return self.read(path, kind)
-        names = {stem(path) for folder in _layer_folders(kind, folders) for path in yaml_files(folder)}
+        names = layer_names(kind, folders)
         hint = did_you_mean(name, names) or f"it is looked for in {LAYER_FOLDERS[kind]}/, beside and above the recipe"
         if kind == "model" and "/" in name:
             hint = f"for a checkpoint, write model: {{path: {name}}}"
         raise RecipeError.at(wanted_at, "missing-layer", f"there is no {kind} file named {name}", hint)
+
+
+def layer_names(kind: str, folders: tuple[str, ...]) -> set[str]:
+    """The names of all the model, hardware or evidence files that a recipe in one of `folders` can name."""
+    return {stem(path) for folder in _layer_folders(kind, folders) for path in yaml_files(folder)}
 
 
 def stem(path: str) -> str:

@@ -1,4 +1,4 @@
-"""SGLang's real load generator, against a stand-in server whose pace and failures the test chooses."""
+"""`ab` and `bench`, against a stand-in server whose pace and failures the test chooses."""
 
 import json
 from pathlib import Path

@@ -1,0 +1,38 @@
+"""How commands hand over their results: as JSON, as a file, or as notes on standard error."""
+
+import json
+import sys
+from pathlib import Path
+
+from lsgctl.errors import LsgctlError
+from lsgctl.files import write_atomically
+from lsgctl.recipe import Recipe
+from lsgctl.terminal import printable
+
+
+def print_json(data: object) -> None:
+    """Prints a result for programs to read."""
+    print(json.dumps(data, indent=2))
+
+
+def say(text: str) -> None:
+    """Prints what is not the result, to standard error, so that the result can be piped."""
+    print(printable(text), file=sys.stderr)
+
+
+def print_or_write(text: str, path: Path | None, force: bool, mode: int | None = None) -> None:
+    """Prints the text, or writes it to `path`. A file with other content is replaced only with `force`."""
+    if path is None:
+        print(text, end="")
+        return
+    if path.is_file() and not force and path.read_bytes() != text.encode():
+        raise LsgctlError(f"{path} exists, with other content", hint="--force replaces it")
+    write_atomically(path, text, mode)
+    say(f"Wrote {path}.")
+
+
+def print_problems(recipe: Recipe) -> None:
+    """Shows what resolving noticed, such as an overridden pin. It is for the commands that do not lint."""
+    for problem in recipe.problems:
+        if problem.rule not in recipe.waivers:
+            say(str(problem))

@@ -1,0 +1,29 @@
+"""The systems that a recipe can be exported for."""
+
+from dataclasses import replace
+from enum import StrEnum
+from importlib import import_module
+
+from lsgctl.deploy.service import Request
+from lsgctl.recipe.resolving.launch_settings import without_literal_secrets
+
+
+class Target(StrEnum):
+    """Each is the name of a module in this package, which has a function `export(request)`."""
+
+    systemd = "systemd"
+    docker = "docker"
+    compose = "compose"
+    k8s = "k8s"
+    slurm = "slurm"
+
+
+def export(request: Request, target: Target) -> str:
+    """The target's file. What the user still has to do is added to `request.notes`."""
+    safe = without_literal_secrets(request.recipe)
+    request.notes += [
+        f"{key} is a literal secret, and is exported as a reference to {setting.secret.ref}"
+        for key, setting in safe.settings.items()
+        if setting.secret and not request.recipe.settings[key].secret
+    ]
+    return str(import_module(f"{__package__}.{target}").export(replace(request, recipe=safe)))
