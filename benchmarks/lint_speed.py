@@ -5,12 +5,12 @@
 The recipes are copies of the library's, variants and all, each with a port of its own. The arms take turns.
 """
 
+import compileall
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from itertools import cycle
 from pathlib import Path
 from statistics import median
@@ -33,16 +33,16 @@ def fill(folder: Path, count: int, first_port: int) -> Path:
 
 
 def measure(command: list[str]) -> tuple[float, float]:
-    """Seconds, and peak memory in MB."""
-    start = time.perf_counter()
+    """CPU seconds, which other work on the machine disturbs less than the clock's, and peak memory in MB."""
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{' '.join(command)} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def main() -> None:
+    compileall.compile_dir(LIBRARY.parent / "lsgctl", quiet=1)  # As an install does, and as the other imports are.
     with tempfile.TemporaryDirectory() as work:
         old, new, large = (
             str(fill(Path(work, name), count, port))
@@ -54,7 +54,7 @@ def main() -> None:
             "lint 500": [*LSGCTL, "lint", old],
             "diff 500": [*LSGCTL, "diff", old, new],
         }
-        turns = [{name: measure(command)[0] for name, command in arms.items()} for _ in range(5)]
+        turns = [{name: measure(command)[0] for name, command in arms.items()} for _ in range(9)]
         seconds = {name: median(turn[name] for turn in turns) for name in arms}
         seconds["lint 5000"], peak = measure([*LSGCTL, "lint", large])
     bases = {"lint 1": "imports", "lint 500": "lint 1", "lint 5000": "lint 500", "diff 500": "lint 500"}

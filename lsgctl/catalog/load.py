@@ -3,11 +3,13 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from lsgctl.catalog.engine_ref import EngineRef
 from lsgctl.catalog.engines import engine_names, traits_of
@@ -70,21 +72,20 @@ def _catalog(source: EngineRef, plugin: str | None) -> Catalog:
         if plugin:
             document = _overlay(document, read_data(BUNDLED / f"{plugin}.yaml"))
             lineage.insert(0, EngineRef(plugin, source.release))
-        debug = re.compile(_common()["debug_variables"])
+        variables: Mapping[str, Variable] = _Variables(document["variables"], document["registered"])
+        if any(path.parent != BUNDLED for path in _files()[source]):
+            variables = dict(variables)  # A user's file may be damaged. Building every entry now finds that out here.
         return Catalog(
             engine=source,
             source=lineage[0],
             lineage=tuple(lineage),
             flags={name: _flag(name, entry) for name, entry in document["flags"].items()},
-            variables={
-                name: _variable(name, entry, document["registered"], debug)
-                for name, entry in document["variables"].items()
-            },
+            variables=variables,
             retired={key: retirement_from(entry) for key, entry in document["retired"].items()},
             legacy_prefix=LegacyPrefix(**document["legacy_prefix"]),
             partial=document["partial"],
         )
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, yaml.YAMLError) as error:
         message = f"the catalog of {source} is damaged: {type(error).__name__}: {error}"
         raise LsgctlError(message, hint=f"extract or remove {_files()[source][-1]}") from None
 
@@ -174,7 +175,24 @@ def _flag(name: str, entry: Mapping[str, Any]) -> Flag:
     )
 
 
-def _variable(name: str, entry: Mapping[str, Any], registry: Mapping[str, Any], debug: re.Pattern[str]) -> Variable:
+class _Variables(Mapping[str, Variable]):
+    """A release's variables, each built when first asked for: a release has over a thousand, and a recipe uses few."""
+
+    def __init__(self, entries: Mapping[str, Any], registry: Mapping[str, Any]) -> None:
+        self._entries = entries
+        self._build = cache(lambda name: _variable(name, entries[name], registry))
+
+    def __getitem__(self, name: str) -> Variable:
+        return self._build(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+
+def _variable(name: str, entry: Mapping[str, Any], registry: Mapping[str, Any]) -> Variable:
     true_words: tuple[str, ...] = ("1", "true")
     false_words: tuple[str, ...] = ("0", "false")
     if registered := entry.get("registered", False):
@@ -189,7 +207,7 @@ def _variable(name: str, entry: Mapping[str, Any], registry: Mapping[str, Any], 
         true_words,
         false_words,
         entry.get("strict", registered and registry["strict"]),
-        entry.get("debug", False) or debug.search(name) is not None,
+        entry.get("debug", False) or re.search(_common()["debug_variables"], name) is not None,
         entry.get("secret", False),
     )
 

@@ -1,5 +1,6 @@
 """The command line. Only the module of the command that runs is imported, to keep start-up short."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ import typer
 from lsgctl.cli.option_groups import with_groups_expanded
 from lsgctl.errors import LsgctlError, RecipeError
 
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 _COMPLETION_VARIABLE = "_LSGCTL_COMPLETE"
 # Name: (module in this package, summary). A module's `command` is a function, or a Typer for a group.
 COMMANDS = {
@@ -81,7 +83,13 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    """The entry point of the `lsgctl` program."""
+    # Nearly all that start-up allocates (modules, catalogs) lives to the end. With Python's own settings, searching
+    # it for garbage, again and again and once more at exit, takes a fifth of the time of a lint.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def _is_completing() -> bool:

@@ -1,7 +1,6 @@
 """The gates of schema/gates.yaml: settings that do nothing unless another one turns their feature on."""
 
-import re
-from fnmatch import translate
+from fnmatch import fnmatchcase
 from functools import cache
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from lsgctl.paths import SCHEMA_DIR
 class Gate(NamedTuple):
     """Settings that do nothing unless a condition holds."""
 
-    settings: re.Pattern[str]
+    patterns: list[str]
     condition: str
     needs: str
 
@@ -26,11 +25,15 @@ def closed_gate(key: str, facts: Facts) -> Gate | None:
 @cache
 def _gates() -> list[Gate]:
     return [
-        Gate(re.compile("|".join(map(translate, entry["settings"]))), entry["if"], entry["needs"])
-        for entry in read_data(SCHEMA_DIR / "gates.yaml")["gates"]
+        Gate(entry["settings"], entry["if"], entry["needs"]) for entry in read_data(SCHEMA_DIR / "gates.yaml")["gates"]
     ]
 
 
 @cache
 def _gates_of(key: str) -> list[Gate]:
-    return [gate for gate in _gates() if gate.settings.match(key)]
+    return [gate for gate in _gates() if any(_matches(key, pattern) for pattern in gate.patterns)]
+
+
+def _matches(key: str, pattern: str) -> bool:
+    # fnmatch compiles a pattern on first use, which is slow. Comparing the fixed start first spares nearly all of them.
+    return key.startswith(pattern.partition("*")[0].partition("[")[0]) and fnmatchcase(key, pattern)

@@ -6,6 +6,7 @@ import pytest
 
 from lsgctl.catalog import EngineRef, catalog_for
 from lsgctl.paths import SCHEMA_DIR
+from tests.support.serving import lsgctl
 
 
 def catalog(text):
@@ -59,3 +60,13 @@ def test_a_users_catalog_of_a_fork_is_used_and_lint_needs_no_heavy_import(write,
         capture_output=True,
     )
     assert done.returncode == 0, done
+
+
+@pytest.mark.parametrize("suffix", ["json", "yaml"])
+def test_a_users_damaged_catalog_is_named(write, suffix):
+    document = json.loads((SCHEMA_DIR / "catalogs/sglang-0.5.23.json").read_text())
+    document["variables"]["SGLANG_NEW"] = 5
+    text = json.dumps(document) if suffix == "json" else "base: ["
+    write(text, f".xdg_config_home/lsgctl/catalogs/myfork-2.0.{suffix}", whole=False)
+    done = lsgctl("lint", write("engine: myfork@2.0"))
+    assert (done.returncode, "the catalog of myfork@2.0 is damaged" in done.stdout) == (1, True)
