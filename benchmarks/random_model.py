@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import save_file
@@ -12,7 +13,7 @@ from benchmarks.rig import SHAPES
 
 SHAPE = SHAPES["qwen3-30b"]
 VOCABULARY = 151936
-_HEADS, _KV_HEADS, _HEAD = 32, 4, 128
+HEADS, KV_HEADS, HEAD_SIZE = 32, 4, 128
 
 
 def write(folder: Path, layers: int, experts: int = SHAPE.experts) -> Path:
@@ -32,10 +33,10 @@ def write(folder: Path, layers: int, experts: int = SHAPE.experts) -> Path:
     save("ends", {"model.embed_tokens": (VOCABULARY, hidden), "lm_head": (VOCABULARY, hidden), "model.norm": (hidden,)})
     layer: dict[str, tuple[int, ...]] = {
         **dict.fromkeys(("input_layernorm", "post_attention_layernorm"), (hidden,)),
-        **dict.fromkeys(("self_attn.q_norm", "self_attn.k_norm"), (_HEAD,)),
-        **dict.fromkeys(("self_attn.k_proj", "self_attn.v_proj"), (_KV_HEADS * _HEAD, hidden)),
-        "self_attn.q_proj": (_HEADS * _HEAD, hidden),
-        "self_attn.o_proj": (hidden, _HEADS * _HEAD),
+        **dict.fromkeys(("self_attn.q_norm", "self_attn.k_norm"), (HEAD_SIZE,)),
+        **dict.fromkeys(("self_attn.k_proj", "self_attn.v_proj"), (KV_HEADS * HEAD_SIZE, hidden)),
+        "self_attn.q_proj": (HEADS * HEAD_SIZE, hidden),
+        "self_attn.o_proj": (hidden, HEADS * HEAD_SIZE),
         "mlp.gate": (experts, hidden),
     }
     for expert in range(experts):
@@ -43,22 +44,25 @@ def write(folder: Path, layers: int, experts: int = SHAPE.experts) -> Path:
         layer[f"mlp.experts.{expert}.down_proj"] = hidden, inner
     for number in range(layers):
         save(f"layer-{number}", {f"model.layers.{number}.{key}": shape for key, shape in layer.items()})
-    config = {
+    (folder / "config.json").write_text(json.dumps(config(layers, experts)))
+    return folder
+
+
+def config(layers: int, experts: int = SHAPE.experts) -> dict[str, Any]:
+    return {
         "architectures": ["Qwen3MoeForCausalLM"],
         "model_type": "qwen3_moe",
         "torch_dtype": "bfloat16",
         "num_hidden_layers": layers,
-        "hidden_size": hidden,
-        "moe_intermediate_size": inner,
+        "hidden_size": SHAPE.hidden,
+        "moe_intermediate_size": SHAPE.intermediate,
         "num_experts": experts,
         "num_experts_per_tok": SHAPE.top_k,
         "norm_topk_prob": True,
-        "num_attention_heads": _HEADS,
-        "num_key_value_heads": _KV_HEADS,
-        "head_dim": _HEAD,
+        "num_attention_heads": HEADS,
+        "num_key_value_heads": KV_HEADS,
+        "head_dim": HEAD_SIZE,
         "vocab_size": VOCABULARY,
         "max_position_embeddings": 40960,
         "eos_token_id": 0,
     }
-    (folder / "config.json").write_text(json.dumps(config))
-    return folder

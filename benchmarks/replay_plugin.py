@@ -63,6 +63,14 @@ class _Replay:
         return self._ids
 
 
+def _fill_dummy_experts(_: Any, store: Any) -> None:
+    """With `load-format: dummy` the engine's experts are zeros, which could be faster than real weights."""
+    from benchmarks.rig import fill
+
+    if not store.fragments[0][0].any():
+        fill(store)
+
+
 def register() -> None:
     from sglang.srt.plugins.hook_registry import HookRegistry, HookType
 
@@ -72,3 +80,4 @@ def register() -> None:
         "sglang.srt.model_executor.model_runner.ModelRunner.forward", replay.before_step, HookType.BEFORE
     )
     HookRegistry.register("sglang.srt.layers.moe.paged_experts.precopy.install", lambda _: 0, HookType.REPLACE)
+    HookRegistry.register("lsg_engine.runtime.Runtime.add_layer", _fill_dummy_experts, HookType.BEFORE)

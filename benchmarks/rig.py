@@ -1,4 +1,4 @@
-"""What the engine's benchmarks share: model shapes, stores of random experts, and the RAM's read rate."""
+"""What the engine's benchmarks share: model shapes, stores of random experts, profiles and the RAM's rate."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ import torch
 from lsg_engine import memory
 from lsg_engine.build import CXX_FLAGS, build_library, load_library
 from lsg_engine.placement import Placement
+from lsg_engine.pool.pool import Policy
+from lsg_engine.settings import Settings
 from lsg_engine.spec import ExpertSpec, ExpertWeights
 from lsg_engine.store import HostStore
 
@@ -38,9 +40,28 @@ def cpu_name() -> str:
     return name[1] if name else "unknown CPU"
 
 
+def parse_arm(arm: str) -> tuple[Settings, Policy]:
+    """From words such as `LK_THREADS=2 fill_margin=1`: the engine's variables, and the policy's constants."""
+    given = dict(word.split("=") for word in arm.split())
+    return Settings.from_env(given), Policy(**{name: float(text) for name, text in given.items() if name.islower()})
+
+
+def kernel_times(run: Callable[[], object], steps: int) -> str:
+    """The microseconds that each of the engine's kernels takes in one of `run`'s steps. Streams overlap."""
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        run()
+        torch.cuda.synchronize()
+    named = ((re.search(r"lsg::([^(]+)", each.key), each.device_time_total) for each in profile.key_averages())
+    return ", ".join(f"{name[1]} {total / steps:.1f}" for name, total in named if name)
+
+
 def filled_store(spec: ExpertSpec, experts: int, nodes: tuple[int | None, ...] = (None,)) -> HostStore:
+    return fill(HostStore(spec, experts, nodes))
+
+
+def fill(store: HostStore) -> HostStore:
     """Every expert is a copy of one: speed does not depend on the values, and quantising gigabytes is slow."""
-    store = HostStore(spec, experts, nodes)
+    spec = store.spec
     wide = spec.format.quantize(torch.randn(spec.intermediate, spec.hidden) * 0.02)
     store.write(0, ExpertWeights(wide, wide, spec.format.quantize(torch.randn(spec.hidden, spec.intermediate) * 0.02)))
     for records in store.fragments:

@@ -33,10 +33,14 @@ def synthetic(steps: int, layers: int, requests: int, experts: int, top_k: int, 
     return trace
 
 
+def warm_up_steps(trace: Trace) -> int:
+    return len(trace) // 4
+
+
 def lru_misses(trace: Trace, slots: int) -> tuple[float, float]:
     """The experts that an LRU of `slots` a layer misses in a step, and its hit rate, once it is warm."""
     misses = routed = 0
-    warm = len(trace) // 8
+    warm = warm_up_steps(trace)
     for layer in range(trace.shape[1]):
         cache: OrderedDict[int, None] = OrderedDict()
         for step, ids in enumerate(trace[:, layer]):

@@ -49,7 +49,7 @@ def build_library(
         )
     try:
         library.parent.mkdir(parents=True, exist_ok=True)
-        with (library.parent / f"{name}.lock").open("w") as lock:
+        with library.with_suffix(".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not library.exists():
                 _compile([*command, f"-I{PACKAGE}", *map(str, sources), *flags], library)

@@ -9,6 +9,10 @@ def register() -> None:
     hybrid = os.environ.get("LSG_ENGINE") == "hybrid"
     if not hybrid and os.environ.get("LSG_CPU_SHIM") != "1":
         return
+    if hybrid:
+        from lsg_engine.adapter import prefill_graphs
+
+        prefill_graphs.register()
     # A process that runs no model, such as the detokenizer, should not pay for importing the layers.
     if "sglang.srt.managers.scheduler" not in sys.modules:
         return

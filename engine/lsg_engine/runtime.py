@@ -1,43 +1,50 @@
-"""A rank's engine: its layers, and the choice of path for each batch. It knows tensors and nothing of SGLang."""
+"""A rank's engine: its layers, and what each batch is allowed. It knows tensors and nothing of SGLang."""
 
 import logging
 from collections.abc import Callable
-from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import torch
 
 from lsg_engine.cpu import CpuExperts, Workers
+from lsg_engine.gpu.device import Gpu
+from lsg_engine.gpu.layer import GpuLayer
 from lsg_engine.pool import Pool, Slots
 from lsg_engine.pool.host_device import HostLayer
 from lsg_engine.pool.pool import Policy
+from lsg_engine.pool.rules import Phase, rules_with_link, rules_without_link
 from lsg_engine.settings import Settings
-from lsg_engine.store import ExpertRecords, HostStore
-
-if TYPE_CHECKING:
-    from lsg_engine.gpu.device import Gpu
-    from lsg_engine.gpu.layer import GpuLayer
-    from lsg_engine.gpu.prefill import Prefill
+from lsg_engine.store import HostStore
 
 Forward = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
 logger = logging.getLogger(__name__)
 
 
 class Runtime:
+    """`gpu` takes the place of the one that a CUDA `device` would get."""
+
     def __init__(
-        self, settings: Settings, workers: Workers, device: torch.device, policy: Policy | None = None
+        self,
+        settings: Settings,
+        workers: Workers,
+        device: torch.device,
+        policy: Policy | None = None,
+        gpu: Gpu | None = None,
     ) -> None:
         self.settings = settings
         self.workers = workers
         self.device = device
+        self.phase = Phase.DECODE
         self.rows_per_request = 1
         """Above 1 in a verify batch, where each request's first row is real and the others are drafts."""
         self.pool: Pool | None = None
-        self._gpu: Gpu | None = None
-        self._prefill: Prefill | None = None
+        self._gpu = gpu or (Gpu(device, settings) if device.type == "cuda" else None)
+        self._gpu_layers: list[GpuLayer] = []
         self._steps = 0
-        if device.type == "cuda":
-            self._start_gpu(policy)
+        if self._gpu:
+            self.pool = Pool(settings, self._gpu.link, self._gpu.pin, policy)
+            self.pool.listen(workers.placement.seats[0].cpus)
         elif device.type != "cpu":
             raise ValueError(f"the engine runs on cuda or cpu, not on {device.type}")
         elif settings.pool_slots:
@@ -55,25 +62,23 @@ class Runtime:
             return lambda x, ids, weights: cpu.forward(x, ids, weights).to(x.dtype)
         slots = Slots(store, min(self.settings.pool_slots, store.experts), self.device)
         if self._gpu is None:
-            return partial(self._through_pool, HostLayer(self.pool, cpu, slots), store)
-
-        from lsg_engine.gpu.layer import GpuLayer
-
+            return partial(self._through_pool, HostLayer(self.pool, cpu, slots))
         layer = GpuLayer(self._gpu, self.pool, cpu, slots)
-        if self._prefill:
-            self._prefill.add_layer(layer)
-        return partial(self._on_gpu, layer)
+        if self._gpu_layers:
+            self._gpu_layers[-1].precede(layer)
+        self._gpu_layers.append(layer)
+        return partial(self._through_pool, layer)
 
     def begin_step(self) -> None:
         """Before each forward pass, replayed or not."""
         if self.pool is None:
             return
         self._check()
-        if self._prefill:
-            self._prefill.interrupt()
+        if self._gpu:
+            self._gpu.await_look_ahead()
         if self.settings.pool_det_split:
             if self._gpu:
-                torch.cuda.synchronize()
+                self._gpu.synchronize()
             self.pool.drain()
         self._steps += 1
         if self.settings.pool_log and self._steps % self.settings.pool_log == 0:
@@ -92,48 +97,36 @@ class Runtime:
             "slots": self.settings.pool_slots,
             **{name: getattr(counters, name) for name in ("hits", "misses", "admissions", "evictions", "fetches")},
             "fill_seconds": counters.fill_ns / 1e9,
+            "cpu_experts": counters.cpu_experts,
+            "cpu_seconds": counters.cpu_ns / 1e9,
+            "fetch_seconds": counters.fetch_ns / 1e9,
             "device_bytes": self.pool.slot_bytes,
-            "prefill_buffer_bytes": self._prefill.nbytes if self._prefill else 0,
+            "prefill_buffer_bytes": self._gpu.buffer_bytes if self._gpu else 0,
         }
 
     def close(self) -> None:
         if self._gpu:
-            torch.cuda.synchronize()
+            self._gpu.synchronize()
         if self.pool:
             self.pool.close()
         if self._gpu:
             self._gpu.close()
 
-    def _start_gpu(self, policy: Policy | None) -> None:
-        from lsg_engine.gpu.device import Gpu
-        from lsg_engine.gpu.prefill import Prefill
-
-        self._gpu = Gpu(self.device, self.settings)
-        self.pool = Pool(self.settings, self._gpu.link, self._gpu.pin, policy)
-        self.pool.listen(self.workers.placement.seats[0].cpus)
-        if self.settings.gpu_prefill_min_tokens:
-            self._prefill = Prefill(self.pool, self.device, self.settings.prefill_buffer_mb)
-
-    def _on_gpu(self, layer: "GpuLayer", x: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-        if self._prefill and len(x) >= self.settings.gpu_prefill_min_tokens:
-            if not torch.cuda.is_current_stream_capturing():
-                return self._prefill.forward(layer, *layer.store.spec.checked_batch(x, ids, weights))
-            _warn_of_captured_prefill()
-        if self._prefill:
-            self._prefill.interrupt()
-        return self._through_pool(layer, layer.store, x, ids, weights)
-
-    def _through_pool(self, layer: "GpuLayer | HostLayer", store: ExpertRecords, *batch: torch.Tensor) -> torch.Tensor:
+    def _through_pool(self, layer: GpuLayer | HostLayer, *batch: torch.Tensor) -> torch.Tensor:
         assert self.pool
-        x, ids, weights = store.spec.checked_batch(*batch)
+        x, ids, weights = layer.store.spec.checked_batch(*batch)
         if not len(x):
             return x.clone()
         rows, most = self.rows_per_request, self.pool.mailbox.capacity(x.shape[1], ids.shape[1])
-        if len(x) <= most:
-            out = layer.step(x, ids, weights, rows)
+        if self._gpu:
+            rules = rules_with_link(self.settings, self.phase, len(x), fits_mailbox=len(x) <= most)
+        else:
+            rules = rules_without_link(self.settings, self.phase)
+        if len(x) <= most or not rules.cpu_may_help:
+            out = layer.step(x, ids, weights, rules, rows)
         else:
             pieces = (torch.split(tensor, most // rows * rows or most) for tensor in (x, ids, weights))
-            out = torch.cat([layer.step(*piece, rows) for piece in zip(*pieces, strict=True)])  # type: ignore[call-arg]
+            out = torch.cat([layer.step(*piece, rules, rows) for piece in zip(*pieces, strict=True)])  # type: ignore[call-arg]
         if self._gpu is None:
             self._check()
         return out
@@ -145,11 +138,3 @@ class Runtime:
         self.workers.check(self.pool.mailbox.failed)
         if self.pool.counters().fill_failed:
             raise RuntimeError("a copy of an expert into the pool failed")
-
-
-@cache
-def _warn_of_captured_prefill() -> None:
-    logger.warning(
-        "A CUDA graph cannot stream weights, so LK_GPU_PREFILL_MIN_TOKENS does not apply to the batches that one "
-        "captures. Add --cuda-graph-backend-prefill disabled."
-    )

@@ -86,7 +86,7 @@ class Settings:
     quantize: str | None = _variable("LSG_QUANTIZE", _one_of("fp8", "mxfp4", "nvfp4", "int4"), None)
     pool_slots: int = _variable("LK_POOL_SLOTS", _at_least(0), 0)
     pool_decode: bool = _variable("LK_POOL_DECODE", _switch, True)
-    pool_window: int = _variable("LK_POOL_WINDOW", _at_least(0), 32)
+    pool_window: int | None = _variable("LK_POOL_WINDOW", _at_least(0), None)
     pool_inflight: int = _variable("LK_POOL_INFLIGHT", _at_least(1), 16)
     pool_no_stage: bool = _variable("LK_POOL_NO_STAGE", _switch, True)
     pool_log: int = _variable("LK_POOL_LOG", _at_least(0), 0)
@@ -94,7 +94,7 @@ class Settings:
     pool_split_probe: bool = _variable("LK_POOL_SPLIT_PROBE", _switch, False)
     verify_resident: bool = _variable("LK_VERIFY_RESIDENT", _switch, True)
     verify_pump: bool = _variable("LK_VERIFY_PUMP", _switch, False)
-    gpu_prefill_min_tokens: int = _variable("LK_GPU_PREFILL_MIN_TOKENS", _at_least(0), 1024)
+    gpu_prefill_min_tokens: int | None = _variable("LK_GPU_PREFILL_MIN_TOKENS", _at_least(0), None)
     pcie_share: float | None = _variable("LSG_PCIE_SHARE", _share, None)
     prefill_buffer_mb: int = _variable("LSG_PREFILL_BUFFER_MB", _at_least(1), 512)
     stall_seconds: float = _variable("LSG_STALL_SECONDS", _seconds, 60.0)
@@ -119,7 +119,7 @@ class Settings:
         given = cls(**values)
         return replace(
             given,
-            pool_window=max(given.pool_window, MIN_POOL_WINDOW),
+            pool_window=None if given.pool_window is None else max(given.pool_window, MIN_POOL_WINDOW),
             pool_decode=given.pool_decode and given.pool_slots > 0,
         )
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
 import torch
 
-if TYPE_CHECKING:
-    from lsg_engine.formats.base import Format
+from lsg_engine.formats.base import Format
+from lsg_engine.formats.base import Matrix as Matrix
 
 ActivationKind = Literal["silu", "gelu", "gelu_tanh", "swiglu_oai", "silu_then_clamp", "clamp_then_silu"]
 # Native code numbers the kinds in this order.
@@ -67,16 +67,6 @@ class ExpertSpec:
                 f"{tuple(x.shape)}, {tuple(ids.shape)} and {tuple(weights.shape)}"
             )
         return x.contiguous(), ids.int().contiguous(), weights.float().contiguous()
-
-
-@dataclass(frozen=True)
-class Matrix:
-    """One row-major [N, K] projection in its format's own width. Its value is codes * scales * global_scale."""
-
-    codes: torch.Tensor
-    scales: torch.Tensor | None = None
-    global_scale: torch.Tensor | None = None
-    bias: torch.Tensor | None = None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ variables:
   LK_NUMA_INTERLEAVE: {type: switch, strict: true, default: "1"}
   LK_POOL_SLOTS: {type: int, strict: true, default: "0"}
   LK_POOL_DECODE: {type: switch, strict: true, computed: true}
-  LK_POOL_WINDOW: {type: int, strict: true, default: "32"}
+  LK_POOL_WINDOW: {type: int, strict: true, computed: true}
   LK_POOL_INFLIGHT: {type: int, strict: true, default: "16"}
   LK_POOL_NO_STAGE: {type: switch, strict: true, default: "1"}
   LK_POOL_LOG: {type: int, strict: true, default: "0", debug: true}
@@ -16,7 +16,7 @@ variables:
   LK_POOL_SPLIT_PROBE: {type: switch, strict: true, default: "0", debug: true}
   LK_VERIFY_RESIDENT: {type: switch, strict: true, default: "1"}
   LK_VERIFY_PUMP: {type: switch, strict: true, default: "0", debug: true}
-  LK_GPU_PREFILL_MIN_TOKENS: {type: int, strict: true, default: "1024"}
+  LK_GPU_PREFILL_MIN_TOKENS: {type: int, strict: true, computed: true}
   LK_GPU_RESIDENT_MOE_LAYERS: {type: layers, strict: true, default: null}
   LK_GPU_RESIDENT_MOE_LAYERS_SPEC: {type: layers, strict: true, default: null}
   LK_GPU_RESIDENT_MOE_LAYERS_MTP: {type: layers, strict: true, default: null}

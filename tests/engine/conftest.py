@@ -15,3 +15,14 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if Path(__file__).parent in item.path.parents:
             item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture
+def rig_on():
+    """Makes rigs on a named device, and closes them."""
+    from tests.support.rig import Rig
+
+    made = []
+    yield lambda device, **options: made.append(Rig(device, **options)) or made[-1]
+    for each in made:
+        each.runtime.close()

@@ -17,6 +17,7 @@ def test_native_code_runs_clean(sanitizer, library):
         "TSAN_OPTIONS": "halt_on_error=1",
     }
     command = [sys.executable, "-m", "pytest", "-qsx", "tests/engine/cpu", "tests/engine/pool"]
-    command += ["-k", "not odd_shapes"] * (sanitizer == "thread")  # Shapes are about bounds, and slow under TSan.
+    # Sanitizers cannot follow a GPU or its emulator's coroutines. Shapes are about bounds, and slow under TSan.
+    command += ["-k", "not gpu and not odd_shapes" if sanitizer == "thread" else "not gpu"]
     done = subprocess.run(command, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[:4000]

@@ -13,6 +13,7 @@ from lsg_engine.adapter.checkpoints import Unsupported
 from lsg_engine.adapter.method import HybridExperts
 from lsg_engine.adapter.server import rank_of, refuse_unsupported
 from lsg_engine.adapter.session import Session
+from lsg_engine.pool.rules import Phase
 from lsg_engine.runtime import Runtime
 from lsg_engine.settings import Layers, Settings
 
@@ -78,17 +79,24 @@ class _Hooks:
 
 
 def _watch_batches(model: Any, runtime: Runtime) -> None:
-    """A graph's capture calls the model directly, so this is the one place that sees the kind of every batch."""
+    """Tells the runtime each batch's kind. A decode graph's capture bypasses the runner, but does call the model."""
     forward, threads = model.forward, torch.get_num_threads()
 
     @functools.wraps(forward)
     def watched(*args: Any, **kwargs: Any) -> Any:
         batch = kwargs.get("forward_batch") or args[2]
-        verifying = batch.forward_mode.is_target_verify()
+        mode = batch.forward_mode
+        verifying = mode.is_target_verify()
+        decoding = verifying or mode.is_decode_or_idle() or mode.name.startswith("DRAFT_EXTEND")
         runtime.rows_per_request = max(1, len(batch.input_ids) // max(1, batch.batch_size)) if verifying else 1
+        runtime.phase = Phase.DECODE if decoding else Phase.PROMPT
         if runtime.device.type == "cpu":
             # What is left for torch in a decode step is tiny, and its idle threads would spin on the workers' cores.
-            torch.set_num_threads(1 if verifying or batch.forward_mode.is_decode() else threads)
-        return forward(*args, **kwargs)
+            torch.set_num_threads(1 if decoding else threads)
+        try:
+            return forward(*args, **kwargs)
+        finally:
+            # A prefill graph's capture calls the model's layers and not the model.
+            runtime.phase, runtime.rows_per_request = Phase.PROMPT, 1
 
     model.forward = watched

@@ -23,7 +23,7 @@ class Loader:
         self.loaded: set[tuple[int, str, str]] = set()
         self._layer = layer
         self._checkpoint = checkpoint
-        self._store = store
+        self.store = store
         self._on_load = on_load
         self._staging = threading.local()  # Some models load from several threads.
         self._needed = [piece for piece in checkpoint.pieces if piece.part not in (None, "check")]
@@ -32,7 +32,7 @@ class Loader:
 
     @property
     def expected(self) -> int:
-        return self._store.experts * 3 * len(self._needed)
+        return self.store.experts * 3 * len(self._needed)
 
     def register_parameters(self, weight_loader: Callable[..., None]) -> None:
         def load(
@@ -58,7 +58,7 @@ class Loader:
             raise Unsupported(f"the checkpoint gave no {name} for the {projection} projection of expert {expert}")
 
     def _all_keys(self) -> Iterator[tuple[int, str, str]]:
-        for expert in range(self._store.experts):
+        for expert in range(self.store.experts):
             yield from ((expert, each, piece.name) for each in _PROJECTION_OF_SHARD.values() for piece in self._needed)
 
     def _load_one(
@@ -82,7 +82,7 @@ class Loader:
         self._on_load()
         config, piece = self._layer.moe_runner_config, param.piece
         interleaved = config.gemm1_alpha is not None and config.gate_up_interleaved
-        for expert in range(self._store.experts if piece.part else 0):
+        for expert in range(self.store.experts if piece.part else 0):
             staging = self._stage(param, loaded_weight)
             staging.data.view(torch.uint8).zero_()  # A last rank's shard may be short.
             load(staging, loaded_weight[expert : expert + 1], f"{param.matrix}_{piece.name}")
@@ -98,7 +98,7 @@ class Loader:
         """A parameter as SGLang would have made it, for one expert."""
         key = f"{param.matrix} {param.piece.name} {like.dtype}"
         if not hasattr(self._staging, key):
-            spec, piece = self._store.spec, param.piece
+            spec, piece = self.store.spec, param.piece
             rows, cols = (spec.hidden, spec.intermediate) if param.matrix == "w2" else (spec.intermediate, spec.hidden)
             shape = [
                 -(-rows // (piece.rows or rows)) * (2 if param.matrix == "w13" else 1),
@@ -113,7 +113,7 @@ class Loader:
         return getattr(self._staging, key)
 
     def _put(self, expert: int, projection: str, piece: Piece, staged: torch.Tensor) -> None:
-        tensor, format = piece.convert(staged), self._store.spec.format
+        tensor, format = piece.convert(staged), self.store.spec.format
         if piece.part == "check":
             return
         assert piece.part
@@ -125,7 +125,7 @@ class Loader:
         quantise = piece.part == "codes" and format != self._checkpoint.format
         for part, value in (vars(format.quantize(tensor)) if quantise else {piece.part: tensor}).items():
             if value is not None:
-                self._store.write_part(expert, projection, part, value)
+                self.store.write_part(expert, projection, part, value)
         self.loaded.add((expert, projection, piece.name))
 
 

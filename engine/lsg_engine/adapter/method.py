@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from sglang.srt.layers.moe.token_dispatcher import StandardCombineInput
@@ -11,21 +11,19 @@ from sglang.srt.layers.quantization.base_config import FusedMoEMethodBase
 from lsg_engine.adapter.checkpoints import BIAS, Checkpoint, Unsupported
 from lsg_engine.adapter.loading import Loader
 from lsg_engine.adapter.quantization import checkpoint_of
+from lsg_engine.adapter.session import Session
 from lsg_engine.adapter.variants import activation_of
 from lsg_engine.formats import FORMATS, Format
 from lsg_engine.runtime import Forward
 from lsg_engine.spec import ExpertSpec
 from lsg_engine.store import HostStore
 
-if TYPE_CHECKING:
-    from lsg_engine.adapter.session import Session
-
 
 class HybridExperts(FusedMoEMethodBase):  # type: ignore[misc]
     store: HostStore
     loader: Loader
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         self._session = session
         self._forward: Forward | None = None
         self._scaling = 1.0
@@ -52,7 +50,7 @@ class HybridExperts(FusedMoEMethodBase):  # type: ignore[misc]
         self.store = HostStore(spec, num_experts, self._session.runtime.workers.placement.nodes)
         self.loader = Loader(layer, checkpoint, self.store, self._session.reserve)
         self.loader.register_parameters(weight_loader)
-        self._session.add(self)
+        self._session.add(self.loader)
 
     def create_moe_runner(self, layer: Any, moe_runner_config: Any) -> None:
         # On CUDA the runner applies the routed scaling. Elsewhere SGLang's models do it themselves.

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import torch
 
 from lsg_engine import placement
+from lsg_engine.adapter.loading import Loader
 from lsg_engine.cpu import Workers
 from lsg_engine.runtime import Runtime
 from lsg_engine.settings import Settings, ignored_variables
@@ -17,7 +18,6 @@ from lsg_engine.status import Report, Status
 from lsg_engine.topology import Topology, available_memory
 
 if TYPE_CHECKING:
-    from lsg_engine.adapter.method import HybridExperts
     from lsg_engine.adapter.metrics import PoolMetrics
 
 logger = logging.getLogger("lsg_engine")
@@ -42,7 +42,7 @@ class Session:
         self.dummy_weights = dummy_weights
         self.started = False
         self.left_to_sglang: list[int] = []
-        self._methods: list[HybridExperts] = []
+        self._loaders: list[Loader] = []
         self._reserved = 0
         self._lock = threading.Lock()
         self._metrics: PoolMetrics | None = None
@@ -71,24 +71,25 @@ class Session:
             self._metrics = PoolMetrics(self.rank.number, self.runtime.fill_path)
         self.started = True
 
-    def add(self, method: "HybridExperts") -> None:
-        self._methods.append(method)
+    def add(self, loader: Loader) -> None:
+        """Takes on a layer that is about to load."""
+        self._loaders.append(loader)
 
     def reserve(self) -> None:
         """Called as each tensor arrives. By the first, a model's layers all exist and none has been filled."""
         with self._lock:
-            if self._reserved == len(self._methods):
+            if self._reserved == len(self._loaders):
                 return
-            needed = self.rank.on_host * sum(method.store.nbytes for method in self._methods)
+            needed = self.rank.on_host * sum(loader.store.nbytes for loader in self._loaders)
             if needed > self._available:
                 raise MemoryError(
                     f"the experts need {needed / 2**30:.1f} GiB of RAM, and {self._available / 2**30:.1f} GiB is "
                     "available. Use a quantised checkpoint or LSG_QUANTIZE, or keep layers in VRAM with "
                     "LK_GPU_RESIDENT_MOE_LAYERS."
                 )
-            for method in self._methods[self._reserved :]:
-                self.runtime.reserve(method.store)
-            self._reserved = len(self._methods)
+            for loader in self._loaders[self._reserved :]:
+                self.runtime.reserve(loader.store)
+            self._reserved = len(self._loaders)
 
     def announce(self) -> None:
         report = self._describe()
@@ -102,19 +103,19 @@ class Session:
     def _describe(self) -> Report:
         if not self.started:
             return {}
-        methods = list(self._methods)
+        loaders = list(self._loaders)
         pool: Any = self.runtime.pool_report()
         if self._metrics:
             self._metrics.publish(pool)
         return {
             "device": self.runtime.device.type,
             "settings": self.runtime.settings.by_variable(),
-            "layers": dict(Counter(method.store.spec.format.name for method in methods)),
+            "layers": dict(Counter(loader.store.spec.format.name for loader in loaders)),
             "resident_layers": list(self.left_to_sglang),
-            "host_bytes": sum(method.store.nbytes for method in methods),
+            "host_bytes": sum(loader.store.nbytes for loader in loaders),
             "progress": {
-                "done": sum(len(method.loader.loaded) for method in methods),
-                "total": sum(method.loader.expected for method in methods),
+                "done": sum(len(loader.loaded) for loader in loaders),
+                "total": sum(loader.expected for loader in loaders),
             },
             "fill_path": self.runtime.fill_path,
             "pool": pool,

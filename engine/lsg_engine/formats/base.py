@@ -10,10 +10,18 @@ from typing import ClassVar
 import torch
 from torch.nn.functional import pad
 
-from lsg_engine.spec import Matrix
-
 WHOLE = 0
 """As a block size: one scale covers the whole dimension."""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """One row-major [N, K] projection in its format's own width. Its value is codes * scales * global_scale."""
+
+    codes: torch.Tensor
+    scales: torch.Tensor | None = None
+    global_scale: torch.Tensor | None = None
+    bias: torch.Tensor | None = None
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Experts on a CUDA device: decode through the pool's slots, and prefill with streamed weights."""
+"""Experts on a CUDA device: those in the pool's slots, and those that cross the link within a step."""

@@ -1,10 +1,10 @@
-"""One CUDA device's end of the pool: pinned memory, the DMA link, and the hand-off's state."""
+"""What a CUDA device has once for all layers: pinned memory, streams, the hand-off's state and the stream buffer."""
 
 import ctypes
 
 import torch
 
-from lsg_engine.gpu.library import library
+from lsg_engine.gpu.library import Compiler, link_library
 from lsg_engine.pool.library import Link
 from lsg_engine.settings import Settings
 
@@ -13,20 +13,52 @@ _OLDEST = (8, 0)
 
 class Gpu:
     def __init__(self, device: torch.device, settings: Settings) -> None:
-        capability = torch.cuda.get_device_capability(device)
-        if torch.version.hip or capability < _OLDEST:
-            raise ValueError(
-                f"the engine needs an NVIDIA GPU of SM80 or later, not {torch.cuda.get_device_name(device)}"
-            )
         self.device = device
-        self.native = library(capability)
+        self.compiler = self._compiler()
+        self.native = link_library(self.compiler)
         self.patience_ns = int(settings.stall_seconds * 1e9)
         self.state = torch.zeros(self.native.lsg_gpu_state_bytes(), dtype=torch.uint8, device=device)
+        self.looked_ahead = False
+        self._buffer_budget = 0 if settings.gpu_prefill_min_tokens == 0 else settings.prefill_buffer_mb << 20
+        self._buffers: list[torch.Tensor] = []
         self._pinned: dict[int, tuple[torch.Tensor, int]] = {}
-        self._dma = ctypes.c_void_p()
-        self.check(self.native.lsg_dma_create(self.state.device.index, settings.pool_inflight, self._dma))
-        calls = (self.native.lsg_dma_copy, self.native.lsg_dma_mark, self.native.lsg_dma_wait)
-        self.link = Link(self._dma, *(ctypes.cast(call, ctypes.c_void_p) for call in calls))
+        self.streams, self._dma, index = ctypes.c_void_p(), ctypes.c_void_p(), self.state.device.index or 0
+        self.check(self.native.lsg_streams_create(index, self.streams))
+        self.check(self.native.lsg_dma_create(index, settings.pool_inflight, self._dma))
+        calls = {name: getattr(self.native, f"lsg_dma_{name}") for name in ("copy", "mark", "wait")}
+        self.link = Link(
+            context=self._dma, **{name: ctypes.cast(call, ctypes.c_void_p) for name, call in calls.items()}
+        )
+
+    @property
+    def stream(self) -> int:
+        return torch.cuda.current_stream().cuda_stream
+
+    @property
+    def capturing(self) -> bool:
+        return torch.cuda.is_current_stream_capturing()
+
+    def synchronize(self) -> None:
+        torch.cuda.synchronize(self.device)
+
+    def await_look_ahead(self) -> None:
+        """A graph has streams of its own, so its replay would not wait by itself for a copy into the buffer."""
+        if self.looked_ahead:
+            self.check(self.native.lsg_streams_await_ahead(self.streams, self.stream))
+            self.looked_ahead = False
+
+    def stream_buffer(self, expert_bytes: int, experts: int) -> torch.Tensor | None:
+        """VRAM for at least two experts that have no slot. It is taken now, before SGLang sizes its KV cache."""
+        if not self._buffer_budget:
+            return None
+        if not self._buffers or len(self._buffers[-1]) < 2 * expert_bytes:
+            places = min(max(1, self._buffer_budget // 2 // expert_bytes), experts)
+            self._buffers.append(torch.empty(2 * places * expert_bytes, dtype=torch.uint8, device=self.device))
+        return self._buffers[-1]
+
+    @property
+    def buffer_bytes(self) -> int:
+        return sum(map(len, self._buffers))
 
     def pin(self, memory: torch.Tensor) -> int:
         """Locks host memory for the GPU, once, and returns its address as the GPU sees it."""
@@ -47,8 +79,16 @@ class Gpu:
 
     def close(self) -> None:
         self.native.lsg_dma_destroy(self._dma)
+        self.native.lsg_streams_destroy(self.streams)
         while self._pinned:
             self.check(self.native.lsg_gpu_unpin(self._pinned.popitem()[0]))
+
+    def _compiler(self) -> Compiler:
+        capability = torch.cuda.get_device_capability(self.device)
+        if torch.version.hip or capability < _OLDEST:
+            name = torch.cuda.get_device_name(self.device)
+            raise ValueError(f"the engine needs an NVIDIA GPU of SM80 or later, not {name}")
+        return Compiler.for_gpu(capability)
 
     def _text(self, error: int) -> str:
         return str(self.native.lsg_gpu_error_text(error).decode())

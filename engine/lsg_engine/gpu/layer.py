@@ -1,43 +1,109 @@
-"""A layer's step on the GPU. It is kernels alone, with no call back to Python, so a CUDA graph can replay it."""
+"""A layer's step on the GPU: one native call, which launches kernels and waits for nothing."""
+
+import math
 
 import torch
 
 from lsg_engine.cpu import CpuExperts
+from lsg_engine.gpu import library as native
 from lsg_engine.gpu.device import Gpu
-from lsg_engine.gpu.experts import DECODE_TILES, GpuExperts
+from lsg_engine.layout import FragmentLayout, MatrixLayout
 from lsg_engine.pool import Pool, Slots
-from lsg_engine.pool.library import plan_map
+from lsg_engine.pool.library import Fragment, Request
+from lsg_engine.pool.rules import Rules
+
+# The pairs in a block of each matrix kernel: native/few_tokens.cuh and native/many_tokens.cuh.
+_FEW_PAIRS, _MANY_PAIRS = 8, 64
+# The first kernel reads an expert again for every 8 of its tokens. Routing is uneven, so the second takes over well
+# before the average expert has that many.
+_MOST_PAIRS_AN_EXPERT_FOR_FEW = 4
 
 
 class GpuLayer:
     def __init__(self, gpu: Gpu, pool: Pool, cpu: CpuExperts, slots: Slots) -> None:
-        self.store = cpu.store
-        self.slots = slots
-        self.index = pool.add_layer(cpu, slots)
-        self.kernels = GpuExperts(slots.layout, gpu.device)
+        self.store = store = cpu.store
         self._gpu = gpu
-        self._mailbox = gpu.pin(pool.mailbox.memory)
-        self._block_rows = pool.mailbox.map.block_rows
-        sources = [(gpu.pin(records), records.shape[1]) for records in cpu.store.fragments]
-        self._sources = torch.tensor(sources, device=gpu.device)
+        self._native = native.step_library(gpu.compiler, store.layout)
+        self._buffer = gpu.stream_buffer(store.layout.nbytes, store.experts)
+        self._places = 0 if self._buffer is None else min(len(self._buffer) // 2 // store.layout.nbytes, store.experts)
+        self._next: GpuLayer | None = None
+        self._device = native.Device(
+            mailbox=gpu.pin(pool.mailbox.memory),
+            state=gpu.state.data_ptr(),
+            streams=gpu.streams,
+            patience_ns=gpu.patience_ns,
+        )
+        sources = [Fragment(base=gpu.pin(records), bytes=records.shape[1]) for records in store.fragments]
+        self._layer = native.Layer(
+            experts=store.experts,
+            slots=slots.experts,
+            expert_bytes=store.layout.nbytes,
+            slot_memory=slots.memory.data_ptr(),
+            buffer=None if self._buffer is None else self._buffer.data_ptr(),
+            slot_table=slots.table.data_ptr(),
+            sources=(Fragment * len(sources))(*sources),
+            parts=(native.FragmentParts * len(sources))(*map(_fragment_parts, store.layout.fragments)),
+            alpha=store.spec.activation.alpha,
+            limit=store.spec.activation.limit,
+        )
+        gpu.synchronize()  # The table must be cleared before a fill, on another stream, can write to it.
+        self._index = pool.add_layer(cpu, slots)
 
-    def step(self, x: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor, rows_per_request: int) -> torch.Tensor:
-        """Asks the host for a plan, computes the slots' pairs while the CPU computes the rest, and adds the two."""
-        gpu, pairs, hidden = self._gpu, ids.numel(), x.shape[1]
-        layout = plan_map(pairs)
-        plan, out = ids.new_empty(layout.size), torch.empty_like(x)
-        batch = self.kernels.batch(x, weights, plan[layout.order :])
-        stream, state = torch.cuda.current_stream().cuda_stream, gpu.state.data_ptr()
-        shape = self.index, *ids.shape, rows_per_request, hidden
-        inputs = x.data_ptr(), ids.data_ptr(), weights.data_ptr(), plan.data_ptr()
-        gpu.check(gpu.native.lsg_gpu_request(stream, self._mailbox, state, *shape, *inputs, gpu.patience_ns))
-        if self.slots.experts:
-            sources = self._sources.data_ptr(), len(self._sources)
-            targets = self.slots.memory.data_ptr(), self.slots.layout.nbytes
-            gpu.check(gpu.native.lsg_gpu_fetch(stream, state, plan.data_ptr(), pairs, *sources, *targets))
-            most_blocks = min(pairs, self.slots.experts + pairs // self._block_rows)
-            blocks = plan[layout.blocks : layout.blocks + 3 * most_blocks].view(-1, 3)
-            self.kernels.run(batch, self.slots.memory, blocks, DECODE_TILES)
-        results = plan.data_ptr(), batch.pair_out.data_ptr(), *ids.shape, hidden, x.dtype == torch.float16
-        gpu.check(gpu.native.lsg_gpu_combine(stream, self._mailbox, state, *results, out.data_ptr(), gpu.patience_ns))
-        return out
+    def precede(self, following: "GpuLayer") -> None:
+        """Lets a prompt's step copy experts ahead for the layer that was added next, if the two are alike."""
+        alike = (following.store.spec, following.store.experts) == (self.store.spec, self.store.experts)
+        if alike and following._native._name == self._native._name and following._buffer is self._buffer:
+            self._next = following
+
+    def step(
+        self, x: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor, rules: Rules, rows_per_request: int
+    ) -> torch.Tensor:
+        request, pairs = self._request(rules, len(x), ids.shape[1], rows_per_request), ids.numel()
+        x = x.clone() if x.data_ptr() % 16 else x
+        most_blocks = min(pairs, self.store.experts) + pairs // request.block_pairs
+        # torch may reuse these once this call returns. That is safe, since the step ends on the caller's stream.
+        tensors = {
+            "x": x,
+            "ids": ids,
+            "weights": weights,
+            "out": torch.empty_like(x),
+            "order": torch.empty_like(ids),
+            "hit_blocks": x.new_empty(most_blocks * native.BLOCK_BYTES, dtype=torch.uint8),
+            "wave_blocks": x.new_empty(most_blocks * native.BLOCK_BYTES, dtype=torch.uint8),
+            "inner": x.new_empty((pairs, self.store.spec.intermediate)),
+            "pair_out": x.new_empty((pairs, self.store.spec.hidden)),
+        }
+        batch = native.Batch(**{name: tensor.data_ptr() for name, tensor in tensors.items()})
+        following = self._next._layer if self._next and request.look_ahead else None
+        self._gpu.check(
+            self._native.lsg_gpu_step(self._gpu.stream, self._device, self._layer, following, request, batch)
+        )
+        self._gpu.looked_ahead |= bool(request.look_ahead)
+        return tensors["out"]
+
+    def _request(self, rules: Rules, tokens: int, top_k: int, rows_per_request: int) -> Request:
+        request, experts = rules.request(self._index, tokens, top_k, rows_per_request), self.store.experts
+        few = tokens <= _FEW_PAIRS or tokens * top_k <= _MOST_PAIRS_AN_EXPERT_FOR_FEW * experts
+        request.block_pairs = _FEW_PAIRS if few else _MANY_PAIRS
+        if not rules.may_stream:
+            request.waves = rules.use_slots
+            return request
+        # A prompt's first wave may hold experts that came ahead and that no token chose.
+        most_streamed = experts if rules.prompt else min(tokens * top_k, experts)
+        request.wave_places, request.waves = self._places, math.ceil(most_streamed / self._places)
+        # A graph must end on the stream that it began on, and a prefill graph may end after any layer.
+        request.look_ahead = rules.prompt and self._next is not None and not self._gpu.capturing
+        return request
+
+
+def _fragment_parts(fragment: FragmentLayout) -> native.FragmentParts:
+    def offsets(matrix: MatrixLayout) -> native.MatrixParts:
+        return native.MatrixParts(*(fragment.slot_offset + part.offset if part else 0 for part in matrix.parts))
+
+    return native.FragmentParts(
+        first=fragment.start,
+        size=fragment.size,
+        gate=offsets(fragment.gate),
+        up=offsets(fragment.up),
+        down=offsets(fragment.down),
+    )

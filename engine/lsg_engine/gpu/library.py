@@ -1,21 +1,82 @@
-"""The native CUDA library, as ctypes sees it."""
+"""The native CUDA libraries, as ctypes sees them. Each structure mirrors the one of its name in native/arguments.h."""
 
 import ctypes
+import math
 import os
 import shlex
 import shutil
-from ctypes import POINTER, c_char_p, c_int, c_int64, c_uint64, c_void_p
-from functools import cache
+from collections.abc import Sequence
+from ctypes import POINTER, Structure, c_char_p, c_float, c_int, c_int32, c_int64, c_uint64, c_void_p
 from pathlib import Path
+from typing import NamedTuple
 
-from lsg_engine.build import build_library, load_library
+import torch
 
-SOURCES = [Path(__file__).with_name("native") / name for name in ("handoff.cu", "link.cu")]
+from lsg_engine.build import PACKAGE, build_library, load_library
+from lsg_engine.layout import ExpertLayout
+from lsg_engine.pool.library import Fragment, Request
+from lsg_engine.spec import ACTIVATION_KINDS
+
+_NATIVE = Path(__file__).with_name("native")
+BLOCK_BYTES = 16
+"""The size of the native Block."""
 
 
-def compiled(capability: tuple[int, int]) -> Path:
-    flags = ["-std=c++17", "-O2", "-arch=sm_{}{}".format(*capability), "--expt-relaxed-constexpr"]
-    return build_library("gpu", SOURCES, compiler=shlex.quote(nvcc()), flags=[*flags, "-shared", "-Xcompiler", "-fPIC"])
+class Device(Structure):
+    _fields_ = (("mailbox", c_void_p), ("state", c_void_p), ("streams", c_void_p), ("patience_ns", c_uint64))
+
+
+class MatrixParts(Structure):
+    _fields_ = (("codes", c_int32), ("scales", c_int32), ("global_scale", c_int32), ("bias", c_int32))
+
+
+class FragmentParts(Structure):
+    _fields_ = (
+        ("first", c_int32),
+        ("size", c_int32),
+        ("gate", MatrixParts),
+        ("up", MatrixParts),
+        ("down", MatrixParts),
+    )
+
+
+class Layer(Structure):
+    _fields_ = (
+        ("experts", c_int32),
+        ("slots", c_int32),
+        ("expert_bytes", c_int64),
+        ("slot_memory", c_void_p),
+        ("buffer", c_void_p),
+        ("slot_table", c_void_p),
+        ("sources", POINTER(Fragment)),
+        ("parts", POINTER(FragmentParts)),
+        ("alpha", c_float),
+        ("limit", c_float),
+    )
+
+
+class Batch(Structure):
+    _fields_ = (
+        ("x", c_void_p),
+        ("ids", c_void_p),
+        ("weights", c_void_p),
+        ("out", c_void_p),
+        ("order", c_void_p),
+        ("hit_blocks", c_void_p),
+        ("wave_blocks", c_void_p),
+        ("inner", c_void_p),
+        ("pair_out", c_void_p),
+    )
+
+
+class Compiler(NamedTuple):
+    command: str
+    flags: Sequence[str]
+
+    @classmethod
+    def for_gpu(cls, capability: tuple[int, int]) -> "Compiler":
+        flags = ["-std=c++17", "-O2", "-arch=sm_{}{}".format(*capability), "--expt-relaxed-constexpr"]
+        return cls(shlex.quote(nvcc()), [*flags, "-shared", "-Xcompiler", "-fPIC,-fvisibility=hidden"])
 
 
 def nvcc() -> str:
@@ -25,18 +86,52 @@ def nvcc() -> str:
     )
 
 
-@cache
-def library(capability: tuple[int, int]) -> ctypes.CDLL:
-    pointer = c_void_p
+def compile_link(compiler: Compiler) -> Path:
+    return build_library("gpu", [_NATIVE / "link.cu"], compiler=compiler.command, flags=compiler.flags)
+
+
+def compile_step(compiler: Compiler, layout: ExpertLayout) -> Path:
+    """The kernels are built for one shape and format of experts. native/shape.cuh explains the macros."""
+    spec, format, sizes = layout.spec, layout.spec.format, [each.size for each in layout.fragments]
+    constants = {
+        "HIDDEN": spec.hidden,
+        "INNER": spec.intermediate,
+        "FRAGMENTS": len(sizes),
+        "WIDEST_FRAGMENT": max(sizes),
+        "COMMON_DIVISOR": math.gcd(spec.hidden, *sizes),
+        "BLOCK_ROWS": format.block_rows,
+        "BLOCK_COLS": format.block_cols,
+        "HALF": spec.dtype == torch.float16,
+        "HALF_SCALES": format.scale_dtype == torch.float16,
+        "GLOBAL_SCALE": format.has_global_scale,
+        "BIAS": spec.has_bias,
+        "ACTIVATION": ACTIVATION_KINDS.index(spec.activation.kind),
+    }
+    flags = [*compiler.flags, *(f"-DLSG_{name}={int(value)}" for name, value in constants.items())]
+    source = PACKAGE / "formats" / format.name / "gpu.cu"
+    return build_library(f"gpu-{format.name}", [source], compiler=compiler.command, flags=flags)
+
+
+def link_library(compiler: Compiler) -> ctypes.CDLL:
+    """An int result is a cudaError_t, but for the state's size."""
+    memory = streams = dma = stream = c_void_p
     return load_library(
-        compiled(capability),
+        compile_link(compiler),
         lsg_gpu_error_text=(c_char_p, c_int),
         lsg_gpu_state_bytes=(c_int,),
-        lsg_gpu_pin=(c_int, pointer, c_int64, POINTER(pointer)),
-        lsg_gpu_unpin=(c_int, pointer),
-        lsg_gpu_request=(c_int, *[pointer] * 3, *[c_int] * 5, *[pointer] * 4, c_uint64),
-        lsg_gpu_fetch=(c_int, *[pointer] * 3, c_int, pointer, c_int, pointer, c_int64),
-        lsg_gpu_combine=(c_int, *[pointer] * 5, *[c_int] * 4, pointer, c_uint64),
-        lsg_dma_create=(c_int, c_int, c_int, POINTER(pointer)),
-        lsg_dma_destroy=(None, pointer),
+        lsg_gpu_pin=(c_int, memory, c_int64, POINTER(memory)),
+        lsg_gpu_unpin=(c_int, memory),
+        lsg_streams_create=(c_int, c_int, POINTER(streams)),
+        lsg_streams_destroy=(None, streams),
+        lsg_streams_await_ahead=(c_int, streams, stream),
+        lsg_dma_create=(c_int, c_int, c_int, POINTER(dma)),
+        lsg_dma_destroy=(None, dma),
+    )
+
+
+def step_library(compiler: Compiler, layout: ExpertLayout) -> ctypes.CDLL:
+    stream, layer = c_void_p, POINTER(Layer)
+    return load_library(
+        compile_step(compiler, layout),
+        lsg_gpu_step=(c_int, stream, POINTER(Device), layer, layer, POINTER(Request), POINTER(Batch)),
     )

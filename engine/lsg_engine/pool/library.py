@@ -1,7 +1,7 @@
-"""The native pool library, as ctypes sees it."""
+"""The native pool library, as ctypes sees it. Each structure mirrors the one of its name in native/."""
 
 import ctypes
-from ctypes import POINTER, c_double, c_int, c_int32, c_int64, c_void_p
+from ctypes import POINTER, Structure, c_double, c_int, c_int32, c_int64, c_void_p
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,97 +11,140 @@ from lsg_engine.build import build_library, load_library
 SOURCE = Path(__file__).with_name("native") / "api.cpp"
 
 
-class Options(ctypes.Structure):
+class Request(Structure):
     _fields_ = (
-        *((name, c_int32) for name in ("window", "inflight", "decode", "verify_resident", "verify_pump")),
-        *((name, c_int32) for name in ("repeatable", "probe")),
-        *((name, c_double) for name in ("pcie_share", "half_life", "fill_margin")),
+        ("layer", c_int32),
+        ("tokens", c_int32),
+        ("top_k", c_int32),
+        ("rows_per_request", c_int32),
+        ("prompt", c_int32),
+        ("use_slots", c_int32),
+        ("drafts_use_slots", c_int32),
+        ("cpu_may_help", c_int32),
+        ("may_fetch", c_int32),
+        ("by_share", c_int32),
+        ("waves", c_int32),
+        ("wave_places", c_int32),
+        ("block_pairs", c_int32),
+        ("look_ahead", c_int32),
     )
 
 
-class Link(ctypes.Structure):
-    _fields_ = tuple((name, c_void_p) for name in ("context", "copy", "mark", "wait"))
-
-
-class LayerInfo(ctypes.Structure):
+class Policy(Structure):
     _fields_ = (
-        *((name, c_int32) for name in ("experts", "slots", "fragment_count")),
-        *((name, c_void_p) for name in ("fragments", "slot_memory", "ring")),
+        ("half_life", c_double),
+        ("fill_margin", c_double),
+        ("horizon", c_double),
+        ("fill_charge", c_double),
+        ("fill_queue", c_double),
+    )
+
+
+class PlannerOptions(Structure):
+    _fields_ = (
+        ("window", c_int32),
+        ("verify_pump", c_int32),
+        ("staged", c_int32),
+        ("pcie_share", c_double),
+        ("policy", Policy),
+    )
+
+
+class Options(Structure):
+    _fields_ = (
+        ("planner", PlannerOptions),
+        ("inflight", c_int32),
+        ("repeatable", c_int32),
+        ("probe", c_int32),
+        ("stall_seconds", c_double),
+    )
+
+
+class Link(Structure):
+    _fields_ = (("context", c_void_p), ("copy", c_void_p), ("mark", c_void_p), ("wait", c_void_p))
+
+
+class Fragment(Structure):
+    _fields_ = (("base", c_void_p), ("bytes", c_int64))
+
+
+class CpuSide(Structure):
+    _fields_ = (("entry", c_void_p), ("handle", c_void_p))
+
+
+class LayerInfo(Structure):
+    _fields_ = (
+        ("experts", c_int32),
+        ("slots", c_int32),
+        ("hidden", c_int32),
+        ("fragment_count", c_int32),
+        ("timed_like", c_int32),
+        ("fragments", POINTER(Fragment)),
+        ("slot_memory", c_void_p),
+        ("slot_table", c_void_p),
+        ("ring", c_void_p),
         ("ring_stride", c_int64),
-        ("entry", c_void_p),
-        ("handle", c_void_p),
+        ("cpu", CpuSide),
+    )
+
+
+class MailboxMap(Structure):
+    """Limits, and from `stalled` on, byte offsets."""
+
+    _fields_ = (
+        ("nbytes", c_int64),
+        ("max_experts", c_int64),
+        ("max_values", c_int64),
+        ("max_pairs", c_int64),
+        ("stalled", c_int64),
+        ("failed", c_int64),
+        ("request", c_int64),
+        ("ids", c_int64),
+        ("weights", c_int64),
+        ("x", c_int64),
+        ("out", c_int64),
     )
 
 
 class Counters(NamedTuple):
-    """Hits and misses count each expert once a step, however many tokens chose it."""
+    """All count experts, once a step however many tokens chose them. Hits and misses leave prompts out."""
 
     hits: int
     misses: int
     admissions: int
     evictions: int
     fetches: int
+    """Copied within a step, into a slot or into the stream buffer."""
     fill_ns: int
+    """The time of all copies: fetches and background fills."""
     fill_failed: int
-
-
-class MailboxMap(NamedTuple):
-    """Sizes, then byte offsets."""
-
-    nbytes: int
-    max_values: int
-    max_pairs: int
-    block_rows: int
-    requested: int
-    request: int
-    stalled: int
-    computed: int
-    failed: int
-    ids: int
-    weights: int
-    plan: int
-    x: int
-    out: int
-
-
-class PlanMap(NamedTuple):
-    """Offsets in a plan, in int32s."""
-
-    cpu_pairs: int
-    fetch_count: int
-    slot_of_pair: int
-    order: int
-    blocks: int
-    fetches: int
-    size: int
+    fills: int
+    """Copied into a slot in the background."""
+    cpu_experts: int
+    cpu_ns: int
+    fetch_ns: int
 
 
 @cache
 def library() -> ctypes.CDLL:
+    pool = listener = mailbox = c_void_p
     return load_library(
         build_library("pool", [SOURCE]),
-        lsg_mailbox_map=(None, c_void_p),
-        lsg_plan_map=(None, c_int, c_void_p),
-        lsg_pool_create=(c_void_p, POINTER(Options), POINTER(Link), c_void_p),
-        lsg_pool_destroy=(None, c_void_p),
-        lsg_pool_add_layer=(c_int, c_void_p, POINTER(LayerInfo)),
-        lsg_pool_answer=(None, c_void_p),
-        lsg_pool_ready_slots=(None, c_void_p, c_int, c_void_p),
-        lsg_pool_seed=(None, c_void_p, c_int, c_void_p, c_int),
-        lsg_pool_drain=(c_int, c_void_p, c_double),
-        lsg_pool_counters=(None, c_void_p, c_void_p),
-        lsg_listener_start=(c_void_p, c_void_p, c_void_p, c_void_p, c_int, c_int),
-        lsg_listener_stop=(None, c_void_p),
+        lsg_mailbox_map=(None, POINTER(MailboxMap)),
+        lsg_pool_create=(pool, POINTER(Options), POINTER(Link), mailbox),
+        lsg_pool_destroy=(None, pool),
+        lsg_pool_add_layer=(c_int, pool, POINTER(LayerInfo)),
+        lsg_pool_answer=(c_int, pool),
+        lsg_pool_ready_slots=(None, pool, c_int, POINTER(c_int32)),
+        lsg_pool_seed=(None, pool, c_int, POINTER(c_int32), c_int),
+        lsg_pool_drain=(c_int, pool),
+        lsg_pool_counters=(None, pool, POINTER(c_int64)),
+        lsg_listener_start=(listener, pool, POINTER(c_int32), c_int, c_int),
+        lsg_listener_stop=(None, listener),
     )
 
 
 @cache
 def mailbox_map() -> MailboxMap:
-    library().lsg_mailbox_map(values := (c_int64 * len(MailboxMap._fields))())
-    return MailboxMap(*values)
-
-
-@cache
-def plan_map(pairs: int) -> PlanMap:
-    library().lsg_plan_map(pairs, values := (c_int64 * len(PlanMap._fields))())
-    return PlanMap(*values)
+    library().lsg_mailbox_map(found := MailboxMap())
+    return found

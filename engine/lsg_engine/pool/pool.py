@@ -9,27 +9,36 @@ import torch
 
 from lsg_engine import memory
 from lsg_engine.cpu import CpuExperts
-from lsg_engine.pool.library import Counters, LayerInfo, Link, Options, library
+from lsg_engine.pool import library as native
+from lsg_engine.pool.library import Counters, Link
 from lsg_engine.pool.mailbox import Mailbox
 from lsg_engine.settings import Settings
 from lsg_engine.store import ExpertRecords, HostStore
 
 
 class Policy(NamedTuple):
-    """An expert's score is its uses, each halved every `half_life` steps. The coldest slot is the one to go."""
+    """The planner's tuned constants. `python -m benchmarks.pool_policy` shows their effect on real routing."""
 
-    half_life: float = 3
-    # A background fill reads the expert a second time, so its score must be this many times the evicted one's.
-    fill_margin: float = 4
+    half_life: float = 32
+    """An expert's frequency is its share of recent steps, in which a step this long ago counts half."""
+    fill_margin: float = 0.35
+    """A background fill reads an expert a second time, so it must promise this many more uses than the evicted one."""
+    horizon: float = 5
+    """The number of coming steps over which an expert's uses are forecast."""
+    fill_charge: float = 0.25
+    """The share of a background fill's time that is taken to delay later steps. The rest hides behind attention."""
+    fill_queue: float = 2
+    """No expert is evicted for a direct fill while this many are under way, since fetches need the same link."""
 
 
 class Slots(ExpertRecords):
-    """One layer's slots. Each holds an expert's fragments end to end."""
+    """One layer's slots. Each holds an expert's fragments end to end. `table` has each expert's slot, or -1."""
 
     def __init__(self, store: HostStore, count: int, device: torch.device) -> None:
         self.spec, self.layout, self.experts = store.spec, store.layout, count
         self.memory = torch.empty((count, store.layout.nbytes), dtype=torch.uint8, device=device)
         self.fragments = [self.memory[:, part.slot_offset :][:, : part.nbytes] for part in store.layout.fragments]
+        self.table = torch.full((store.experts,), -1, dtype=torch.int32, device=device)
 
 
 class Pool:
@@ -45,51 +54,63 @@ class Pool:
         self.mailbox = Mailbox()
         self._settings = settings
         self._pin = pin
-        self._native = library()
+        self._native = native.library()
+        self._has_link = link is not None
         self.layers: list[tuple[CpuExperts, Slots]] = []
         self._rings: dict[int, torch.Tensor] = {}
         self._listener: int | None = None
-        options = Options(
-            settings.pool_window,
-            settings.pool_inflight,
-            settings.pool_decode,
-            settings.verify_resident,
-            settings.verify_pump,
-            settings.pool_det_split,
-            settings.pool_split_probe,
-            _pcie_share(settings) if link else 0,
-            *(policy or Policy()),
+        planner = native.PlannerOptions(
+            window=settings.pool_window or 0,
+            verify_pump=settings.verify_pump,
+            staged=not settings.pool_no_stage,
+            pcie_share=settings.pcie_share or 0,
+            policy=native.Policy(**(policy or Policy())._asdict()),
+        )
+        options = native.Options(
+            planner=planner,
+            inflight=settings.pool_inflight,
+            repeatable=settings.pool_det_split,
+            probe=settings.pool_split_probe,
+            stall_seconds=settings.stall_seconds,
         )
         self._counters = (ctypes.c_int64 * len(Counters._fields))()
         self._closing = threading.Lock()
         self._handle = self._native.lsg_pool_create(options, link, self.mailbox.memory.data_ptr())
 
     def add_layer(self, cpu: CpuExperts, slots: Slots) -> int:
+        """Returns the layer's number. With a link, this times the CPU on the first layer of each kind."""
+        store = cpu.store
+        if store.experts > self.mailbox.map.max_experts:
+            raise ValueError(f"a layer may have {self.mailbox.map.max_experts} experts, not {store.experts}")
         ring = self._ring(slots.layout.nbytes) if slots.experts and not self._settings.pool_no_stage else None
-        fragments = torch.tensor([(each.data_ptr(), each.shape[1]) for each in cpu.store.fragments], device="cpu")
-        info = LayerInfo(
-            cpu.store.experts,
-            slots.experts,
-            len(fragments),
-            fragments.data_ptr(),
-            slots.memory.data_ptr(),
-            None if ring is None else ring.data_ptr(),
-            slots.layout.nbytes,
-            cpu.entry,
-            cpu.handle,
+        fragments = [native.Fragment(base=each.data_ptr(), bytes=each.shape[1]) for each in store.fragments]
+        info = native.LayerInfo(
+            experts=store.experts,
+            slots=slots.experts,
+            hidden=store.spec.hidden,
+            fragment_count=len(fragments),
+            timed_like=next((at for at, (other, _) in enumerate(self.layers) if other.store.spec == store.spec), -1),
+            fragments=(native.Fragment * len(fragments))(*fragments),
+            slot_memory=slots.memory.data_ptr(),
+            slot_table=slots.table.data_ptr() if self._has_link else None,
+            ring=None if ring is None else ring.data_ptr(),
+            ring_stride=slots.layout.nbytes,
+            cpu=native.CpuSide(entry=cpu.entry, handle=cpu.handle),
         )
         self.layers.append((cpu, slots))
         return int(self._native.lsg_pool_add_layer(self._handle, info))
 
-    def answer(self) -> None:
-        """Plans and computes the request in the mailbox, on this thread."""
-        self._native.lsg_pool_answer(self._handle)
+    def answer(self) -> bool:
+        """Plans and computes the request in the mailbox, on this thread. Returns whether the CPU had any work.
+
+        Afterwards the mailbox's ids hold each pair's slot, or -1.
+        """
+        return bool(self._native.lsg_pool_answer(self._handle))
 
     def listen(self, cpus: Sequence[int]) -> None:
-        """From now on a thread on `cpus` answers each request as it arrives."""
+        """From now on a thread on `cpus` answers each of the GPU's reports as it arrives."""
         allowed = (ctypes.c_int32 * len(cpus))(*cpus)
-        mailbox, power_saving = self.mailbox.memory.data_ptr(), self._settings.power_saving
-        self._listener = self._native.lsg_listener_start(self._handle, mailbox, allowed, len(cpus), power_saving)
+        self._listener = self._native.lsg_listener_start(self._handle, allowed, len(cpus), self._settings.power_saving)
 
     def stop_listening(self) -> None:
         self._native.lsg_listener_stop(self._listener)
@@ -106,8 +127,8 @@ class Pool:
         self._native.lsg_pool_seed(self._handle, layer, (ctypes.c_int32 * len(experts))(*experts), len(experts))
 
     def drain(self) -> None:
-        """Returns when every fill has landed."""
-        if not self._native.lsg_pool_drain(self._handle, self._settings.stall_seconds):
+        """Returns when every report so far has been answered and every fill has landed."""
+        if not self._native.lsg_pool_drain(self._handle):
             raise RuntimeError("the pool's fills did not land within LSG_STALL_SECONDS")
 
     def counters(self) -> Counters:
@@ -132,10 +153,3 @@ class Pool:
             self._rings[expert_bytes] = memory.allocate(self._settings.pool_inflight * expert_bytes, None)
             self._pin(self._rings[expert_bytes])
         return self._rings[expert_bytes]
-
-
-def _pcie_share(settings: Settings) -> float:
-    """A fetch reads the store directly, so the staged path has none; a measured share would not repeat."""
-    if not settings.pool_no_stage or (settings.pcie_share is None and settings.pool_det_split):
-        return 0
-    return -1 if settings.pcie_share is None else settings.pcie_share

@@ -5,8 +5,8 @@ from importlib.metadata import version
 import pytest
 import torch
 
-from tests.engine.pool.test_runtime import NEEDS_GPU
 from tests.support import tiny_models
+from tests.support.rig import NEEDS_GPU
 from tests.support.serving import Served
 
 pytestmark = [pytest.mark.server, NEEDS_GPU]
@@ -14,12 +14,11 @@ RECIPE = """
 schema: 1
 engine: hybrid@{release}
 model: {{path: .}}
-env: {{LK_POOL_SLOTS: 8, LK_THREADS: 2, LK_POWER_SAVING: 1, LK_GPU_PREFILL_MIN_TOKENS: 32, TORCHDYNAMO_DISABLE: 1}}
+env: {{LK_POOL_SLOTS: 8, LK_THREADS: 2, LK_POWER_SAVING: 1, TORCHDYNAMO_DISABLE: 1}}
 args:
   skip-tokenizer-init: true
   attention-backend: triton
   sampling-backend: pytorch
-  cuda-graph-backend-prefill: disabled
   context-length: 512
   max-total-tokens: 2048
   max-running-requests: 2

@@ -1,35 +1,24 @@
-"""What only a GPU can show. tests/engine/pool runs on it too."""
+"""What only a real GPU can show. The other tests here and in tests/engine/pool run on one too."""
 
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 import torch
-from lsg_engine import placement
-from lsg_engine.cpu import Workers
-from lsg_engine.gpu.experts import DECODE_TILES, PREFILL_TILES
+from lsg_engine.pool.rules import Phase
 from lsg_engine.spec import ExpertSpec
 from lsg_engine.store import HostStore
 
-from tests.engine.pool.test_runtime import NEEDS_GPU, ROUNDING, Rig
 from tests.support.experts import FORMATS, error_against_float64, random_batch
-from tests.support.gpu_kernels import cases, kernel_error
+from tests.support.rig import NEEDS_GPU, ROUNDING, routing
 
 pytestmark = NEEDS_GPU
 
 
 @pytest.fixture
-def rig():
-    made = []
-    yield lambda **options: made.append(Rig("cuda", Workers(placement.plan(2), True), **options)) or made[-1]
-    made[0].runtime.close()
-
-
-@pytest.mark.parametrize(
-    ("name", "spec", "parts"), list(cases(torch.bfloat16)), ids=lambda each: each if isinstance(each, str) else ""
-)
-def test_kernels_match_float64(name, spec, parts):
-    assert kernel_error(spec, parts, "cuda", PREFILL_TILES if name.startswith("int4") else DECODE_TILES) < ROUNDING
+def rig(rig_on):
+    return partial(rig_on, "cuda")
 
 
 @pytest.mark.parametrize("tokens", [1, 8])
@@ -51,15 +40,32 @@ def test_a_graph_replays_with_new_routing(rig, tokens, variables):
     assert (pool.counters.fetches > 0) == ("LSG_PCIE_SHARE" in variables)
 
 
-@pytest.mark.parametrize("name", ["bf16", "mxfp4"])
-def test_prefill_streams_the_experts_that_are_not_in_slots(rig, name):
-    pool = rig(format=FORMATS[name], LK_GPU_PREFILL_MIN_TOKENS=64, LSG_PREFILL_BUFFER_MB=1)
+def test_a_captured_prompt_streams_weights(rig):
+    pool = rig(layers=2, LK_POOL_DET_SPLIT=1, LSG_PREFILL_BUFFER_MB=1)
+    pool.runtime.phase = Phase.PROMPT
+    static = [each.cuda() for each in random_batch(pool.store, 300, 4)]
+    pool.layer(*static)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        outs = [layer(*static) for layer in pool.layers]
     for _ in range(3):
-        ids = torch.rand(300, 16).topk(4).indices
-        ids[::9, 1], ids[::11, 2] = -1, 16
-        assert len(pool.step(ids)) == 4
-    assert pool.counters.misses == 0
-    assert pool.runtime.pool_report()["prefill_buffer_bytes"] <= 2**20
+        batch, before = random_batch(pool.store, 300, 4), pool.counters.fetches
+        for target, source in zip(static, batch, strict=True):
+            target.copy_(source)
+        graph.replay()
+        for out, store in zip(outs, pool.stores, strict=True):
+            assert error_against_float64(out, store, *batch) < ROUNDING
+        assert pool.counters.fetches > before + 8
+
+
+@pytest.mark.parametrize("no_stage", [0, 1])
+def test_streams_do_not_race_when_copies_take_real_time(rig, no_stage):
+    spec = ExpertSpec(1024, 512, FORMATS["bf16"])
+    pool = rig(spec=spec, layers=3, LSG_PCIE_SHARE=None, LSG_PREFILL_BUFFER_MB=13, LK_POOL_NO_STAGE=no_stage)
+    for turn in range(4):
+        pool.prompt(routing(16 << turn, 4))
+        for _ in range(3):
+            pool.step(routing(2, 3, experts=6) + 3 * turn, settle=False)
+    assert pool.counters.fetches > 0
 
 
 def test_memory_that_cannot_be_pinned_is_a_clear_error(rig):
@@ -74,8 +80,8 @@ def test_memory_that_cannot_be_pinned_is_a_clear_error(rig):
 
 def test_a_dead_cpu_side_is_an_error_and_not_a_hang():
     script = """
-from tests.engine.pool.test_runtime import *
-pool = Rig("cuda", Workers(placement.plan(1)), LSG_STALL_SECONDS=0.5)
+from tests.support.rig import Rig
+pool = Rig("cuda", LSG_STALL_SECONDS=0.5)
 pool.step([[0]])
 pool.runtime.pool.stop_listening()
 try:

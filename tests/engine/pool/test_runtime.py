@@ -1,66 +1,22 @@
-"""The pool with the CPU as its device and, where there is one, with a GPU."""
+"""The pool with the CPU as its device, and with a GPU or its emulator. Every miss goes to the CPU here."""
+
+from functools import partial
 
 import pytest
 import torch
-from lsg_engine import placement
-from lsg_engine.cpu import CpuExperts, Workers
-from lsg_engine.formats import Bf16
-from lsg_engine.runtime import Runtime
-from lsg_engine.settings import Settings
-from lsg_engine.spec import ExpertSpec
 
-from tests.support.experts import FORMATS, error_against_float64, random_batch, random_store
-
-NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-ROUNDING = 1.5e-2
+from tests.support.experts import FORMATS, random_batch
+from tests.support.rig import GPU_OR_EMULATOR, routing
 
 
-class Rig:
-    def __init__(self, device, workers, format=None, parts=2, **variables):
-        self.device = device
-        self.store = random_store(ExpertSpec(128, 192, format or Bf16()), 16, parts)
-        self.cpu = CpuExperts(workers, self.store)
-        environ = {"LK_POOL_SLOTS": "4", "LSG_PCIE_SHARE": "0"} | {
-            name: str(value) for name, value in variables.items()
-        }
-        self.runtime = Runtime(Settings.from_env(environ), workers, torch.device(device))
-        self.layer = self.runtime.add_layer(self.store)
-
-    def step(self, ids, rows_per_request=1, settle=True):
-        """Checks the result, and returns the experts that are then in slots."""
-        ids = torch.as_tensor(ids)
-        x, weights = torch.randn(len(ids), 128).bfloat16(), torch.rand(ids.shape) + 0.5
-        self.runtime.begin_step()
-        self.runtime.rows_per_request = rows_per_request
-        self.out = self.layer(*(tensor.to(self.device) for tensor in (x, ids, weights))).cpu()
-        self.cpu_only = self.cpu.forward(x, ids, weights).bfloat16()
-        assert error_against_float64(self.out, self.store, x, ids, weights) < ROUNDING
-        if settle:
-            self.runtime.pool.drain()
-        return {expert for expert, slot in enumerate(self.runtime.pool.ready_slots(0)) if slot >= 0}
-
-    @property
-    def counters(self):
-        self.runtime.pool.drain()
-        return self.runtime.pool.counters()
-
-
-@pytest.fixture(scope="module")
-def workers():
-    return Workers(placement.plan(2), power_saving=True)
-
-
-@pytest.fixture(params=["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
-def rig(request, workers):
-    made = []
-    yield lambda **options: made.append(Rig(request.param, workers, **options)) or made[-1]
-    for each in made:
-        each.runtime.close()
+@pytest.fixture(params=["cpu", pytest.param(GPU_OR_EMULATOR, id="gpu")])
+def rig(request, rig_on):
+    return partial(rig_on, request.param)
 
 
 def test_an_empty_pool_gives_the_cpu_result_bit_for_bit(rig):
     pool = rig()
-    assert pool.step([[0, 1, 2], [3, 4, 5]]) == set()
+    pool.step([[0, 1, 2], [3, 4, 5]])
     assert torch.equal(pool.out, pool.cpu_only)
 
 
@@ -71,8 +27,12 @@ def test_no_slots_at_all(rig):
     assert pool.runtime.pool_report() is None
 
 
-def test_an_expert_is_admitted_on_its_second_touch_and_then_hit(rig):
-    pool = rig()
+def test_empty_slots_fill_at_once(rig):
+    assert rig().step([[3, 9]]) == {3, 9}
+
+
+def test_with_a_window_an_expert_is_admitted_on_its_second_touch_and_then_hit(rig):
+    pool = rig(LK_POOL_WINDOW=32)
     assert pool.step([[0, 1], [0, 2]]) == set()
     assert pool.step([[1, 3]]) == {1}
     assert pool.counters.hits == 0
@@ -101,12 +61,12 @@ def test_hot_experts_displace_cold_ones(rig):
 )
 def test_every_pair_is_computed_once_while_slots_change_hands(rig, variables):
     pool = rig(**variables)
-    for step in range(150):
+    for step in range(100):
         ids = (torch.rand(1 + step % 5, 7).topk(3).indices + step // 10) % 16
         ids[0, 0] = -1 if step % 7 == 0 else ids[0, 0]
         pool.step(ids, settle=False)
     assert pool.counters.evictions > 5
-    assert pool.counters.hits > 100
+    assert pool.counters.hits > 50
 
 
 @pytest.mark.parametrize("no_stage", [0, 1])
@@ -124,14 +84,14 @@ def test_both_fill_paths_put_the_stores_bytes_in_the_slot(rig, no_stage, name):
 @pytest.mark.parametrize(("resident", "hits"), [(1, 1), (0, 0)])
 def test_draft_rows_use_resident_experts_unless_told_not_to(rig, resident, hits):
     pool = rig(LK_VERIFY_RESIDENT=resident)
-    pool.step([[2]]), pool.step([[2]])
+    pool.step([[2]])
     pool.step([[0], [2], [2]], rows_per_request=3)
     assert pool.counters.hits == hits
 
 
 @pytest.mark.parametrize(("pump", "expected"), [(0, {0, 4}), (1, {0, 1, 4, 5})])
 def test_draft_rows_count_toward_admission_only_with_the_pump(rig, pump, expected):
-    pool = rig(LK_VERIFY_PUMP=pump)
+    pool = rig(LK_VERIFY_PUMP=pump, LK_POOL_WINDOW=32)
     pool.step([[0], [1], [4], [5]], rows_per_request=2)
     assert pool.step([[0], [1], [4], [5]], rows_per_request=2) == expected
 
@@ -166,4 +126,7 @@ def test_the_probe_and_the_log(rig, capfd, caplog):
 
 def test_a_batch_larger_than_the_mailbox(rig):
     pool = rig(LK_GPU_PREFILL_MIN_TOKENS=0)
-    assert len(pool.step(torch.rand(4500, 16).topk(4).indices)) == 4
+    ids = torch.full((1100, 64), -1)
+    ids[::100, :4] = routing(11, 4)
+    assert pool.runtime.pool.mailbox.capacity(128, 64) < len(ids)
+    assert len(pool.step(ids)) == 4

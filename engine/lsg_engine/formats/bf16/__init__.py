@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import torch
 
-from lsg_engine.formats.base import Format
-from lsg_engine.spec import Matrix
+from lsg_engine.formats.base import Format, Matrix
 
 
 @dataclass(frozen=True)

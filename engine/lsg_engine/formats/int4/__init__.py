@@ -6,8 +6,7 @@ import torch
 from torch.nn.functional import pad
 
 from lsg_engine.formats import nibbles
-from lsg_engine.formats.base import Format
-from lsg_engine.spec import Matrix
+from lsg_engine.formats.base import Format, Matrix
 
 _ZERO_CODE = 8
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import torch
 
 from lsg_engine.formats import nibbles
-from lsg_engine.formats.base import Format
-from lsg_engine.spec import Matrix
+from lsg_engine.formats.base import Format, Matrix
 
 _EXPONENT_BIAS = 127
 # A block's largest value may reach this before its scale doubles: clipping it to 6 loses less than coarser steps.

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import torch
 
 from lsg_engine.formats import nibbles
-from lsg_engine.formats.base import Format
+from lsg_engine.formats.base import Format, Matrix
 from lsg_engine.formats.fp8 import E4M3_MAX
-from lsg_engine.spec import Matrix
 
 
 @dataclass(frozen=True)

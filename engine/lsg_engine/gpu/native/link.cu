@@ -1,8 +1,9 @@
-// Pinned memory, and the DMA link that the pool's fill thread copies through.
-#include <cuda_runtime.h>
-
-#include <cstdint>
+// What a device has once, whatever its experts' shape: pinned memory, a step's streams, and the fill thread's DMA link.
 #include <vector>
+
+#include "arguments.h"
+
+using namespace lsg;
 
 namespace {
 
@@ -25,8 +26,13 @@ Dma& enter(void* context) {
   return dma;
 }
 
+std::vector<cudaEvent_t*> events_of(Streams& s) {
+  return {&s.routed, &s.planned, &s.copied, &s.computed[0], &s.computed[1], &s.brought_ahead};
+}
+
 }  // namespace
 
+#pragma GCC visibility push(default)
 // Each int is a cudaError_t.
 extern "C" {
 
@@ -40,6 +46,32 @@ int lsg_gpu_pin(void* memory, int64_t bytes, void** as_seen_by_gpu) {
 }
 
 int lsg_gpu_unpin(void* memory) { return cudaHostUnregister(memory); }
+
+int lsg_gpu_state_bytes() { return sizeof(DeviceState); }
+
+// The link's kernels go first whenever a multiprocessor has room, so that products cannot keep the link waiting.
+int lsg_streams_create(int device, Streams** created) {
+  Streams& streams = *(*created = new Streams{});
+  int lowest = 0, highest = 0;
+  cudaError_t error = cudaSetDevice(device);
+  if (!error) error = cudaDeviceGetStreamPriorityRange(&lowest, &highest);
+  for (cudaStream_t* stream : {&streams.link, &streams.arrivals})
+    if (!error)
+      error = cudaStreamCreateWithPriority(stream, cudaStreamNonBlocking, highest + (stream != &streams.link));
+  for (cudaEvent_t* event : events_of(streams))
+    if (!error) error = cudaEventCreateWithFlags(event, cudaEventDisableTiming);
+  return error;
+}
+
+void lsg_streams_destroy(Streams* streams) {
+  for (cudaEvent_t* event : events_of(*streams)) cudaEventDestroy(*event);
+  cudaStreamDestroy(streams->link), cudaStreamDestroy(streams->arrivals);
+  delete streams;
+}
+
+int lsg_streams_await_ahead(Streams* streams, cudaStream_t stream) {
+  return cudaStreamWaitEvent(stream, streams->brought_ahead);
+}
 
 int lsg_dma_create(int device, int tickets, void** context) {
   auto* dma = new Dma{device, nullptr, std::vector<cudaEvent_t>(tickets)};
@@ -69,3 +101,4 @@ int lsg_dma_mark(void* context, int ticket) {
 
 int lsg_dma_wait(void* context, int ticket) { return cudaEventSynchronize(enter(context).events[ticket]); }
 }
+#pragma GCC visibility pop

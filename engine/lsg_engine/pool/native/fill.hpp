@@ -34,6 +34,8 @@ struct Fill {
   char* slot;
   char* ring;  // `inflight` experts of staging memory, or null for the direct path
   int64_t ring_stride;
+  int32_t* table_entry;  // on the device, or null. It gets `slot_number` last, which opens the slot to the device.
+  const int32_t* slot_number;
   std::atomic<bool>* landed;
 };
 
@@ -111,6 +113,7 @@ class Filler {
       offset += fragment.bytes;
     }
     if (staging) error |= link_.copy(link_.context, fill.slot, staging, offset);
+    if (fill.table_entry && !error) error = link_.copy(link_.context, fill.table_entry, fill.slot_number, 4);
     return error | link_.mark(link_.context, ticket);
   }
 

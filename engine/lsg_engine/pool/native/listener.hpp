@@ -1,4 +1,4 @@
-// The thread that watches the mailbox for a GPU's requests. It never calls CUDA, so the driver cannot block it.
+// The thread that watches the mailbox for a GPU's reports. It never calls CUDA, so the driver cannot block it.
 #pragma once
 #include <immintrin.h>
 #include <pthread.h>
@@ -9,8 +9,8 @@ namespace lsg {
 
 class Listener {
  public:
-  Listener(Pool& pool, Mailbox* mailbox, const int32_t* cpus, int cpu_count, bool power_saving)
-      : thread_([this, &pool, mailbox, power_saving] { run(pool, mailbox, power_saving); }) {
+  Listener(Pool& pool, const int32_t* cpus, int cpu_count, bool power_saving)
+      : thread_([this, &pool, power_saving] { run(pool, power_saving); }) {
     cpu_set_t allowed;
     CPU_ZERO(&allowed);
     for (int i = 0; i < cpu_count; ++i) CPU_SET(cpus[i], &allowed);
@@ -26,13 +26,10 @@ class Listener {
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::milliseconds kIdleAfter{200}, kNap{1};
 
-  void run(Pool& pool, Mailbox* mailbox, bool power_saving) {
-    uint32_t answered = __atomic_load_n(&mailbox->computed, __ATOMIC_RELAXED);
+  void run(Pool& pool, bool power_saving) {
     auto last_request = Clock::now();
     while (!stopping_) {
-      uint32_t step = __atomic_load_n(&mailbox->requested, __ATOMIC_ACQUIRE);
-      if (step != answered) {
-        pool.answer(answered = step);
+      if (pool.answer_next()) {
         last_request = Clock::now();
       } else if (power_saving && Clock::now() - last_request > kIdleAfter) {
         std::this_thread::sleep_for(kNap);

@@ -1,41 +1,97 @@
-// What the device and the host exchange for one layer's step. On CUDA it lies in pinned memory.
+// What the device and the host exchange for one layer's step. On CUDA it lies in pinned memory, which both can read.
+//
+// The device counts how many tokens chose each expert, looks the experts up in its own table of slots, and posts the
+// result as a report. It then computes the experts that it found. If it found them all, it goes on to the next layer,
+// and the host reads the report later, only to keep its statistics. That is why reports lie in a ring.
+//
+// Otherwise the host answers with a plan, which gives each missing expert either to the CPU or to the link. The device
+// copies the link's experts in waves and computes each wave as it arrives, while the CPU computes its own into `out`.
+// Last, the device adds the two sums. The device posts nothing new before that, so there is only ever one plan.
+//
+// Steps are numbered from 1. A side announces data by writing the step's number, after the data itself.
 #pragma once
 #include <cstdint>
 
 namespace lsg {
 
-constexpr int kMaxValues = 8 << 20;  // tokens x hidden
-constexpr int kMaxPairs = 16384;     // tokens x top_k
-constexpr int kBlockRows = 16;       // pairs of one slot that the device computes together
+constexpr int kMaxExperts = 2048;
+constexpr int kMaxValues = 24 << 20;  // tokens x hidden, of a step in which the CPU takes part
+constexpr int kMaxPairs = 65536;      // tokens x top_k, likewise
+constexpr int kReportRing = 128;      // steps by which the device may run ahead of the host
 
-// A plan is an array of int32 whose layout follows from the number of pairs alone, so that a graph can capture it.
-struct PlanLayout {
-  int pairs;
-  static constexpr int cpu_pairs = 0, fetch_count = 1;
-  constexpr int slot_of_pair() const { return 4; }         // -1 unless the device computes the pair
-  constexpr int order() const { return 4 + pairs; }        // the device's pairs, grouped by slot
-  constexpr int blocks() const { return 4 + 2 * pairs; }   // (slot, start in order, count); count 0 is unused
-  constexpr int fetches() const { return 4 + 5 * pairs; }  // (expert, slot) to copy before computing
-  constexpr int size() const { return 4 + 7 * pairs; }
-};
-
+// A step's size, and what the settings allow in it. All of it is fixed when a CUDA graph is captured.
 struct Request {
   int32_t layer, tokens, top_k;
   int32_t rows_per_request;  // in a verify batch, each request's first row is real and the rest are drafts
+  int32_t prompt;            // a prompt's tokens, and not a decode step's
+  int32_t use_slots, drafts_use_slots;
+  int32_t cpu_may_help;  // if not, the device computes everything
+  int32_t may_fetch;     // whether missing experts may cross the link within the step
+  int32_t by_share;      // whether LSG_PCIE_SHARE, and not the measured rates, says how many of them do
+  int32_t waves;         // the device launches this many, whether the plan fills them or not
+  int32_t wave_places;   // experts that fit in half of the stream buffer; 0 if the step may not use it
+  int32_t block_pairs;   // pairs of one expert that the device computes together
+  int32_t look_ahead;    // whether one more wave follows, which brings experts of the next layer
+
+  constexpr bool is_draft(int token) const { return token % rows_per_request != 0; }
+  constexpr bool cpu_only(int token) const { return !use_slots || (!drafts_use_slots && is_draft(token)); }
 };
 
-// Each side writes its own cache lines. A step's number is written last, after what it announces.
+// How a step uses one expert.
+struct alignas(8) Use {
+  int32_t pairs;         // that the device is allowed to compute
+  int16_t slot;          // where the device found it and computes those pairs, or -1
+  uint8_t by_real_row;   // chosen by a token that is not a draft
+  uint8_t has_cpu_only;  // chosen by a token that the settings keep off the device
+};
+
+// The device's own measurements of the link.
+struct LinkTimes {
+  uint64_t busy_ns, bytes;  // of all its copies so far
+  uint64_t idle_ns;         // from the last copy that a step waited for, to this report
+};
+
+struct Report {
+  alignas(128) uint32_t step;
+  alignas(128) Request request;
+  int32_t needs_plan;
+  int32_t rows_follow;  // x, ids and weights are not there yet; `Mailbox::rows_sent` announces them
+  LinkTimes link;
+  Use uses[kMaxExperts];
+};
+
+// What the plan tells the device about one expert. -1 means that a field does not apply.
+struct alignas(16) Order {
+  int32_t first_block = -1;  // the device computes the expert; its blocks start here in the waves' list
+  int16_t slot = -1;         // it lies in this slot, now and in later steps,
+  int16_t place = -1;        // or for this step only, at this place in the stream buffer
+  int16_t copy = -1;         // it has to be copied there first, as this entry in the waves' list of copies
+  int16_t evicted = 0;       // it has lost its slot
+  int16_t ahead_place = -1, ahead_copy = -1;  // the next layer's expert of this number is copied to the buffer
+};
+
+struct alignas(16) Wave {
+  int32_t first_block, blocks, first_copy, copies;
+};
+
+struct Plan {
+  int32_t cpu_has_work;
+  Wave waves[kMaxExperts + 1];
+  Order orders[kMaxExperts];
+};
+
+// Each side writes its own cache lines.
 struct Mailbox {
-  alignas(128) uint32_t requested;
-  Request request;
-  uint32_t stalled;  // set by the device when it gives up
-  uint64_t fetch_ns, fetch_bytes;
+  alignas(128) uint32_t rows_sent;
+  uint32_t stalled;  // set by the device when it gives up waiting
   alignas(128) uint32_t planned;
-  alignas(128) uint32_t computed;
-  uint32_t failed;  // set by the host when the CPU experts report an error
-  alignas(128) int32_t ids[kMaxPairs];
+  alignas(128) uint32_t computed;  // also the last report that the host has finished with
+  uint32_t failed;                 // set by the host when the CPU experts report an error
+  alignas(128) Plan plan;
+  int32_t slot_numbers[kMaxExperts];  // 0, 1, 2...: a background fill copies one of these into the device's table
+  Report reports[kReportRing];
+  int32_t ids[kMaxPairs];
   float weights[kMaxPairs];
-  int32_t plan[PlanLayout{kMaxPairs}.size()];
   alignas(128) uint16_t x[kMaxValues];
   float out[kMaxValues];
 };

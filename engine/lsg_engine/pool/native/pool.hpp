@@ -1,116 +1,143 @@
-// The host's side of a step: plan it, compute the CPU's pairs, start the fills.
+// The host's side of a step: plan it, compute the CPU's pairs, start the fills. mailbox.h describes the exchange.
 #pragma once
+#include <immintrin.h>
+
 #include <cstdio>
 #include <limits>
 #include <memory>
+#include <numeric>
 #include <string>
 
-#include "balance.hpp"
+#include "cpu_side.hpp"
 #include "fill.hpp"
-#include "split.hpp"
+#include "planner.hpp"
 
 namespace lsg {
 
 struct Options {
-  int32_t window, inflight;
-  int32_t decode, verify_resident, verify_pump, repeatable, probe;
-  double pcie_share;  // negative: follow the measured balance
-  double half_life, fill_margin;
+  PlannerOptions planner;
+  int32_t inflight, repeatable, probe;
+  double stall_seconds;
 };
 
-using ExpertsEntry = int (*)(void* handle, const void* x, const int32_t* ids, const float* weights, int tokens,
-                             int top_k, float* out);
-
 struct LayerInfo {
-  int32_t experts, slots, fragment_count;
+  int32_t experts, slots, hidden, fragment_count;
+  int32_t timed_like;  // an earlier layer whose experts take the CPU as long, or -1
   const Fragment* fragments;
   char* slot_memory;
+  int32_t* slot_table;  // the device's own slot for each expert; null if it keeps none
   char* ring;
   int64_t ring_stride;
-  ExpertsEntry entry;
-  void* handle;
+  CpuSide cpu;
 };
 
 struct Counters {
-  int64_t hits, misses, admissions, evictions, fetches, fill_ns, fill_failed;
+  int64_t hits, misses, admissions, evictions, fetches, fill_ns, fill_failed, fills, cpu_experts, cpu_ns, fetch_ns;
 };
 
 class Pool {
  public:
-  Pool(const Options& options, Link link, Mailbox* mailbox)
-      : options_(options), mailbox_(mailbox), filler_(link, options.inflight) {}
+  Pool(const Options& options, const Link* link, Mailbox* mailbox)
+      : options_(options),
+        measures_(link && !options.repeatable),
+        mailbox_(mailbox),
+        planner_(options.planner),
+        filler_(link ? *link : kMemoryLink, options.inflight) {
+    std::iota(mailbox->slot_numbers, mailbox->slot_numbers + kMaxExperts, 0);
+  }
 
   int add_layer(const LayerInfo& info) {
     std::lock_guard lock(mutex_);
-    layers_.push_back(std::make_unique<Layer>(info, options_));
+    auto layer = std::make_unique<Layer>(info);
+    layer->cpu_curve = !measures_             ? CpuCurve::typical(layer->expert_bytes)
+                       : info.timed_like >= 0 ? layers_[info.timed_like]->cpu_curve
+                                              : info.cpu.time_curve(info.experts, info.hidden);
+    layers_.push_back(std::move(layer));
     return static_cast<int>(layers_.size()) - 1;
   }
 
-  // Answers the request in the mailbox. The device goes on at `planned` and collects the CPU's sum at `computed`.
-  void answer(uint32_t step) {
+  // Answers the device's next report. False if there is none yet.
+  bool answer_next() {
+    if (!next_report()) return false;
     std::lock_guard lock(mutex_);
-    const Request request = mailbox_->request;
-    Layer& layer = *layers_[request.layer];
-    if (!options_.repeatable) layer.collect_landed();
-    note_fetches();
-    split_.plan(layer.residency, request, mailbox_->ids, rules(), mailbox_->plan);
-    if (options_.probe && request.tokens * request.top_k <= kProbePairs) probe(request);
-    // With no pair for the CPU, the device may write its next request as soon as it has the plan.
-    const bool cpu_has_work = split_.cpu_experts > 0;
-    __atomic_store_n(&mailbox_->planned, step, __ATOMIC_RELEASE);
-    if (cpu_has_work) compute(layer, request);
-    __atomic_store_n(&mailbox_->computed, step, __ATOMIC_RELEASE);
-    // Fills start last, when the device turns to attention and the memory bus falls idle.
-    start_fills(layer, split_.fills);
-    hits_ += split_.hits, misses_ += split_.misses, fetches_ += split_.fetches, admissions_ += split_.fetches;
-    evictions_ += layer.residency.evictions() - layer.evictions_counted;
-    layer.evictions_counted = layer.residency.evictions();
+    if (const Report* report = next_report()) answer(*report);
+    return true;
+  }
+
+  // With slots in RAM, the caller is the device. It leaves a batch in the mailbox and its request in the first report.
+  // Afterwards the mailbox's ids hold each pair's slot, or -1 for a pair that is in the CPU's sum. True if there is
+  // one.
+  bool answer_here() {
+    std::lock_guard lock(mutex_);
+    Report& report = mailbox_->reports[0];
+    const Request& request = report.request;
+    const Residency& residency = layers_[request.layer]->residency;
+    std::fill_n(report.uses, residency.experts(), Use{0, -1, 0, 0});
+    for_each_pair(request, [&](int, int token, int expert) {
+      Use& use = report.uses[expert];
+      request.cpu_only(token) ? use.has_cpu_only = 1 : ++use.pairs;
+      use.by_real_row |= !request.is_draft(token);
+    });
+    report.needs_plan = 1;
+    answer(report);
+    std::vector<int32_t> slots(request.tokens * request.top_k, -1);
+    for_each_pair(request, [&](int pair, int token, int expert) {
+      if (!request.cpu_only(token)) slots[pair] = mailbox_->plan.orders[expert].slot;
+    });
+    std::copy(slots.begin(), slots.end(), mailbox_->ids);
+    return mailbox_->plan.cpu_has_work;
   }
 
   void ready_slots(int index, int32_t* slot_of_expert) {
     std::lock_guard lock(mutex_);
     Layer& layer = *layers_[index];
-    if (!options_.repeatable) layer.collect_landed();
+    layer.collect_landed();
     for (int expert = 0; expert < layer.residency.experts(); ++expert)
       slot_of_expert[expert] = layer.residency.ready_slot(expert);
   }
 
-  // Fills free slots with these experts, in order, and evicts nothing.
+  // Fills empty slots with these experts, in order, and evicts nothing.
   void seed(int index, const int32_t* experts, int count) {
     std::lock_guard lock(mutex_);
     Layer& layer = *layers_[index];
     std::vector<Admission> admissions;
-    for (int i = 0, budget = fill_budget(); i < count && static_cast<int>(admissions.size()) < budget; ++i) {
-      if (layer.residency.has_slot(experts[i])) continue;
-      int slot = layer.residency.admit(experts[i], std::numeric_limits<double>::infinity());
-      if (slot < 0) break;
+    for (int i = 0, slot = 0; i < count; ++i) {
+      while (slot < layer.info.slots && layer.residency.expert_in(slot) >= 0) ++slot;
+      if (slot == layer.info.slots || layer.residency.has_slot(experts[i])) continue;
+      layer.residency.admit(experts[i], slot);
       admissions.push_back({experts[i], slot});
     }
+    admissions_ += static_cast<int64_t>(admissions.size());
     start_fills(layer, admissions);
   }
 
-  bool drain(double seconds) {
+  // Catches up with the device's reports, and waits for every fill. False if they did not land in time.
+  bool drain() {
+    while (answer_next()) continue;
     std::lock_guard lock(mutex_);
-    if (!filler_.drain(seconds)) return false;
+    filler_.submit(held_fills_);
+    held_fills_.clear();
+    if (!filler_.drain(options_.stall_seconds)) return false;
     for (auto& layer : layers_) layer->collect_landed();
     return true;
   }
 
   // Takes no lock, so that it answers during a stall too.
   Counters counters() const {
-    return {hits_, misses_, admissions_, evictions_, fetches_, filler_.busy_ns() + fetch_ns_, filler_.failed()};
+    return {hits_,  misses_,      admissions_, evictions_, fetches_, filler_.busy_ns() + fetch_ns_, filler_.failed(),
+            fills_, cpu_experts_, cpu_ns_,     fetch_ns_};
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
   static constexpr int kProbePairs = 32;
-  static constexpr int kBackPressure = 8;  // times the fills in flight
-  static constexpr int kTimedTokens = 64;  // larger batches are bound by arithmetic, not by memory
+  static constexpr int kQueuedIntoEmpty = 8;  // times LK_POOL_INFLIGHT
 
-  struct Layer {
-    Layer(const LayerInfo& given, const Options& options)
-        : info(given),
+  struct Layer : PlannedLayer {
+    explicit Layer(const LayerInfo& given)
+        : PlannedLayer{Residency(given.experts, given.slots), 0, given.hidden, {}},
+          info(given),
           fragments(given.fragments, given.fragments + given.fragment_count),
-          residency(given.experts, given.slots, options.window, options.half_life),
           landed(given.slots) {
       for (const Fragment& fragment : fragments) expert_bytes += fragment.bytes;
     }
@@ -122,62 +149,121 @@ class Pool {
 
     LayerInfo info;
     std::vector<Fragment> fragments;
-    Residency residency;
     std::vector<std::atomic<bool>> landed;
-    int64_t expert_bytes = 0, evictions_counted = 0;
   };
 
-  int fill_budget() const {
-    // A slot is of no use while it waits for its fill, and gathers are slow, so their queue is short.
-    const int most = layers_.front()->info.ring ? options_.inflight : kBackPressure * options_.inflight;
-    return options_.repeatable ? std::numeric_limits<int>::max() : most - filler_.pending();
+  const Report* next_report() const {
+    const uint32_t step = __atomic_load_n(&mailbox_->computed, __ATOMIC_RELAXED) + 1;
+    const Report& report = mailbox_->reports[step % kReportRing];
+    return __atomic_load_n(&report.step, __ATOMIC_ACQUIRE) == step ? &report : nullptr;
   }
 
-  SplitRules rules() const {
-    return {options_.decode != 0,      options_.verify_resident != 0,
-            options_.verify_pump != 0, options_.pcie_share < 0 ? balance_.share() : options_.pcie_share,
-            options_.fill_margin,      fill_budget()};
+  void answer(const Report& report) {
+    const uint32_t step = report.step;
+    const Request request = report.request;  // Once `computed` is written, the device may reuse the report.
+    Layer& layer = *layers_[request.layer];
+    layer.collect_landed();
+    note_link(request, report.link);
+    const Layer* next = request.look_ahead ? layers_[request.layer + 1].get() : nullptr;
+    planner_.plan(layer, next, report, fill_budget(), mailbox_->plan);
+    const Outcome& outcome = planner_.outcome;
+    if (report.needs_plan) __atomic_store_n(&mailbox_->planned, step, __ATOMIC_RELEASE);
+    if (options_.probe && request.tokens * request.top_k <= kProbePairs) probe(layer, report);
+    if (outcome.cpu_experts && !compute(layer, report)) mailbox_->failed = 1;
+    __atomic_store_n(&mailbox_->computed, step, __ATOMIC_RELEASE);
+    // Fills start last, when the device turns to attention and the memory bus falls idle.
+    start_fills(layer, planner_.fills);
+    // A prompt uses nearly every expert, so its hit rate would only show the share of experts that have slots.
+    if (!request.prompt) hits_ += outcome.hits, misses_ += outcome.misses;
+    fetches_ += outcome.fetches, admissions_ += outcome.admissions, evictions_ += outcome.evictions;
+    cpu_experts_ += outcome.cpu_experts;
   }
 
-  void compute(Layer& layer, const Request& request) {
-    auto start = std::chrono::steady_clock::now();
-    if (layer.info.entry(layer.info.handle, mailbox_->x, split_.cpu_ids.data(), mailbox_->weights, request.tokens,
-                         request.top_k, mailbox_->out))
-      mailbox_->failed = 1;
-    std::chrono::nanoseconds took = std::chrono::steady_clock::now() - start;
-    if (request.tokens <= kTimedTokens) balance_.cpu_took(took.count(), split_.cpu_experts * layer.expert_bytes);
+  template <typename Visit>
+  void for_each_pair(const Request& request, const Visit& visit) const {
+    const int experts = layers_[request.layer]->info.experts;
+    for (int token = 0, pair = 0; token < request.tokens; ++token)
+      for (int k = 0; k < request.top_k; ++k, ++pair)
+        if (const int expert = mailbox_->ids[pair]; expert >= 0 && expert < experts) visit(pair, token, expert);
   }
 
-  void note_fetches() {
-    int64_t ns = mailbox_->fetch_ns, bytes = mailbox_->fetch_bytes;
-    balance_.fetch_took(ns - fetch_ns_, bytes - fetch_bytes_);
-    fetch_ns_ = ns, fetch_bytes_ = bytes;
+  bool compute(const Layer& layer, const Report& report) {
+    const Request& request = report.request;
+    const auto deadline = Clock::now() + std::chrono::duration<double>(options_.stall_seconds);
+    while (report.rows_follow && __atomic_load_n(&mailbox_->rows_sent, __ATOMIC_ACQUIRE) != report.step) {
+      if (Clock::now() > deadline) return false;
+      _mm_pause();
+    }
+    cpu_ids_.assign(request.tokens * request.top_k, -1);
+    for_each_pair(request, [&](int pair, int token, int expert) {
+      if (!planner_.on_device[expert] || request.cpu_only(token)) cpu_ids_[pair] = expert;
+    });
+    const double ns = layer.info.cpu.compute(mailbox_->x, cpu_ids_.data(), mailbox_->weights, request.tokens,
+                                             request.top_k, mailbox_->out);
+    if (ns < 0) return false;
+    if (measures_) planner_.rates.cpu_factor(request.tokens).measured(ns / planner_.outcome.cpu_curve_ns);
+    cpu_ns_ += static_cast<int64_t>(ns);
+    return true;
+  }
+
+  void note_link(const Request& request, const LinkTimes& link) {
+    const int64_t ns = link.busy_ns - fetch_ns_, bytes = link.bytes - fetch_bytes_;
+    if (measures_ && ns > 0 && bytes > 0) planner_.rates.link_ns_a_byte.measured(double(ns) / bytes);
+    fetch_ns_ = link.busy_ns, fetch_bytes_ = link.bytes;
+    if (measures_ && request.prompt && request.layer == next_prompt_layer_ && bytes > 0) {
+      // It follows a shorter gap at once and a longer one slowly: looking too far ahead holds up the next layer.
+      double& idle = planner_.rates.link_idle_ns(request.tokens);
+      idle = std::min<double>(link.idle_ns, idle + (link.idle_ns - idle) / 2);
+    }
+    next_prompt_layer_ = request.prompt ? request.layer + 1 : -1;
+  }
+
+  // A slot is of no use while it waits for its fill, and a fill takes the link from the fetches that a step waits for.
+  FillBudget fill_budget() const {
+    if (options_.repeatable) return {std::numeric_limits<int>::max(), std::numeric_limits<int>::max()};
+    const int pending = filler_.pending(), inflight = options_.inflight;
+    if (options_.planner.staged) return {inflight - pending, inflight - pending};
+    return {kQueuedIntoEmpty * inflight - pending, static_cast<int>(options_.planner.policy.fill_queue) - pending};
   }
 
   void start_fills(Layer& layer, const std::vector<Admission>& admissions) {
-    std::vector<Fill> fills;
+    if (admissions.empty()) return;
+    const LayerInfo& info = layer.info;
     for (auto [expert, slot] : admissions)
-      fills.push_back({&layer.fragments, expert, layer.info.slot_memory + slot * layer.expert_bytes, layer.info.ring,
-                       layer.info.ring_stride, &layer.landed[slot]});
-    filler_.submit(fills);
-    admissions_ += static_cast<int64_t>(fills.size());
+      held_fills_.push_back({&layer.fragments, expert, info.slot_memory + slot * layer.expert_bytes, info.ring,
+                             info.ring_stride, info.slot_table ? info.slot_table + expert : nullptr,
+                             mailbox_->slot_numbers + slot, &layer.landed[slot]});
+    fills_ += static_cast<int64_t>(admissions.size());
+    // For a repeatable split, fills wait for `drain`, so that none lands at a moment that depends on timing.
+    if (options_.repeatable) return;
+    filler_.submit(held_fills_);
+    held_fills_.clear();
   }
 
-  void probe(const Request& request) const {
+  void probe(const Layer& layer, const Report& report) const {
     std::string device, cpu;
-    for (int pair = 0; pair < request.tokens * request.top_k; ++pair)
-      (split_.cpu_ids[pair] == mailbox_->ids[pair] ? cpu : device) += " " + std::to_string(mailbox_->ids[pair]);
-    std::fprintf(stderr, "lsg_engine split: layer %d, slots:%s, cpu:%s\n", request.layer, device.c_str(), cpu.c_str());
+    for (int expert = 0; expert < layer.info.experts; ++expert) {
+      const Use use = report.uses[expert];
+      const bool on_device = planner_.on_device[expert];
+      if (use.pairs && on_device) device += " " + std::to_string(expert);
+      if (use.has_cpu_only || (use.pairs && !on_device)) cpu += " " + std::to_string(expert);
+    }
+    std::fprintf(stderr, "lsg_engine split: layer %d, slots:%s, cpu:%s\n", report.request.layer, device.c_str(),
+                 cpu.c_str());
   }
 
-  Options options_;
+  const Options options_;
+  const bool measures_;
   Mailbox* mailbox_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Layer>> layers_;
-  Split split_;
-  Balance balance_;
-  std::atomic<int64_t> hits_{0}, misses_{0}, admissions_{0}, evictions_{0}, fetches_{0}, fetch_ns_{0};
+  Planner planner_;
+  std::vector<int32_t> cpu_ids_;
+  std::vector<Fill> held_fills_;
+  std::atomic<int64_t> hits_{0}, misses_{0}, admissions_{0}, evictions_{0}, fetches_{0}, fills_{0};
+  std::atomic<int64_t> cpu_experts_{0}, cpu_ns_{0}, fetch_ns_{0};
   int64_t fetch_bytes_ = 0;
+  int next_prompt_layer_ = -1;
   Filler filler_;  // last, so that it stops before the layers go
 };
 

@@ -1,133 +1,64 @@
-// Splits a step's (token, expert) pairs between the device and the CPU, from one snapshot of the slots.
+// Decides which of a step's missing experts cross the link, and which the CPU computes. Both work at once.
 #pragma once
 #include <algorithm>
 #include <vector>
 
-#include "mailbox.h"
-#include "residency.hpp"
-
 namespace lsg {
 
-struct SplitRules {
-  bool use_pool, verify_resident, verify_pump;
-  double pcie_share;   // of the missed experts, which the device fetches and computes within the step
-  double fill_margin;  // a background fill reads an expert a second time, so it must promise more than a fetch
-  int fill_budget;     // background fills that may start
+struct Miss {
+  int expert, pairs;
+  float value;            // the forecast of its uses
+  float gain = 0;         // that, less the forecast for the expert whose slot it could take; 0 if it gets none
+  bool fetchable = true;  // within this step
+  double cpu_ns = 0;
 };
 
-struct Admission {
-  int expert, slot;
+struct SplitCosts {
+  double link_ns;      // to copy one expert
+  double sum_ns;       // for the device to read the CPU's sums, if the CPU has any work
+  double fill_charge;  // the share of `link_ns` that a later copy in the background is taken to cost
 };
 
-class Split {
- public:
-  std::vector<int32_t> cpu_ids;  // the step's ids, with -1 for each pair that is not the CPU's
-  std::vector<Admission> fills;  // for the background
-  int hits = 0, misses = 0, fetches = 0, cpu_experts = 0;
+// What each side takes to start and to hand its result back, whatever the number of experts.
+constexpr double kLinkStartNs = 12'000, kCpuStartNs = 6'000;
 
-  void plan(Residency& residency, const Request& request, const int32_t* ids, const SplitRules& rules, int32_t* plan) {
-    const PlanLayout layout{request.tokens * request.top_k};
-    residency.begin_step();
-    collect(residency, request, ids, rules);
-    fills.clear();
-    fetches = 0;
-    if (rules.use_pool) admit(residency, rules, plan + layout.fetches());
-    assign(layout, ids, plan);
+// Puts first the experts that gain most from the link. A copy takes as long for any number of tokens and the CPU does
+// not, so those are the busiest; among equals, the ones that most deserve a slot.
+inline void sort_for_link(std::vector<Miss>& misses) {
+  std::sort(misses.begin(), misses.end(), [](const Miss& a, const Miss& b) {
+    if (a.fetchable != b.fetchable) return a.fetchable;
+    if (a.pairs != b.pairs) return a.pairs > b.pairs;
+    return a.value != b.value ? a.value > b.value : a.expert < b.expert;
+  });
+}
+
+// How many of the sorted misses to fetch, so that the step ends soonest.
+//
+// A fetched expert can keep its slot for nothing. One that the CPU computes must be copied later or be missed again,
+// and is charged the cheaper of the two. This is what keeps a weak CPU from doing worse than no CPU at all.
+inline int fetches_by_cost(const std::vector<Miss>& misses, const SplitCosts& costs) {
+  int best = 0;
+  double least = 1e300, cpu_ns = 0, later_ns = 0;
+  for (int count = static_cast<int>(misses.size()); count >= 0; --count) {
+    const double link_ns = count ? kLinkStartNs + count * costs.link_ns : 0;
+    const double total = cpu_ns ? std::max(link_ns, kCpuStartNs + cpu_ns) + costs.sum_ns + later_ns : link_ns;
+    if ((count == 0 || misses[count - 1].fetchable) && total < least) least = total, best = count;
+    if (count == 0) break;
+    const Miss& miss = misses[count - 1];
+    cpu_ns += miss.cpu_ns;
+    later_ns += std::min(miss.gain * std::min(miss.cpu_ns, costs.link_ns), costs.fill_charge * costs.link_ns);
   }
+  return best;
+}
 
- private:
-  struct Use {
-    int pairs = 0, device_pairs = 0;  // the latter may use a slot
-    int slot = -1, cursor = 0;
-    bool counts = false;  // toward admission
-  };
-
-  void collect(Residency& residency, const Request& request, const int32_t* ids, const SplitRules& rules) {
-    uses_.assign(residency.experts(), Use{});
-    routed_.clear();
-    may_use_slot_.assign(request.tokens * request.top_k, false);
-    for (int token = 0, pair = 0; token < request.tokens; ++token) {
-      bool draft = token % request.rows_per_request != 0;
-      for (int k = 0; k < request.top_k; ++k, ++pair) {
-        if (ids[pair] < 0 || ids[pair] >= residency.experts()) continue;
-        Use& use = uses_[ids[pair]];
-        if (use.pairs++ == 0) routed_.push_back(ids[pair]);
-        may_use_slot_[pair] = rules.use_pool && (!draft || rules.verify_resident);
-        use.device_pairs += may_use_slot_[pair];
-        use.counts |= !draft || rules.verify_pump;
-      }
-    }
-    candidates_.clear();
-    hits = misses = 0;
-    for (int expert : routed_) {
-      Use& use = uses_[expert];
-      if (use.device_pairs) use.slot = residency.ready_slot(expert);
-      if (use.slot >= 0) residency.hold(use.slot);
-      ++(use.slot >= 0 ? hits : misses);
-      if (use.counts && residency.touch(expert) && !residency.has_slot(expert)) candidates_.push_back(expert);
-    }
-  }
-
-  // The number of misses to fetch at which the slower of the two sides finishes soonest.
-  int balanced_fetches(double share) const {
-    auto time = [&](int count) { return std::max(count * (1 - share), (misses - count) * share); };
-    int count = static_cast<int>(misses * share);
-    return count < misses && time(count + 1) < time(count) ? count + 1 : count;
-  }
-
-  void admit(Residency& residency, const SplitRules& rules, int32_t* fetch_list) {
-    std::sort(candidates_.begin(), candidates_.end(), [&](int a, int b) {
-      return residency.score(a) != residency.score(b) ? residency.score(a) > residency.score(b) : a < b;
-    });
-    const int fetch_budget = balanced_fetches(rules.pcie_share);
-    for (int expert : candidates_) {
-      Use& use = uses_[expert];
-      bool fetch = fetches < fetch_budget && use.device_pairs == use.pairs;
-      if (!fetch && static_cast<int>(fills.size()) >= rules.fill_budget) continue;
-      int slot = residency.admit(expert, fetch ? 1 : rules.fill_margin);
-      if (slot < 0) continue;
-      if (!fetch) {
-        fills.push_back({expert, slot});
-        continue;
-      }
-      // The device copies it before it computes, in stream order, so the slot is as good as ready.
-      residency.land(slot);
-      residency.hold(use.slot = slot);
-      *fetch_list++ = expert, *fetch_list++ = slot;
-      ++fetches;
-    }
-  }
-
-  void assign(const PlanLayout& layout, const int32_t* ids, int32_t* plan) {
-    int32_t* block = plan + layout.blocks();
-    int start = 0, cpu_pairs = 0;
-    cpu_experts = 0;
-    for (int expert : routed_) {
-      Use& use = uses_[expert];
-      int on_device = use.slot >= 0 ? use.device_pairs : 0;
-      use.cursor = start;
-      for (int done = 0; done < on_device; done += kBlockRows)
-        *block++ = use.slot, *block++ = start + done, *block++ = std::min(kBlockRows, on_device - done);
-      start += on_device;
-      cpu_pairs += use.pairs - on_device;
-      cpu_experts += use.pairs > on_device;
-    }
-    std::fill(block, plan + layout.fetches(), 0);
-    cpu_ids.assign(ids, ids + layout.pairs);
-    for (int pair = 0; pair < layout.pairs; ++pair) {
-      int slot = may_use_slot_[pair] ? uses_[ids[pair]].slot : -1;
-      plan[layout.slot_of_pair() + pair] = slot;
-      if (slot < 0) continue;
-      plan[layout.order() + uses_[ids[pair]].cursor++] = pair;
-      cpu_ids[pair] = -1;
-    }
-    plan[PlanLayout::cpu_pairs] = cpu_pairs;
-    plan[PlanLayout::fetch_count] = fetches;
-  }
-
-  std::vector<Use> uses_;
-  std::vector<int> routed_, candidates_;
-  std::vector<char> may_use_slot_;
-};
+// The same for LSG_PCIE_SHARE: the count at which neither side has much more than its share.
+inline int fetches_by_share(const std::vector<Miss>& misses, double share) {
+  const int total = static_cast<int>(misses.size());
+  const auto time = [&](int count) { return std::max(count * (1 - share), (total - count) * share); };
+  int count = static_cast<int>(total * share);
+  count += count < total && time(count + 1) < time(count);
+  while (count > 0 && !misses[count - 1].fetchable) --count;
+  return count;
+}
 
 }  // namespace lsg

@@ -1,0 +1,77 @@
+// What Python passes for a step, and what the kernels keep between them. library.py declares the same structs.
+#pragma once
+#include "../../pool/native/mailbox.h"
+#include "ptx.cuh"
+
+namespace lsg {
+
+// The pairs order[start : start + count] all chose the expert whose bytes lie at `record`.
+struct alignas(16) Block {
+  const char* record;
+  int32_t start, count;
+};
+
+struct Copy {
+  char* to;
+  int64_t expert;
+};
+
+// In VRAM, one for a rank.
+struct DeviceState {
+  uint32_t step, host_finished;  // the latter as last read from the mailbox
+  int32_t needs_plan, cpu_has_work;
+  uint32_t senders_done;
+  LinkTimes link;
+  uint64_t last_copy_ended;
+  Wave hits;
+  Wave waves[kMaxExperts + 1];
+  Copy copies[2 * kMaxExperts];
+  int32_t start[kMaxExperts], pairs[kMaxExperts];  // each expert's run in `order`
+  bool on_device[kMaxExperts];
+};
+
+// The two streams beside the caller's, and the events that order them.
+struct Streams {
+  cudaStream_t link, arrivals;
+  cudaEvent_t routed, planned, copied, computed[2], brought_ahead;
+};
+
+struct Device {
+  Mailbox* mailbox;
+  DeviceState* state;
+  Streams* streams;
+  uint64_t patience_ns;
+};
+
+// Byte offsets in a slot.
+struct MatrixParts {
+  int32_t codes, scales, global_scale, bias;
+};
+
+// Intermediate channels [first, first + size) of an expert.
+struct FragmentParts {
+  int32_t first, size;
+  MatrixParts gate, up, down;
+};
+
+struct Layer {
+  int32_t experts, slots;
+  int64_t expert_bytes;
+  char *slot_memory, *buffer;
+  int32_t* slot_table;
+  const Fragment* sources;     // the host store as the GPU sees it; this array is in host memory,
+  const FragmentParts* parts;  // and so is this one
+  float alpha, limit;          // the activation's
+};
+
+struct Batch {
+  const uint16_t* x;
+  const int32_t* ids;
+  const float* weights;
+  uint16_t* out;
+  int32_t* order;  // the device's pairs, grouped by expert
+  Block *hit_blocks, *wave_blocks;
+  uint16_t *inner, *pair_out;  // a row for each pair: `inner` in the order of `order`, `pair_out` in that of `ids`
+};
+
+}  // namespace lsg

@@ -1,0 +1,73 @@
+// What the formats' GPU decoders share. A format's gpu.cu defines `Format` as below, and then includes step.cuh.
+//
+//   kBits                      of one weight
+//   kScaleBytes, kScaleCols    the size of one scale, or 0, and the fewest columns that one can cover
+//   kUndo                      multiplies the finished sums; see kShrink
+//   Factor factor(bits)        from a stored scale, whatever `decode` needs of it
+//   decode(words, factor, out) eight weights, from kBits / 4 words, to four pairs in the activations' type
+//
+// Decoding is shifts, masks and 16-bit multiplies, so it needs no FP8 or FP4 instruction.
+#pragma once
+#include "shape.cuh"
+
+namespace lsg {
+
+// The bits of a small float, moved into a BF16's fields, give its value times 2^-120 or so. Multiplying that up and
+// applying the scale in one step would overflow the factor, so the weights stay 2^64 too small. That is exact, since
+// BF16 has the range, and the float32 sums are multiplied back at the end.
+constexpr float kShrink = 0x1p-64f;
+
+LSG_DEVICE uint32_t twice(float value) { return pack<kHalf>(value, value); }
+LSG_DEVICE uint32_t multiply(uint32_t a, uint32_t b) { return multiply_add<kHalf>(a, b, 0x80008000); }
+
+// A scale that 16 bits cannot hold, as a sum of two that they can. The scaled weight is then rounded only once.
+struct PreciseFactor {
+  uint32_t high, low;
+
+  LSG_DEVICE static PreciseFactor of(float scale) {
+    const uint32_t high = twice(scale);
+    return {high, twice(scale - widen<kHalf>(high))};
+  }
+  LSG_DEVICE uint32_t times(uint32_t pair) const { return multiply_add<kHalf>(pair, high, multiply(pair, low)); }
+};
+
+// Byte `index` of a word holds two 4-bit codes. This puts one at the bottom of each half of a pair.
+LSG_DEVICE uint32_t nibble_pair(uint32_t word, int index) {
+  return pick_bytes(word & 0x0F0F0F0F, word >> 4 & 0x0F0F0F0F, 0x8480 + 0x0101 * index);
+}
+
+// E2M1 codes times a scale: MXFP4 and NVFP4 differ only in how they store that scale.
+struct E2m1 {
+  static constexpr int kBits = 4;
+  static constexpr float kUndo = kHalf ? 1 : 1 / kShrink;
+  static constexpr float kFactorOfOne = kHalf ? 1 : 0x1p126f * kShrink;
+  using Factor = uint32_t;
+
+  LSG_DEVICE static void decode(const uint32_t* words, Factor factor, uint32_t (&out)[4]) {
+    LSG_UNROLLED(i, 4) {
+      const uint32_t codes = nibble_pair(words[0], i);
+      // One multiply makes two copies of a code: one with its sign in place, and one with its magnitude.
+      const uint32_t values = kHalf ? multiply((codes << 12 & 0x80008000) | (codes << 9 & 0x0E000E00), 0x74007400)
+                                    : codes * 0x1040 & 0x81C081C0;
+      out[i] = multiply(values, factor);
+    }
+  }
+};
+
+// Unscaled 16-bit weights. They are converted only where the activations have the other 16-bit type.
+template <bool kStoredHalf>
+struct Plain {
+  static constexpr int kBits = 16, kScaleBytes = 0, kScaleCols = 32;
+  static constexpr float kUndo = 1;
+  struct Factor {};
+
+  LSG_DEVICE static Factor factor(uint32_t) { return {}; }
+  LSG_DEVICE static void decode(const uint32_t* words, Factor, uint32_t (&out)[4]) {
+    LSG_UNROLLED(i, 4) {
+      const uint32_t pair = words[i];
+      out[i] = kStoredHalf == kHalf ? pair : pack<kHalf>(widen<kStoredHalf>(pair), widen<kStoredHalf>(pair >> 16));
+    }
+  }
+};
+
+}  // namespace lsg

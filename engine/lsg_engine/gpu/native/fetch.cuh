@@ -1,0 +1,48 @@
+// Copies a wave's experts from pinned memory into VRAM.
+//
+// A kernel does this, and not the copy engine, because only a kernel can follow a plan that is made after the launch.
+// That is what lets a CUDA graph stream weights. It needs few thread blocks to fill the link.
+#pragma once
+#include "arguments.h"
+#include "shape.cuh"
+
+namespace lsg {
+
+struct Fetch {
+  static constexpr int kThreadBlocks = 32, kThreads = 256, kAtOnce = 4;
+  DeviceState* state;
+  int32_t wave;
+  int32_t is_awaited;  // by this step, which the wave that looks ahead is not
+  Fragment sources[kFragments];
+};
+
+__global__ void __launch_bounds__(Fetch::kThreads) fetch_wave(const __grid_constant__ Fetch fetch) {
+  DeviceState& state = *fetch.state;
+  const Wave wave = state.waves[fetch.wave];
+  if (wave.copies == 0) return;
+  constexpr int kAll = Fetch::kThreadBlocks * Fetch::kThreads;
+  const int thread = blockIdx.x * Fetch::kThreads + threadIdx.x;
+  const uint64_t started = now_ns();
+  int64_t bytes = 0;
+  for (int index = 0; index < wave.copies; ++index) {
+    const Copy copy = state.copies[wave.first_copy + index];
+    auto* to = reinterpret_cast<uint4*>(copy.to);
+    for (const Fragment& source : fetch.sources) {
+      const auto* from = reinterpret_cast<const uint4*>(source.base + copy.expert * source.bytes);
+      const int units = source.bytes / sizeof(uint4);
+      for (int first = thread; first < units; first += Fetch::kAtOnce * kAll) {
+        uint4 values[Fetch::kAtOnce] = {};
+        LSG_UNROLLED(i, Fetch::kAtOnce) if (first + i * kAll < units) values[i] = __ldcs(from + first + i * kAll);
+        LSG_UNROLLED(i, Fetch::kAtOnce) if (first + i * kAll < units) to[first + i * kAll] = values[i];
+      }
+      to += units, bytes += source.bytes;
+    }
+  }
+  // All threads move at much the same pace, so the first one's time stands for the wave's.
+  if (thread > 0) return;
+  const uint64_t ended = now_ns();
+  state.link.busy_ns += ended - started, state.link.bytes += bytes;
+  if (fetch.is_awaited) state.last_copy_ended = ended;
+}
+
+}  // namespace lsg

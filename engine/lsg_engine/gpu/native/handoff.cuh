@@ -1,0 +1,215 @@
+// The kernels that talk to the host, through the pinned mailbox. pool/native/mailbox.h describes the exchange.
+#pragma once
+#undef NDEBUG
+#include <cassert>
+#include <cstring>
+
+#include "arguments.h"
+#include "shape.cuh"
+
+namespace lsg {
+
+struct Step {
+  Device device;
+  Layer layer;
+  Request request;
+  Batch batch;
+  int32_t rows_follow;
+};
+
+template <typename T>
+LSG_DEVICE T read_fresh(const T* from) {
+  if constexpr (sizeof(T) == sizeof(uint4)) {
+    const uint4 bytes = load_fresh(from);
+    T value;
+    memcpy(static_cast<void*>(&value), &bytes, sizeof value);
+    return value;
+  } else {
+    return *static_cast<const volatile T*>(from);
+  }
+}
+
+LSG_DEVICE void announce(uint32_t* flag, uint32_t step) {
+  __threadfence_system();
+  *static_cast<volatile uint32_t*>(flag) = step;
+}
+
+// Waits until the host's counter has reached `step`, and returns it. If the host is dead, the assertion ends the kernel
+// and fails every later CUDA call, so no token is ever made from a missing answer.
+LSG_DEVICE uint32_t await(const Device& device, const uint32_t* counter, uint32_t step) {
+  for (const uint64_t start = now_ns();;) {
+    const uint32_t reached = read_fresh(counter);
+    if (static_cast<int32_t>(reached - step) >= 0) return __threadfence(), reached;
+    if (now_ns() - start < device.patience_ns) continue;
+    announce(&device.mailbox->stalled, 1);
+    assert(!"lsg_engine: the CPU experts did not answer within LSG_STALL_SECONDS");
+  }
+}
+
+LSG_DEVICE void write_blocks(Block* blocks, const char* record, int start, int pairs, int block_pairs) {
+  for (int done = 0; done < pairs; done += block_pairs)
+    *blocks++ = {record, start + done, min(block_pairs, pairs - done)};
+}
+
+// Copies the batch into the mailbox, for the CPU.
+LSG_DEVICE void write_rows(const Step& step, int thread, int threads) {
+  Mailbox& mailbox = *step.device.mailbox;
+  const Batch& batch = step.batch;
+  const int values = step.request.tokens * kHidden;
+  for (int i = thread; i < values / 8; i += threads)
+    reinterpret_cast<uint4*>(mailbox.x)[i] = reinterpret_cast<const uint4*>(batch.x)[i];
+  for (int i = values / 8 * 8 + thread; i < values; i += threads) mailbox.x[i] = batch.x[i];
+  for (int i = thread; i < step.request.tokens * step.request.top_k; i += threads)
+    mailbox.ids[i] = batch.ids[i], mailbox.weights[i] = batch.weights[i];
+}
+
+// One thread block. Groups the pairs by expert, makes the blocks of the experts that are in slots, and posts the
+// report.
+__global__ void __launch_bounds__(1024) route(const __grid_constant__ Step step) {
+  const auto& [device, layer, request, batch, rows_follow] = step;
+  DeviceState& state = *device.state;
+  __shared__ Use uses[kMaxExperts];
+  __shared__ int pairs_placed, blocks_made, needs_plan;
+  __shared__ uint32_t number;
+  const int thread = threadIdx.x, threads = blockDim.x, pairs = request.tokens * request.top_k;
+
+  // A background fill may write the table at any time, so each entry is read once.
+  for (int expert = thread; expert < layer.experts; expert += threads)
+    uses[expert] = {0, static_cast<int16_t>(read_fresh(layer.slot_table + expert)), 0, 0};
+  if (thread == threads - 1) {
+    pairs_placed = blocks_made = needs_plan = 0;
+    number = ++state.step;
+    if (number - state.host_finished > kReportRing)
+      state.host_finished = await(device, &device.mailbox->computed, number - kReportRing);
+  }
+  __syncthreads();
+  for (int pair = thread; pair < pairs; pair += threads) {
+    const int expert = batch.ids[pair], token = pair / request.top_k;
+    if (expert < 0 || expert >= layer.experts) continue;
+    request.cpu_only(token) ? void(uses[expert].has_cpu_only = 1) : void(atomicAdd(&uses[expert].pairs, 1));
+    if (!request.is_draft(token)) uses[expert].by_real_row = 1;
+  }
+  __syncthreads();
+
+  Report& report = device.mailbox->reports[number % kReportRing];
+  for (int expert = thread; expert < layer.experts; expert += threads) {
+    const Use use = report.uses[expert] = uses[expert];
+    const int start = use.pairs ? atomicAdd(&pairs_placed, use.pairs) : 0;
+    state.start[expert] = uses[expert].pairs = start;  // From here on, that field is the expert's cursor in `order`.
+    state.pairs[expert] = use.pairs;
+    state.on_device[expert] = use.slot >= 0;
+    if (use.has_cpu_only || (use.pairs && use.slot < 0)) needs_plan = 1;
+    if (!use.pairs || use.slot < 0) continue;
+    Block* blocks = batch.hit_blocks + atomicAdd(&blocks_made, ceil_div(use.pairs, request.block_pairs));
+    write_blocks(blocks, layer.slot_memory + use.slot * layer.expert_bytes, start, use.pairs, request.block_pairs);
+  }
+  __syncthreads();
+  if (needs_plan && request.cpu_may_help && !rows_follow) write_rows(step, thread, threads);
+  if (thread == threads - 1) {
+    report.request = request, report.needs_plan = needs_plan, report.rows_follow = rows_follow;
+    report.link = {state.link.busy_ns, state.link.bytes, now_ns() - state.last_copy_ended};
+    state.hits = {0, blocks_made, 0, 0};
+    state.needs_plan = needs_plan, state.cpu_has_work = 0;
+  }
+  __syncthreads();
+  if (thread == threads - 1) announce(&report.step, number);
+
+  for (int pair = thread; pair < pairs; pair += threads) {
+    const int expert = batch.ids[pair];
+    if (expert >= 0 && expert < layer.experts && !request.cpu_only(pair / request.top_k))
+      batch.order[atomicAdd(&uses[expert].pairs, 1)] = pair;
+  }
+}
+
+// One thread block. Waits for the plan, if the step needs one, and turns it into the waves' copies and blocks.
+__global__ void __launch_bounds__(256) receive_plan(const __grid_constant__ Step step) {
+  const auto& [device, layer, request, batch, rows_follow] = step;
+  DeviceState& state = *device.state;
+  const Plan& plan = device.mailbox->plan;
+  const int thread = threadIdx.x, threads = blockDim.x;
+  if (!state.needs_plan) {
+    for (int wave = thread; wave <= request.waves; wave += threads) state.waves[wave] = {};
+    return;
+  }
+  if (thread == 0) await(device, &device.mailbox->planned, state.step);
+  __syncthreads();
+  // Each read crosses the link, so different warps make them at the same time.
+  if (thread == threads - 33) state.cpu_has_work = read_fresh(&plan.cpu_has_work);
+  for (int wave = threads - 1 - thread; wave <= request.waves; wave += threads)
+    state.waves[wave] = read_fresh(plan.waves + wave);
+  for (int expert = thread; expert < layer.experts; expert += threads) {
+    const Order order = read_fresh(plan.orders + expert);
+    if (order.evicted) layer.slot_table[expert] = -1;
+    if (order.ahead_copy >= 0)
+      state.copies[order.ahead_copy] = {layer.buffer + order.ahead_place * layer.expert_bytes, expert};
+    if (order.first_block < 0) continue;
+    char* record = order.slot >= 0 ? layer.slot_memory + order.slot * layer.expert_bytes
+                                   : layer.buffer + order.place * layer.expert_bytes;
+    if (order.slot >= 0) layer.slot_table[expert] = order.slot;
+    if (order.copy >= 0) state.copies[order.copy] = {record, expert};
+    state.on_device[expert] = true;
+    write_blocks(batch.wave_blocks + order.first_block, record, state.start[expert], state.pairs[expert],
+                 request.block_pairs);
+  }
+}
+
+// A large batch goes to the CPU only once the plan has given it work.
+__global__ void send_rows(const __grid_constant__ Step step) {
+  DeviceState& state = *step.device.state;
+  if (!state.cpu_has_work) return;
+  write_rows(step, blockIdx.x * blockDim.x + threadIdx.x, gridDim.x * blockDim.x);
+  __syncthreads();
+  if (threadIdx.x > 0) return;
+  __threadfence_system();
+  if (atomicAdd(&state.senders_done, 1u) + 1 < gridDim.x) return;
+  state.senders_done = 0;
+  announce(&step.device.mailbox->rows_sent, state.step);
+}
+
+// Adds up each token's results: those of the device's pairs, and the CPU's sum.
+__global__ void __launch_bounds__(512) combine(const __grid_constant__ Step step) {
+  const auto& [device, layer, request, batch, rows_follow] = step;
+  const DeviceState& state = *device.state;
+  constexpr int kWidth = kHidden % 8 ? 1 : 8, kAtOnce = 8;
+  struct alignas(2 * kWidth) Values {
+    uint16_t each[kWidth];
+  };
+  const bool from_cpu = state.cpu_has_work;
+  const int64_t count = int64_t{request.tokens} * (kHidden / kWidth), threads = gridDim.x * blockDim.x;
+  for (int64_t first = blockIdx.x * blockDim.x; first < count; first += threads) {
+    const int64_t at = min(first + threadIdx.x, count - 1);
+    const int token = at / (kHidden / kWidth), col = at % (kHidden / kWidth) * kWidth;
+    float sums[kWidth] = {};
+    for (int done = 0; done < request.top_k && !request.cpu_only(token); done += kAtOnce) {
+      Values values[kAtOnce];
+      bool computed[kAtOnce];
+      LSG_UNROLLED(i, kAtOnce) {
+        const int pair = token * request.top_k + min(done + i, request.top_k - 1), expert = batch.ids[pair];
+        values[i] = *reinterpret_cast<const Values*>(batch.pair_out + int64_t{pair} * kHidden + col);
+        computed[i] = done + i < request.top_k && expert >= 0 && expert < layer.experts && state.on_device[expert];
+      }
+      LSG_UNROLLED(i, kAtOnce) LSG_UNROLLED(j, kWidth) sums[j] += computed[i] ? widen<kHalf>(values[i].each[j]) : 0;
+    }
+    if (from_cpu) {
+      if (first < threads) {
+        if (threadIdx.x == 0) await(device, &device.mailbox->computed, state.step);
+        __syncthreads();
+      }
+      const float* cpu = device.mailbox->out + at * kWidth;
+      const uint32_t failed = at == 0 ? read_fresh(&device.mailbox->failed) : 0;
+      if constexpr (kWidth == 1) {
+        sums[0] += read_fresh(cpu);
+      } else {
+        const uint4 low = load_fresh(cpu), high = load_fresh(cpu + 4);
+        const uint32_t bits[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+        LSG_UNROLLED(j, kWidth) sums[j] += __uint_as_float(bits[j]);
+      }
+      assert(!failed && "lsg_engine: the CPU experts failed");
+    }
+    Values result;
+    LSG_UNROLLED(j, kWidth) result.each[j] = pack<kHalf>(sums[j], 0);
+    reinterpret_cast<Values*>(batch.out)[at] = result;
+  }
+}
+
+}  // namespace lsg

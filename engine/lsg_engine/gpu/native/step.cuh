@@ -1,0 +1,90 @@
+// Launches one layer's step. It is kernels alone, with no call back to the host, so a CUDA graph can replay it.
+//
+//   the caller's stream:  route -> the hits' products ------------------------------------------> combine
+//   link:                      \-> receive_plan -> copy wave 0 -> copy wave 1 ... -> copy ahead    /
+//   arrivals:                                                \-> wave 0's products -> wave 1's ... -/
+#pragma once
+#include <algorithm>
+
+#include "fetch.cuh"
+#include "few_tokens.cuh"
+#include "handoff.cuh"
+#include "many_tokens.cuh"
+
+using namespace lsg;
+
+namespace {
+
+constexpr int kInlineValues = 32 << 10;  // A larger batch is too much for `route`'s one thread block to send.
+
+// `experts` is how many the wave is likely to have. Thread blocks go on to further blocks if it has more.
+void multiply(cudaStream_t stream, const Step& step, const Wave* wave, const Block* blocks, int experts) {
+  const auto& [device, layer, request, batch, rows_follow] = step;
+  Products products{wave, blocks, batch, request.top_k, layer.alpha, layer.limit, {}};
+  std::copy_n(layer.parts, kFragments, products.parts);
+  const int64_t pairs = int64_t{request.tokens} * request.top_k, own_pairs = pairs * experts / layer.experts;
+  const int count = std::min<int64_t>({pairs, experts + own_pairs / request.block_pairs, 65535});
+  if (request.block_pairs == FewTokens::kPairs) {
+    constexpr int kThreads = 32 * FewTokens::kWarps;
+    launch<multiply_few<false>>(stream, dim3(Projection<false, 1>::thread_blocks(1), count), kThreads, products);
+    launch<multiply_few<true>>(stream, dim3(Projection<true, 1>::thread_blocks(1), count), kThreads, products);
+  } else {
+    using Many = ManyTokens;
+    const dim3 first(Projection<false, Many::kTiles>::thread_blocks(Many::kWarps), count);
+    const dim3 second(Projection<true, Many::kTiles>::thread_blocks(Many::kWarps), count);
+    launch<multiply_many<false>, Many::kSharedBytes>(stream, first, Many::kThreads, products);
+    launch<multiply_many<true>, Many::kSharedBytes>(stream, second, Many::kThreads, products);
+  }
+}
+
+void copy_wave(const Step& step, const Layer& source, int wave) {
+  const Streams& streams = *step.device.streams;
+  // The wave before last lies in the same half of the buffer.
+  if (wave >= 2) cudaStreamWaitEvent(streams.link, streams.computed[wave % 2]);
+  Fetch fetch{step.device.state, wave, wave < step.request.waves, {}};
+  std::copy_n(source.sources, kFragments, fetch.sources);
+  launch<fetch_wave>(streams.link, Fetch::kThreadBlocks, Fetch::kThreads, fetch);
+}
+
+// What `later` gets from now on waits for all that `earlier` has so far.
+void follow(cudaStream_t later, cudaStream_t earlier, cudaEvent_t event) {
+  cudaEventRecord(event, earlier);
+  cudaStreamWaitEvent(later, event);
+}
+
+}  // namespace
+
+#pragma GCC visibility push(default)
+// `next` is the following layer, if the request looks ahead. Returns a cudaError_t.
+extern "C" int lsg_gpu_step(cudaStream_t stream, const Device* device, const Layer* layer, const Layer* next,
+                            const Request* request, const Batch* batch) {
+  const int64_t values = int64_t{request->tokens} * kHidden;
+  const Step step{*device, *layer, *request, *batch, request->cpu_may_help && values > kInlineValues};
+  const Streams& streams = *device->streams;
+  DeviceState* state = device->state;
+
+  launch<route>(stream, 1, request->tokens > 2 ? 1024 : 256, step);
+  follow(streams.link, stream, streams.routed);
+  launch<receive_plan>(streams.link, 1, 256, step);
+  if (step.rows_follow) {
+    follow(streams.arrivals, streams.link, streams.planned);
+    launch<send_rows>(streams.arrivals, std::min<int64_t>(16, values / 8192), 256, step);
+  }
+  if (layer->slots && request->use_slots) multiply(stream, step, &state->hits, batch->hit_blocks, layer->slots);
+  for (int wave = 0; wave < request->waves; ++wave) {
+    if (request->may_fetch) copy_wave(step, *layer, wave);
+    follow(streams.arrivals, streams.link, streams.copied);
+    const int experts = request->wave_places ? request->wave_places : layer->slots;
+    multiply(streams.arrivals, step, state->waves + wave, batch->wave_blocks, experts);
+    cudaEventRecord(streams.computed[wave % 2], streams.arrivals);
+  }
+  follow(stream, request->waves || step.rows_follow ? streams.arrivals : streams.link, streams.planned);
+  if (request->look_ahead) {
+    copy_wave(step, *next, request->waves);
+    cudaEventRecord(streams.brought_ahead, streams.link);
+  }
+  const int threads = request->tokens > 64 ? 512 : 128;
+  launch<combine>(stream, std::min<int64_t>((values - 1) / (8 * threads) + 1, 256), threads, step);
+  return cudaGetLastError();
+}
+#pragma GCC visibility pop

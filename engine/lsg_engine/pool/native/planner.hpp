@@ -1,0 +1,219 @@
+// Turns a step's report into a plan: who computes each missing expert, and which experts get slots.
+// It is the same for one token and for thousands. It has no threads and reads no clock.
+#pragma once
+#include "mailbox.h"
+#include "rates.hpp"
+#include "residency.hpp"
+#include "split.hpp"
+#include "waves.hpp"
+
+namespace lsg {
+
+// The tuned constants; pool.py's Policy explains each.
+struct Policy {
+  double half_life, fill_margin, horizon, fill_charge, fill_queue;
+};
+
+struct PlannerOptions {
+  int32_t window;  // 0: an expert may be admitted on its first use
+  int32_t verify_pump, staged;
+  double pcie_share;
+  Policy policy;
+};
+
+struct PlannedLayer {
+  Residency residency;
+  int64_t expert_bytes, hidden;
+  CpuCurve cpu_curve;
+};
+
+struct Admission {
+  int expert, slot;
+};
+
+// Background fills that may start. Filling an empty slot costs no resident expert, so more of those may queue.
+struct FillBudget {
+  int into_empty, with_eviction;
+};
+
+struct Outcome {
+  int hits = 0, misses = 0, fetches = 0, admissions = 0, evictions = 0, cpu_experts = 0;
+  double cpu_curve_ns = 0;  // the CPU's work by its curve alone, to compare with what it takes
+};
+
+class Planner {
+ public:
+  explicit Planner(const PlannerOptions& options)
+      : options_(options), forecast_(options.policy.half_life, options.policy.horizon) {}
+
+  Rates rates;
+  Outcome outcome;
+  std::vector<Admission> fills;  // for the background
+  std::vector<char> on_device;   // by expert: whether the device computes its `Use::pairs`
+
+  // Writes `plan` only if the report needs one. `next` is the following layer, if the request looks ahead.
+  void plan(PlannedLayer& layer, const PlannedLayer* next, const Report& report, FillBudget budget, Plan& plan) {
+    const Request& request = report.request;
+    outcome = {};
+    fills.clear();
+    waves_.begin(request);
+    collect(layer, report);
+    if (report.needs_plan) {
+      std::fill_n(plan.orders, layer.residency.experts(), Order{});
+      find_gains(layer.residency, report);
+      const int fetches = choose_fetches(layer, request);
+      place(layer, fetches, budget, plan);
+      plan.cpu_has_work = outcome.cpu_experts > 0;
+      choose_ahead(next, request);
+      waves_.write(request, report.uses, ahead_, plan);
+    }
+  }
+
+ private:
+  struct Victim {
+    int slot;
+    float value;
+  };
+  static constexpr float kEmpty = -1;  // the value of an empty slot, below that of any expert
+  static constexpr double kSafeIdleShare = 0.9;
+
+  // Updates each expert's history, and sorts the chosen ones into hits and misses.
+  void collect(PlannedLayer& layer, const Report& report) {
+    const Request& request = report.request;
+    Residency& residency = layer.residency;
+    const float kept = request.prompt ? forecast_.kept_after(request.tokens) : 0;
+    on_device.assign(residency.experts(), false);
+    admissible_.assign(residency.experts(), false);
+    for (int expert : waves_.brought_ahead()) on_device[expert] = true;
+    misses_.clear();
+    for (int expert = 0; expert < residency.experts(); ++expert) {
+      const Use use = report.uses[expert];
+      History& history = residency.histories[expert];
+      const bool chosen = use.pairs || use.has_cpu_only, counts = chosen && (use.by_real_row || options_.verify_pump);
+      const bool recurs = !options_.window || history.age < options_.window || (request.prompt && request.wave_places);
+      request.prompt ? forecast_.note_prompt(history, use.pairs, request.tokens, kept)
+                     : forecast_.note_step(history, counts);
+      if (!chosen) continue;
+
+      // A fill may have landed since the device looked.
+      const int late_slot = use.pairs && use.slot < 0 ? residency.ready_slot(expert) : -1;
+      if (late_slot >= 0) waves_.add_in_slot(expert, late_slot, false);
+      const bool hit = use.pairs && (use.slot >= 0 || late_slot >= 0);
+      ++(hit ? outcome.hits : outcome.misses);
+      if ((on_device[expert] |= hit)) {
+        if (use.has_cpu_only) give_to_cpu(layer, 1);
+        continue;
+      }
+      admissible_[expert] = request.use_slots && counts && recurs && !residency.has_slot(expert);
+      // The CPU reads an expert anyway for the rows that must stay there, so fetching it would save nothing.
+      misses_.push_back({expert, use.pairs, forecast_.value(history), 0, request.may_fetch && !use.has_cpu_only});
+    }
+  }
+
+  // Matches the most promising misses with the least promising slots. A slot that this step reads is not to be had.
+  void find_gains(const Residency& residency, const Report& report) {
+    victims_.clear();
+    for (int slot = 0; slot < residency.slots(); ++slot) {
+      const int expert = residency.expert_in(slot);
+      if (expert < 0)
+        victims_.push_back({slot, kEmpty});
+      else if (!residency.filling(slot) && !report.uses[expert].pairs && !report.uses[expert].has_cpu_only)
+        victims_.push_back({slot, forecast_.value(residency.histories[expert])});
+    }
+    const size_t wanted = std::min(victims_.size(), misses_.size());
+    std::partial_sort(victims_.begin(), victims_.begin() + wanted, victims_.end(),
+                      [](Victim a, Victim b) { return a.value != b.value ? a.value < b.value : a.slot < b.slot; });
+    std::sort(misses_.begin(), misses_.end(), [](const Miss& a, const Miss& b) {
+      return a.value != b.value ? a.value > b.value : a.expert < b.expert;
+    });
+    size_t taken = 0;
+    for (Miss& miss : misses_) {
+      if (admissible_[miss.expert] && taken < wanted && miss.value > victims_[taken].value)
+        miss.gain = miss.value - victims_[taken++].value;
+      miss.fetchable &= report.request.wave_places || fetches_into_slot(miss);
+    }
+  }
+
+  // The staged path fills slots through its ring alone, and a fetch reads the store directly.
+  bool fetches_into_slot(const Miss& miss) const { return miss.gain > 0 && !options_.staged; }
+
+  int choose_fetches(const PlannedLayer& layer, const Request& request) {
+    sort_for_link(misses_);
+    if (!request.cpu_may_help) return static_cast<int>(misses_.size());
+    if (request.by_share) return fetches_by_share(misses_, options_.pcie_share);
+    Estimate &link = rates.link_ns_a_byte, &cpu = rates.cpu_factor(request.tokens);
+    for (Miss& miss : misses_) miss.cpu_ns = layer.cpu_curve.at(miss.pairs) * cpu.get();
+    const double sum_bytes = sizeof(float) * request.tokens * layer.hidden;
+    const int count = fetches_by_cost(
+        misses_, {layer.expert_bytes * link.get(), sum_bytes * link.get(), options_.policy.fill_charge});
+    if (!misses_.empty() && misses_.front().fetchable) {
+      if (count == 0) link.passed_over();
+      if (count == static_cast<int>(misses_.size())) cpu.passed_over();
+    }
+    return count;
+  }
+
+  // Gives the first `fetches` misses to the link and the rest to the CPU, and hands out the slots.
+  void place(PlannedLayer& layer, int fetches, FillBudget budget, Plan& plan) {
+    size_t taken = 0;
+    const auto admit = [&](int expert) {
+      const int slot = victims_[taken++].slot, evicted = layer.residency.admit(expert, slot);
+      if (evicted >= 0) plan.orders[evicted].evicted = 1, ++outcome.evictions;
+      ++outcome.admissions;
+      return slot;
+    };
+    for (int index = 0; index < static_cast<int>(misses_.size()); ++index) {
+      const Miss& miss = misses_[index];
+      const bool fetched = index < fetches;
+      on_device[miss.expert] = fetched;
+      if (fetched && fetches_into_slot(miss)) {
+        // The device copies it before it reads it, so the slot is as good as ready.
+        const int slot = admit(miss.expert);
+        layer.residency.land(slot);
+        waves_.add_in_slot(miss.expert, slot, true);
+        continue;
+      }
+      fetched ? waves_.add_streamed(miss.expert) : give_to_cpu(layer, miss.pairs);
+      if (miss.gain <= 0) continue;
+      const float lost = victims_[taken].value;
+      const int queued = static_cast<int>(fills.size());
+      if (lost == kEmpty ? queued < budget.into_empty
+                         : queued < budget.with_eviction && miss.value - lost > options_.policy.fill_margin)
+        fills.push_back({miss.expert, admit(miss.expert)});
+    }
+    outcome.fetches = fetches;
+  }
+
+  void give_to_cpu(const PlannedLayer& layer, int pairs) {
+    ++outcome.cpu_experts;
+    outcome.cpu_curve_ns += layer.cpu_curve.at(pairs);
+  }
+
+  // Between two layers of a prompt the device computes attention and the link would idle. That time is free, so it goes
+  // to the next layer's likeliest experts, before any token has chosen them. Everything else waits for the routing.
+  void choose_ahead(const PlannedLayer* next, const Request& request) {
+    ahead_.clear();
+    if (!next || !outcome.fetches) return;
+    const Residency& residency = next->residency;
+    // An expert that came ahead gets no slot, so nothing comes ahead until the slots are full.
+    if (!options_.staged && residency.slots() && residency.expert_in(residency.slots() - 1) < 0) return;
+    for (int expert = 0; expert < residency.experts(); ++expert)
+      if (!residency.has_slot(expert)) ahead_.push_back(expert);
+    std::stable_sort(ahead_.begin(), ahead_.end(),
+                     [&](int a, int b) { return residency.histories[a].frequency > residency.histories[b].frequency; });
+    const double in_time =
+        kSafeIdleShare * rates.link_idle_ns(request.tokens) / (next->expert_bytes * rates.link_ns_a_byte.get());
+    ahead_.resize(std::min<double>({in_time, double(request.wave_places), double(ahead_.size())}));
+    outcome.fetches += static_cast<int>(ahead_.size());
+  }
+
+  PlannerOptions options_;
+  Forecast forecast_;
+  Waves waves_;
+  std::vector<Miss> misses_;
+  std::vector<Victim> victims_;
+  std::vector<char> admissible_;
+  std::vector<int> ahead_;
+};
+
+}  // namespace lsg

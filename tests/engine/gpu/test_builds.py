@@ -1,0 +1,22 @@
+"""The CUDA code compiles for the oldest cards. ptxas refuses any instruction that they lack."""
+
+import shutil
+
+import pytest
+from lsg_engine.formats import FORMATS
+from lsg_engine.gpu import library
+from lsg_engine.layout import ExpertLayout
+from lsg_engine.spec import ExpertSpec
+
+pytestmark = pytest.mark.skipif(not shutil.which(library.nvcc()), reason="needs nvcc")
+AMPERE = library.Compiler.for_gpu((8, 0))
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_the_kernels_compile_for_sm80(name):
+    built = library.compile_step(AMPERE, ExpertLayout(ExpertSpec(2048, 768, FORMATS[name])))
+    assert b"sm_80" in built.read_bytes()
+
+
+def test_the_link_compiles_for_sm80():
+    assert b"lsg_dma_copy" in library.compile_link(AMPERE).read_bytes()

@@ -1,0 +1,59 @@
+"""The GPU's matrix kernels against float64: on a GPU if there is one, and otherwise emulated."""
+
+import pytest
+import torch
+from lsg_engine.formats import Fp8, Mxfp4, Nvfp4
+from lsg_engine.spec import ACTIVATION_KINDS, Activation, ExpertSpec, ExpertWeights, Matrix
+
+from tests.support.experts import FORMATS
+from tests.support.rig import GPU_OR_EMULATOR, routing
+
+
+def both_kernels(pool):
+    """The worst error, in blocks of each size that has code of its own."""
+    errors = []
+    for tokens in (1, 3, 8, 30, 47, 75):
+        pool.step(routing(tokens, 2, experts=2))
+        errors.append(pool.error)
+    assert pool.counters.cpu_experts == 0
+    return max(errors)
+
+
+@pytest.fixture
+def on_gpu(rig_on):
+    return lambda spec, parts=1: rig_on(
+        GPU_OR_EMULATOR, spec=spec, parts=parts, experts=2, LK_POOL_SLOTS=1, LK_GPU_PREFILL_MIN_TOKENS=1
+    )
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_each_format_in_uneven_fragments(on_gpu, name):
+    format = FORMATS[name]
+    odd = {1: 3, 16: 16}.get(format.column_multiple, 0)  # Rows that do not start on 16 bytes, where a format has them.
+    assert both_kernels(on_gpu(ExpertSpec(160 + odd, 160 + odd, format), parts=2)) < 8e-3
+
+
+@pytest.mark.parametrize("name", ["bf16", "fp8-block-128", "mxfp4", "nvfp4", "int4-32"])
+def test_whole_tiles_and_rows_longer_than_the_pipeline(on_gpu, name):
+    assert both_kernels(on_gpu(ExpertSpec(512, 128, FORMATS[name]))) < 8e-3
+
+
+@pytest.mark.parametrize("name", ["fp16", "fp8-channel", "mxfp4", "nvfp4", "int4-32", "int4-128-fp16"])
+def test_fp16_activations(on_gpu, name):
+    assert both_kernels(on_gpu(ExpertSpec(128, 64, FORMATS[name], dtype=torch.float16))) < 1.5e-3
+
+
+@pytest.mark.parametrize("kind", ACTIVATION_KINDS[1:])
+def test_each_activation_with_a_bias(on_gpu, kind):
+    assert both_kernels(on_gpu(ExpertSpec(32, 64, Mxfp4(), Activation(kind, 1.702, 1.5), True), parts=2)) < 8e-3
+
+
+@pytest.mark.parametrize("format", [Mxfp4(), Nvfp4(), Fp8()], ids=lambda format: format.name)
+@pytest.mark.parametrize("size", [2.0**-20, 2.0**14])
+def test_weights_far_from_the_usual_size(rig_on, format, size):
+    pool = rig_on(GPU_OR_EMULATOR, spec=ExpertSpec(512, 128, format), parts=1, LK_GPU_PREFILL_MIN_TOKENS=1)
+    usual = pool.store.read(0)
+    down: Matrix = format.quantize(format.decode(usual.down) * size)
+    pool.store.write(0, ExpertWeights(usual.gate, usual.up, down))
+    pool.step([[0]])
+    assert pool.error < 8e-3
