@@ -1,1 +1,4 @@
-"""Recipes for serving large MoE models with SGLang."""
+"""Validates, renders and launches YAML recipes for large MoE models on SGLang.
+
+docs/structure.md is the map of this package, and docs/python-api.md lists what other programs may import.
+"""

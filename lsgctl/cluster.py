@@ -14,7 +14,7 @@ DIST_PORT = 20000
 BOOTSTRAP_PORT = 8998
 WORKER_ROLES = ("prefill", "decode")
 ROUTER_MODULE = "sglang_router.launch_router"
-# SGLang takes several ports after --dist-init-addr's, so neighbours on one host keep their distance.
+# The gap between the ports of workers that share a host. A prefill worker's bootstrap port lies halfway in the gap.
 _PORT_STEP = 10
 
 
@@ -27,25 +27,36 @@ class Peer(NamedTuple):
 
 
 def nodes_of(recipe: Recipe) -> int:
+    """How many hosts one server of the recipe spans."""
     return max(1, recipe.number("args.nnodes", 1))
 
 
 def ranks_on_node(recipe: Recipe) -> int:
+    """How many ranks, and so GPUs, one server has on each of its hosts.
+
+    With DP attention, the data-parallel groups are carved out of the TP ranks. Without it, each group is a further
+    replica with ranks of its own.
+    """
     replicas = 1 if recipe.is_on("args.enable-dp-attention") else recipe.number("args.dp-size", 1)
     ranks = recipe.number("args.tp-size", 1) * recipe.number("args.pp-size", 1) * replicas
     return max(1, ranks // max(1, recipe.number("args.nnodes", 1)))
 
 
 def port_of(recipe: Recipe) -> int:
+    """The port that the recipe's server listens on."""
     return recipe.number("args.port", DEFAULT_PORT)
 
 
 def listen_address(recipe: Recipe) -> str:
+    """The address that the recipe's server listens on: loopback, unless the recipe sets --host."""
     return recipe.text("args.host") or "127.0.0.1"
 
 
 def for_rank(recipe: Recipe, rank: int | None = None, address: str | None = None) -> Recipe:
-    """One node's server. `address` is rank 0's HOST or HOST:PORT; without one, the ranks meet on loopback."""
+    """The recipe as the node with this rank runs it.
+
+    `address` is node 0's HOST or HOST:PORT. Without one, the nodes meet on loopback, which works only on one host.
+    """
     nodes = nodes_of(recipe)
     if rank is not None and not 0 <= rank < nodes:
         raise UsageError(f"--node-rank {rank} is not one of the recipe's {nodes} node(s)", hint="set hardware.nodes")
@@ -60,6 +71,7 @@ def for_rank(recipe: Recipe, rank: int | None = None, address: str | None = None
 
 
 def role_recipe(recipe: Recipe, role: str) -> Recipe:
+    """The recipe of one role: prefill, decode or router."""
     if role == "router" and recipe.roles:
         return router_recipe(recipe)
     if role not in recipe.roles:
@@ -69,7 +81,7 @@ def role_recipe(recipe: Recipe, role: str) -> Recipe:
 
 
 def router_recipe(recipe: Recipe) -> Recipe:
-    """The router takes the recipe's own address and key, since it is what clients talk to."""
+    """The router's recipe. It takes the host, port and API key of the whole recipe, since clients talk to it."""
     own = recipe.roles["router"].recipe if "router" in recipe.roles else replace(recipe, settings={}, role="router")
     shared = {key: recipe.settings[key] for key in ("args.host", "args.port", "args.api-key") if key in recipe.settings}
     router = replace(own, settings={**shared, **own.settings}, roles={})
@@ -77,15 +89,16 @@ def router_recipe(recipe: Recipe) -> Recipe:
 
 
 def router_launch(router: Recipe, peers: Sequence[Peer], python: str | None = None) -> Launch:
+    """The launch of SGLang's router in front of these workers."""
     words = ["--pd-disaggregation"]
     for peer in peers:
-        words += [f"--{peer.role}", peer.url, *[str(peer.bootstrap_port)] * (peer.role == "prefill")]
+        words += [f"--{peer.role}", peer.url, *([str(peer.bootstrap_port)] if peer.role == "prefill" else [])]
     own = render(router, python)
     return Launch(own.env, (*own.command[:2], ROUTER_MODULE), (*words, *own.args))
 
 
 def workers_on_one_host(recipe: Recipe) -> list[Recipe]:
-    """Every replica of both roles, each with ports and GPUs of its own."""
+    """A recipe for every prefill and decode replica, each with ports and GPUs that no other has."""
     workers: list[Recipe] = []
     next_gpu = 0
     for role in WORKER_ROLES:
@@ -110,4 +123,5 @@ def workers_on_one_host(recipe: Recipe) -> list[Recipe]:
 
 
 def peer_of(worker: Recipe, url: str) -> Peer:
+    """How the router is told of a worker that listens at `url`."""
     return Peer(worker.role or "", url, worker.number("args.disaggregation-bootstrap-port", BOOTSTRAP_PORT))

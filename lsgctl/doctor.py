@@ -14,30 +14,36 @@ from lsgctl.host import Host, find_gpu
 from lsgctl.recipe.writing import yaml_text
 from lsgctl.serve.installation import probe
 
+# The oldest compute capability on which the bundled engine and Lsglang run: Ampere.
 _OLDEST_GPU = (8, 0)
 _VECTOR_FLAGS = ("avx2", "avx512f", "avx512_bf16", "amx_bf16")
 
 
 class HostCheck(NamedTuple):
+    """One row of `lsgctl doctor`."""
+
     check: str
     status: Literal["ok", "warning"]
     detail: str
 
 
 def examine(host: Host, python: str) -> Iterator[HostCheck]:
+    """Checks the CPU, RAM, GPUs, compilers and shell, and the engine that the interpreter `python` has."""
     vectors = [flag for flag in _VECTOR_FLAGS if flag in host.cpu_flags]
     cpu = f"{host.cpu_name}: {host.cores} cores, {host.threads_per_core} thread(s) each, {host.numa_nodes} NUMA node(s)"
-    yield _verdict("CPU", bool(vectors), f"{cpu}, {' '.join(vectors)}", f"{cpu}; the hybrid engines need AVX2")
+    yield _checked(
+        "CPU", bool(vectors), f"{cpu}, {' '.join(vectors)}", f"{cpu}; the bundled engine and Lsglang need AVX2"
+    )
     yield HostCheck("RAM", "ok", f"{host.available_ram_bytes / GIB:.0f} of {host.ram_bytes / GIB:.0f} GiB available")
     if not host.devices:
         yield HostCheck("GPU", "warning", "nvidia-smi shows none, so only recipes with `device: cpu` can run")
     for device in host.devices:
         card = f"{device.name}, {(device.free_bytes or 0) / GIB:.1f} of {(device.vram_bytes or 0) / GIB:.1f} GiB free"
-        yield _verdict(
+        yield _checked(
             f"GPU {device.index}",
             (device.capability or _OLDEST_GPU) >= _OLDEST_GPU,
             card,
-            f"{card}; the hybrid engines need SM80",
+            f"{card}; the bundled engine and Lsglang need SM80",
         )
     yield _engine(python)
     compiler = (shlex.split(os.environ.get("CXX", "")) or ["g++"])[0]
@@ -45,12 +51,16 @@ def examine(host: Host, python: str) -> Iterator[HostCheck]:
     if host.devices:
         yield from _for_gpus()
     inherited = sorted(name for name in os.environ if is_engine_variable(name))
-    yield _verdict(
-        "shell", not inherited, "sets none of the engines' variables", f"every launch inherits {', '.join(inherited)}"
+    yield _checked(
+        "shell",
+        not inherited,
+        "it sets none of the engines' variables",
+        f"every launch inherits {', '.join(inherited)}",
     )
 
 
 def hardware_layer(host: Host) -> str:
+    """The text of a hardware file that describes this host."""
     facts = host.hardware()
     unknown = [
         device.vram_bytes
@@ -64,6 +74,7 @@ def hardware_layer(host: Host) -> str:
 
 
 def _is_as_listed(name: str, vram_bytes: int) -> bool:
+    """Whether schema/gpus.yaml has this card, with a size within 10% of the measured one."""
     known = find_gpu(name)
     return known is not None and abs(vram_bytes / GIB / known.vram_gb - 1) < 0.1
 
@@ -72,14 +83,14 @@ def _for_gpus() -> Iterator[HostCheck]:
     nvcc = shutil.which("nvcc") or shutil.which(f"{os.environ.get('CUDA_HOME', '/usr/local/cuda')}/bin/nvcc")
     yield _tool("nvcc", nvcc, "SGLang and the bundled engine compile GPU kernels on first use")
     locked = resource.getrlimit(resource.RLIMIT_MEMLOCK)[0]
-    yield _verdict(
+    yield _checked(
         "memlock",
         locked == resource.RLIM_INFINITY,
         "unlimited",
         f"{locked / 2**20:.0f} MiB; pinning experts may need `ulimit -l unlimited`",
     )
     shared = shutil.disk_usage("/dev/shm").total if os.path.isdir("/dev/shm") else 0
-    yield _verdict(
+    yield _checked(
         "/dev/shm",
         shared >= GIB,
         f"{shared / GIB:.0f} GiB",
@@ -94,17 +105,17 @@ def _engine(python: str) -> HostCheck:
         return HostCheck("engine", "warning", error.message)
     names = [f"{name} {version}" for name, version in found["versions"].items()]
     bundled = ["the bundled engine" for plugin in plugins().values() if plugin.entry_point in found["plugins"]]
-    return _verdict(
+    return _checked(
         "engine",
         bool(names),
         f"{' and '.join(names + bundled)} for {python}",
-        f"none for {python}; install the `engine` extra",
+        f"no engine is installed for {python}; install the `engine` extra",
     )
 
 
 def _tool(name: str, path: str | None, why: str) -> HostCheck:
-    return _verdict(name, path is not None, str(path), f"not found; {why}")
+    return _checked(name, path is not None, str(path), f"not found; {why}")
 
 
-def _verdict(check: str, passed: bool, good: str, bad: str) -> HostCheck:
+def _checked(check: str, passed: bool, good: str, bad: str) -> HostCheck:
     return HostCheck(check, "ok", good) if passed else HostCheck(check, "warning", bad)

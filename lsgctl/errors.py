@@ -6,6 +6,8 @@ from lsgctl.problem import Location, Problem
 
 
 class LsgctlError(Exception):
+    """A failure that the user can mend. `location` is the place in a file, if any, and `hint` says what to do."""
+
     exit_status = 1
 
     def __init__(self, message: str, location: Location | None = None, hint: str | None = None) -> None:
@@ -36,7 +38,9 @@ class RecipeError(LsgctlError):
 
     @classmethod
     def at(cls, location: Location, rule: str, message: str, hint: str | None = None) -> "RecipeError":
+        """An error with a single problem."""
         return cls([Problem(location, "error", rule, message, hint)])
 
     def report(self) -> str:
+        """The text for standard error: every problem, each with its place."""
         return "\n".join(map(str, self.problems))

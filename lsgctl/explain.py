@@ -14,6 +14,10 @@ from lsgctl.recipe.secrets import shown_value
 
 
 def explain(recipe: Recipe, written: str) -> dict[str, Any]:
+    """All that is known of one setting, in the shape of `lsgctl explain --format json`.
+
+    `written` is the setting in any spelling, such as `args.tp-size`, `--tp-size` or `LK_THREADS`.
+    """
     catalog = recipe.catalog
     key = canonical_key(setting_key(written), catalog)
     setting, entry, removed = recipe.settings.get(key), catalog.entry(key), recipe.removed.get(key)
@@ -41,6 +45,7 @@ def explain(recipe: Recipe, written: str) -> dict[str, Any]:
 
 
 def as_text(explained: dict[str, Any]) -> Iterator[str]:
+    """The lines that show a result of `explain` to a person."""
     value = explained["value"]
     yield f"{explained['setting']} {'is not set' if value is None else '= ' + (value or repr(''))}"
     if value is not None:
@@ -73,8 +78,11 @@ def as_text(explained: dict[str, Any]) -> Iterator[str]:
 
 
 def default_text(default: Default) -> str:
+    """An engine's default in words, such as `1024`, `not set` or `0 (assumed)`."""
     words = {"unset": "not set", "computed": "computed at start", "unknown": "unknown"}
-    return words.get(default.kind, default.text or repr("")) + " (assumed)" * (default.assumed and default.is_known)
+    return words.get(default.kind, default.text or repr("")) + (
+        " (assumed)" if default.assumed and default.is_known else ""
+    )
 
 
 def _full_place(location: Location) -> str:

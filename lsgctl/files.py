@@ -12,11 +12,12 @@ import yaml
 from lsgctl.errors import LsgctlError
 from lsgctl.problem import Location
 
+# The loader written in C is about ten times as fast, but some builds of PyYAML lack it.
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def read_data(path: Path) -> Any:
-    """One of lsgctl's own YAML tables."""
+    """Parses one of lsgctl's own YAML tables in schema/. Users' files go through recipe/reading/ instead."""
     return yaml.load(path.read_bytes(), LOADER)
 
 

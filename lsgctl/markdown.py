@@ -1,15 +1,16 @@
-"""Markdown in which a user's text stays text."""
+"""Writes Markdown in which a user's text is shown as it is, and never taken for markup."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 
 def text(plain: str) -> str:
+    """The text on one line, with Markdown's special characters escaped."""
     return re.sub(r"([\\`*_\[\]<>|&~@#!$])", r"\\\1", " ".join(plain.split()))
 
 
 def code(plain: str | None) -> str:
-    """For a table's cell."""
+    """The text as inline code that is safe inside a table's cell. None becomes a dash."""
     if plain is None:
         return "-"
     inner = plain.replace("\r", "\\r").replace("\n", "\\n").replace("|", "\\|") or '""'
@@ -18,5 +19,5 @@ def code(plain: str | None) -> str:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """The cells are Markdown already."""
+    """A table. The cells must be Markdown already, as `text` and `code` give it."""
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (headings, ["---"] * len(headings), *rows))

@@ -12,14 +12,17 @@ SCHEMA_DIR = _DATA / "schema"
 
 
 def config_dir() -> Path:
+    """The folder of the user's site file and catalogs."""
     return _user_dir("XDG_CONFIG_HOME", ".config")
 
 
 def cache_dir() -> Path:
+    """The folder for what can be made again, such as compiled kernels."""
     return _user_dir("XDG_CACHE_HOME", ".cache")
 
 
 def state_dir() -> Path:
+    """The folder that holds the records of runs."""
     return _user_dir("XDG_STATE_HOME", ".local/state")
 
 
@@ -29,12 +32,12 @@ def default_site_file() -> Path | None:
 
 
 def is_installed_data(path: Path) -> bool:
-    """Whether it came in a wheel, so that an upgrade would replace it."""
+    """Whether the file came in lsgctl's wheel. Such a file must not be edited: an upgrade would replace it."""
     return path.is_relative_to(_PACKAGE)
 
 
 def relative_path(path: str | Path) -> str:
-    """A path as messages show it: relative when it lies below the working directory."""
+    """The path relative to the working folder if it lies below it, and otherwise absolute."""
     return os.path.abspath(path).removeprefix(os.getcwd().rstrip(os.sep) + os.sep)
 
 

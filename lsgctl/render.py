@@ -15,7 +15,10 @@ _FLAG = re.compile(r"--[A-Za-z]")
 
 @dataclass(frozen=True)
 class Launch:
-    """Secrets are references here; `reveal` reads them."""
+    """What starts one server: its variables, its command, and the arguments after that.
+
+    A secret is only a reference here, so a launch is safe to print. `reveal` reads the secrets.
+    """
 
     env: Mapping[str, Word]
     command: tuple[str, ...]
@@ -23,21 +26,25 @@ class Launch:
 
     @property
     def secrets(self) -> tuple[Secret, ...]:
+        """The secrets that the launch refers to, each once."""
         return tuple(dict.fromkeys(word for word in (*self.env.values(), *self.args) if isinstance(word, Secret)))
 
     def reveal(self, environ: Mapping[str, str] = os.environ) -> tuple[dict[str, str], list[str]]:
-        """The variables and the whole argv, with the secrets in them: for starting a process, never for showing."""
+        """The variables and the whole argv, with the secrets read. Use them to start a process, and
+        never print them.
+        """
         env = {name: word.reveal(environ) if isinstance(word, Secret) else word for name, word in self.env.items()}
         argv = list(self.command)
         for word in self.args:
             text = word.reveal(environ) if isinstance(word, Secret) else word
             if isinstance(word, Secret) and text.startswith("-"):
-                argv[-1] += f"={text}"  # As a word of its own, argparse would take it for a flag.
+                argv[-1] += f"={text}"  # Joined to its flag, or argparse would take the secret for another flag.
             else:
                 argv.append(text)
         return env, argv
 
     def as_json(self) -> dict[str, object]:
+        """The launch in the shape of `lsgctl render --format json`."""
         return {
             "env": {name: str(word) for name, word in self.env.items()},
             "command": list(self.command),
@@ -45,7 +52,7 @@ class Launch:
         }
 
     def as_shell(self) -> str:
-        """One POSIX shell command, a setting to a line. The shell fetches the secrets when it runs it."""
+        """One POSIX shell command, with a setting on each line. The shell reads the secrets when it runs it."""
         lines = [f"{name}={shell_word(word)}" for name, word in self.env.items()]
         lines.append(shlex.join(self.command))
         for word in self.args:
@@ -57,7 +64,7 @@ class Launch:
 
 
 def render(recipe: Recipe, python: str | None = None) -> Launch:
-    """`python` is the interpreter to use instead of the site file's."""
+    """The launch of a resolved recipe. `python` is the interpreter to use instead of the site file's."""
     env: dict[str, Word] = {}
     args: list[Word] = []
     for setting in recipe.settings.values():
@@ -72,6 +79,7 @@ def render(recipe: Recipe, python: str | None = None) -> Launch:
 
 
 def shell_word(word: Word) -> str:
+    """A word quoted for the shell. A secret becomes an expansion that reads it."""
     if not isinstance(word, Secret):
         return shlex.quote(word)
     if word.kind == "env":
@@ -80,4 +88,5 @@ def shell_word(word: Word) -> str:
 
 
 def shell_path(path: str) -> str:
+    """A path quoted for the shell, in a way that still lets a leading `~/` expand."""
     return f"~/{shlex.quote(path[2:])}" if path.startswith("~/") else shlex.quote(path)

@@ -6,5 +6,5 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    """A recipe's text must not drive the terminal."""
+    """The text with its control characters written as escapes, so that it cannot move the cursor or set colours."""
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)

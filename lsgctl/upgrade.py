@@ -17,42 +17,48 @@ _OFF = ("", "0", "false")
 
 
 class Upgrade:
+    """The edits that move one recipe file to the `target` release.
+
+    Making one edits the text in memory, and `file.write()` saves it. `notes` tells the user what was changed.
+    """
+
     def __init__(self, path: str, target: EngineRef) -> None:
         self.file = RecipeFile(path)
         self.notes: list[str] = []
         self._target = target
         base = self.file.recipe()
         self.source = base.engine
-        variants = {(name,): self.file.recipe((name,)) for name in base.available_variants}
-        # A variant with an engine of its own stays on it.
+        by_variant = {(name,): self.file.recipe((name,)) for name in base.available_variants}
+        # A variant that names an engine of its own is not upgraded.
         self._before = {(): base} | {
-            name: each for name, each in variants.items() if each.locate("engine") == base.locate("engine")
+            name: each for name, each in by_variant.items() if each.locate("engine") == base.locate("engine")
         }
         catalog_for(target)
         self.file.editor.put(["engine"], str(target))
         if base.image and base.engine.release and base.engine.release in base.image:
-            self.notes.append(f"the image is still {base.image}")
-        for scope in self._before:
-            self._mend_all(scope)
+            self.notes.append(f"the image is still {base.image}, so change its tag by hand")
+        for variants in self._before:
+            self._mend_all(variants)
 
     def changes(self) -> list[Change]:
-        """Of the recipe, and whatever more its variants have."""
+        """What the upgrade changes in the recipe, followed by any further changes in its variants."""
         found: dict[Change, Change] = {}
-        for scope, before in self._before.items():
-            for change in compare(before.label, before, self.file.recipe(scope)):
+        for variants, before in self._before.items():
+            for change in compare(before.label, before, self.file.recipe(variants)):
                 found.setdefault(change._replace(recipe=""), change)
         return list(found.values())
 
     def moved_defaults(self) -> dict[str, str]:
-        """The earlier values of the defaults that move and have effect, in the recipe or in a variant."""
+        """The old value of each default that the new release moves, where that has an effect here."""
         moved = (change for change in self.changes() if change.kind == "default" and change.matters)
         return {change.setting: value for change in moved if (value := change.old or earlier_behaviour(change.setting))}
 
     def pin_defaults(self) -> None:
-        for scope, before in self._before.items():
+        """Pins the moved defaults to their old values, in the recipe and in each variant where they have an effect."""
+        for variants, before in self._before.items():
             matter = {
                 change.setting
-                for change in compare("", before, self.file.recipe(scope))
+                for change in compare("", before, self.file.recipe(variants))
                 if change.kind == "default" and change.matters
             }
             if own := {
@@ -60,23 +66,29 @@ class Upgrade:
                 for key, value in self.moved_defaults().items()
                 if key in matter
             }:
-                self.file.pin(scope, own, f"As it was on {self.source}")
+                self.file.pin(variants, own, f"As it was on {self.source}")
 
-    def _mend_all(self, scope: Variants) -> None:
+    def _mend_all(self, variants: Variants) -> None:
+        """Mends one setting at a time and resolves again, since each edit moves the lines of the others."""
         done: set[tuple[str | None, str]] = set()
         while todo := [
             (each, setting)
-            for each, setting in _settings(self.file.recipe(scope))
+            for each, setting in _settings(self.file.recipe(variants))
             if (each.role, setting.label) not in done and _needs_mending(setting, each.catalog)
         ]:
             recipe, setting = todo[0]
             done.add((recipe.role, setting.label))
-            self._mend(scope, recipe, setting)
+            self._mend(variants, recipe, setting)
 
-    def _mend(self, scope: Variants, recipe: Recipe, setting: Setting) -> None:
+    def _mend(self, variants: Variants, recipe: Recipe, setting: Setting) -> None:
+        """Renames, replaces or drops one retired setting.
+
+        A setting that this file holds is edited in place. One that comes from a shared layer is unset here instead, and
+        its replacement is added here.
+        """
         editor, path, name = self.file.editor, self.file.path_of(setting), engine_spelling(setting.label)
         if renamed := _renamed_choice(setting, recipe.catalog):
-            editor.put(path or [*path_of_variant(scope), "args", setting.spelling], yaml_text.scalar(renamed))
+            editor.put(path or [*path_of_variant(variants), "args", setting.spelling], yaml_text.scalar(renamed))
             self.notes.append(f"{name} {setting.text} becomes {renamed}")
             return
         retirement = _retirement(setting, recipe.catalog)
@@ -93,7 +105,7 @@ class Upgrade:
             if new
             else f"{name} is dropped{f'; {retirement.advice}' if retirement.advice else ''}"
         )
-        home = path[:-2] if path and path[-2] == setting.section else path_of_variant(scope)
+        home = path[:-2] if path and path[-2] == setting.section else path_of_variant(variants)
         successor = next((key for key in new if key.startswith(f"{setting.section}.")), None)
         if path and successor:
             if (value := new.pop(successor)) != written:
@@ -102,28 +114,32 @@ class Upgrade:
         for key, value in new.items():
             editor.put([*home, *key.split(".", 1)], value)
         if not path:
-            editor.append([*path_of_variant(scope), "unset"], setting.label)
+            editor.append([*path_of_variant(variants), "unset"], setting.label)
         elif not successor and new:
-            editor.remove(path)  # Its pin, if it has one, now holds what replaces it.
+            editor.remove(path)  # Only the setting goes. Its pin, if it has one, now holds the replacement.
         elif not successor:
             self.file.remove(path, setting, recipe)
         for old, moved in retirement.moves.items() if is_on else ():
-            self._move(scope, recipe.role, old, moved)
+            self._move(variants, recipe.role, old, moved)
 
-    def _move(self, scope: Variants, role: str | None, old: str, new: str) -> None:
-        recipe = self.file.recipe(scope)
+    def _move(self, variants: Variants, role: str | None, old: str, new: str) -> None:
+        """Gives a setting's value to another setting, as when DP attention's size moves from --dp-size to
+        --attn-dp-size.
+        """
+        recipe = self.file.recipe(variants)
         if setting := (recipe.roles[role].recipe if role else recipe).get(old):
             if path := self.file.path_of(setting):
                 self.file.editor.rename(path, new.partition(".")[2])
             else:
-                self.file.editor.append([*path_of_variant(scope), "unset"], setting.label)
+                self.file.editor.append([*path_of_variant(variants), "unset"], setting.label)
                 self.file.editor.put(
-                    [*path_of_variant(scope), *new.split(".", 1)], yaml_text.value(setting.value, in_flow=True)
+                    [*path_of_variant(variants), *new.split(".", 1)], yaml_text.value(setting.value, in_flow=True)
                 )
             self.notes.append(f"{engine_spelling(setting.label)} becomes {engine_spelling(new)}")
 
 
 def refuse_variants(variants: Variants) -> None:
+    """Refuses `recipe.yaml:variant`, since a file is upgraded with all its variants."""
     if variants:
         raise LsgctlError("upgrade takes a whole file, with all its variants", hint="leave out the :variant")
 
@@ -143,7 +159,11 @@ def _renamed_choice(setting: Setting, catalog: Catalog) -> str | None:
 
 
 def _retirement(setting: Setting, catalog: Catalog) -> Retirement | None:
-    """One that still works and has no mechanical mend is left for the user, and so is another library's variable."""
+    """What the new release did to the setting, or None if the upgrade should leave the setting alone.
+
+    It leaves a deprecated setting that has no exact replacement, since that still works, and any variable that belongs
+    to another library.
+    """
     if setting.section == "env" and not is_engine_variable(setting.name):
         return None
     retirement = catalog.retirement(setting.label) or catalog.retirement(setting.key)

@@ -9,7 +9,7 @@ phases:
   - {pattern: 'Capture .*begin', phase: capturing graphs}
   - {pattern: 'Uvicorn running on', phase: warming up}
 
-# The line that opens the traceback which ended the server. Later tracebacks are only its echoes.
+# The line that opens the traceback which ended the server. Tracebacks after it are only consequences.
 fatal_traceback: 'hit an exception|Initialization failed'
 
 # A line that is itself the cause.
@@ -23,7 +23,7 @@ plugin_failure: 'Failed to (?:load|execute|apply).*(?:plugin|hook)'
 peer_lost: >-
   Connection (?:closed|reset) by (?:remote )?peer|Broken pipe|remote process exited|ncclRemoteError|DistNetworkError|Failed to recv, got 0 bytes|Read error \[|[Cc]ollective operation timeout
 
-# The first match in the cause gives the hint.
+# Advice for a failure. The first pattern that matches a line of its cause is used.
 hints:
   - pattern: 'CUDA out of memory|Not enough memory|cudaErrorMemoryAllocation|leave no GPU memory'
     hint: The GPU ran out of memory. `lsgctl fit` shows where it goes.
@@ -43,5 +43,5 @@ hints:
     hint: The installed engine differs from its catalog. `lsgctl catalog extract` makes one that matches.
   - pattern: 'No module named|ImportError'
     hint: The engine's installation is incomplete.
-# After this the server neither answers nor exits.
+# After this line the server neither answers nor exits, so lsgctl has to end the start itself.
 hung_start: 'error while attempting to bind on address'

@@ -1,5 +1,5 @@
-# Settings that do nothing unless a condition holds. Lint warns of one that is set behind a closed gate, and diff
-# shows a default that moves behind one last. Patterns are globs; conditions are those of constraints/.
+# Settings that do nothing unless a condition holds. Where it does not, lint warns of such a setting, and diff lists a
+# change of its default last. `settings` are globs, `if` is written as in constraints/, and `needs` says it in words.
 schema: 1
 gates:
   - settings: ["env.LK_THREAD*", "env.LK_NUMA_*", env.LK_POWER_SAVING, env.LK_HF_MBOX, env.LK_MOE_LAYERWISE_LOAD,
@@ -60,10 +60,10 @@ gates:
     needs: --disaggregation-mode
   - settings: [args.cuda-graph-max-bs-decode, args.cuda-graph-bs-decode, args.cuda-graph-max-bs, args.cuda-graph-bs]
     if: not (disable_cuda_graph or disable_decode_cuda_graph or cuda_graph_backend_decode == 'disabled')
-    needs: decode CUDA graphs, which --disable-cuda-graph or its like turns off
+    needs: decode CUDA graphs, which --disable-cuda-graph or a similar flag turns off
   - settings: [args.cuda-graph-max-bs-prefill, args.cuda-graph-bs-prefill]
     if: not (disable_cuda_graph or disable_prefill_cuda_graph or cuda_graph_backend_prefill == 'disabled')
-    needs: prefill CUDA graphs, which --cuda-graph-backend-prefill disabled or its like turns off
+    needs: prefill CUDA graphs, which --cuda-graph-backend-prefill disabled or a similar flag turns off
   - settings: [args.radix-eviction-policy]
     if: not disable_radix_cache
     needs: the radix cache, which --disable-radix-cache turns off

@@ -1,7 +1,7 @@
-# Names that no catalog has.
+# Advice on settings that the catalogs cannot give: removed ones, new ones, and those of other servers.
 schema: 1
 
-# Removed from SGLang, with the mend. For a name that an earlier catalog has, this only supplies the mend.
+# Settings that SGLang has removed, with what to use instead. An earlier catalog that has the name tells since when.
 removed:
   args.cuda-graph-tc-compiler: {advice: drop it}
   args.piecewise-cuda-graph-compiler: {advice: drop it}
@@ -23,7 +23,7 @@ removed:
   args.max-micro-batch-size: {renamed_to: [args.pp-max-micro-batch-size]}
   env.SGLANG_ENABLE_SPEC_V2: {}
 
-# For a new setting, the value that does what the engine did before it.
+# For a setting that a release added: the value that makes the engine behave as it did before.
 earlier_behaviour:
   env.LK_POOL_NO_STAGE: "0"
 
@@ -69,12 +69,12 @@ other_servers:
   llama.cpp:
     prefixes: [env.LLAMA_ARG_, env.GGML_]
     settings:
-      args.cpu-moe: the hybrid engine keeps experts on the CPU
+      args.cpu-moe: the bundled engine (hybrid) keeps experts on the CPU
       args.ctx-size: use --context-length
       args.flash-attn: see --attention-backend
-      args.n-cpu-moe: the hybrid engine keeps experts on the CPU
-      args.n-gpu-layers: see LK_GPU_RESIDENT_MOE_LAYERS on the hybrid engine
-      args.threads: use LK_THREADS on the hybrid engine
+      args.n-cpu-moe: the bundled engine (hybrid) keeps experts on the CPU
+      args.n-gpu-layers: see LK_GPU_RESIDENT_MOE_LAYERS on the bundled engine
+      args.threads: use LK_THREADS on the bundled engine
   Text Generation Inference:
     settings:
       args.max-batch-prefill-tokens: use --max-prefill-tokens

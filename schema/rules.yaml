@@ -1,8 +1,8 @@
-# Every lint rule. `bad` draws it and `good` does not. docs/rules.md is made from this file.
+# Every lint rule. It reports the example `bad`, and not `good`. docs/rules.md is made from this file.
 schema: 1
 rules:
   file:
-    summary: The file cannot be read, or is not text in UTF-8, or in UTF-16 with a byte order mark.
+    summary: The file cannot be read, or is not text in UTF-8, UTF-16 or UTF-32.
   yaml:
     summary: >-
       The file is not YAML: bad indentation, a tab, an unknown tag, a second document.
@@ -14,7 +14,7 @@ rules:
       args:
         port: 1
   limit:
-    summary: The file is over a limit on size, nesting or alias expansion. lint.md lists them.
+    summary: The file is over a limit on size, nesting or alias expansion. recipes.md lists them.
   duplicate-key:
     summary: One mapping sets a key twice, or one flag under two spellings.
     bad: |
@@ -30,7 +30,7 @@ rules:
       env:
         CUDA_VISIBLE_DEVICES: 0
   unknown-key:
-    summary: The format has no such key. Keys that begin with `x-` are free.
+    summary: The format has no such key. Keys that begin with `x-` are ignored, and can hold YAML anchors.
     bad: |
       arg: {port: 8000}
     good: |
@@ -101,7 +101,7 @@ rules:
       waive: {public-address: Behind a firewall.}
   borrowed-catalog:
     summary: >-
-      The release has no catalog, so it borrows the nearest. Unknown names and choices, and most constraints, are then
+      The release has no catalog, so the nearest one is used. Unknown names and choices, and most constraints, are then
       only warnings.
     bad: |
       engine: sglang@0.5.21
@@ -120,25 +120,25 @@ rules:
     good: |
       args: {tp-size: 1}
   removed-flag:
-    summary: An earlier release had the flag.
+    summary: An earlier release had the flag, and this one has removed it.
     bad: |
       args: {cuda-graph-max-bs: 8}
     good: |
       args: {cuda-graph-max-bs-decode: 8}
   deprecated-name:
-    summary: The name is on its way out, or is accepted and ignored.
+    summary: The setting is deprecated, or the release accepts it and ignores it.
     bad: |
       env: {SGL_ENABLE_JIT_DEEPGEMM: 0}
     good: |
       env: {SGLANG_ENABLE_JIT_DEEPGEMM: 0}
   other-engine-setting:
-    summary: The setting is vLLM's, another server's, or another of our engines'.
+    summary: The setting belongs to another server, such as vLLM, or to another engine than the recipe's.
     bad: |
       args: {max-model-len: 8192}
     good: |
       args: {context-length: 8192}
   dead-env-var:
-    summary: The release does not read the variable. An error where it refuses to start with it.
+    summary: The release does not read the variable. It is an error if the release refuses to start with it.
     bad: |
       engine: lsglang@1.7.5
       env: {LK_POOL_LAYERS: 0-9}
@@ -159,7 +159,7 @@ rules:
     good: |
       args: {kv-cache-dtype: fp8_e4m3}
   env-value:
-    summary: The engine cannot read the variable's value. It mostly goes on silently without it.
+    summary: The engine cannot read the variable's value. In most cases it then ignores the variable without a word.
     bad: |
       engine: lsglang@1.7.5
       env: {LK_MOE_HYBRID_ENABLED: "yes"}
@@ -233,13 +233,13 @@ rules:
       model: deepseek-v4.1-flash-1017
       hardware: {gpu: H200}
   speculative-parameters:
-    summary: The drafting settings are incomplete, refused or overridden.
+    summary: The settings for speculative decoding are incomplete, refused or overridden.
     bad: |
       args: {speculative-algorithm: EAGLE, speculative-num-draft-tokens: 4}
     good: |
       args: {speculative-algorithm: EAGLE}
   cannot-fit-memory:
-    summary: What is known of the recipe's memory is already more than there is.
+    summary: The memory that the recipe is known to need is more than the hardware has.
     bad: |
       model: {path: org/model, weights_gb: 16.4}
       hardware: {gpu: RTX 4090}
@@ -249,7 +249,7 @@ rules:
       hardware: {gpu: RTX 4090}
       args: {mem-fraction-static: 0.88}
   cpu-threads:
-    summary: The expert workers outnumber the physical cores.
+    summary: There are more CPU threads for the experts than physical cores.
     bad: |
       engine: hybrid
       hardware: {cores: 48}
@@ -273,7 +273,7 @@ rules:
   against-evidence:
     summary: The setting was measured as worse in just this setup.
   missing-setting:
-    summary: The recipe is inside an evidence's scope, and lacks its setting.
+    summary: A setting was measured as better in just this setup, and the recipe lacks it.
     bad: |
       model: glm-5.2-nvfp4
       hardware: 4xgb300
@@ -286,7 +286,8 @@ rules:
       args: {tp-size: 4, flashinfer-allreduce-fusion-backend: cutedsl}
   weak-evidence:
     summary: >-
-      The evidence has under 30 samples, arms that differ over threefold in size, or no verdict; or a pin cites none.
+      A pin cites no evidence; or the evidence is inconclusive, has under 30 samples, or has over three times as
+      many on one side.
     bad: |
       pins: [{args: {page-size: 64}, why: It felt faster.}]
     good: |

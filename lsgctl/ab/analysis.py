@@ -1,4 +1,4 @@
-"""From a run's arms to its findings."""
+"""Judges each candidate against the baseline, from the arms that were run."""
 
 from __future__ import annotations
 
@@ -18,7 +18,9 @@ from lsgctl.ab.verdict import VerdictRule
 
 @dataclass(frozen=True)
 class Agreement:
-    identical: float  # share of the outputs
+    """How far the greedy outputs of two arms are the same."""
+
+    identical: float  # the share of outputs that are the same to the end
     common_start: float  # mean share of an output that comes before the first difference
 
 
@@ -39,12 +41,18 @@ class CandidateResult:
 
     @property
     def deciding(self) -> MetricChange | None:
+        """The change in the metric that decides the verdict."""
         return next((change for change in self.changes if change.metric == self.metric), None)
 
 
 def judge_candidate(
     arms: Sequence[Arm], side: str, concurrency: int, metric: Metric, rule: VerdictRule, greedy: bool
 ) -> CandidateResult:
+    """Compares one candidate with the A arms that ran just before and after it, at one concurrency.
+
+    With `greedy`, the outputs are compared too. A candidate that fails requests which the baseline answers is never
+    called better.
+    """
     good = [arm for arm in arms if arm.failure is None and arm.side != WARM_UP]
     rounds = [
         Round(*(arm.at(concurrency) for arm in three))
@@ -88,7 +96,7 @@ def judge_candidate(
 
 
 def summarise(measurement: Measurement) -> dict[Metric, Estimate]:
-    """One arm's own figures, with intervals."""
+    """The figures of one arm by itself, with their intervals, as `lsgctl bench` shows them."""
     paired = Paired([Round(measurement, measurement, measurement)])
     bootstrap = Bootstrap(wave=measurement.concurrency, median_draws=2_000)
     figures = {}
@@ -105,6 +113,8 @@ def summarise(measurement: Measurement) -> dict[Metric, Estimate]:
 
 
 def _lost_requests(rounds: Sequence[Round]) -> int:
+    """How many requests the candidate failed although both of its A arms answered them."""
+
     def answered(measurement: Measurement) -> set[str]:
         return {sample.key for sample in measurement.answered}
 
@@ -112,7 +122,9 @@ def _lost_requests(rounds: Sequence[Round]) -> int:
 
 
 def _agreement(paired: Paired, these: Sequence[int], those: Sequence[int]) -> Agreement | None:
-    """Outputs are compared as token ids where the server gives them, and otherwise as words."""
+    """Compares the outputs in the columns `these` with those in `those`: as token ids if there are any,
+    else as words.
+    """
     shares = []
     for row in paired.rows:
         for this, that in zip(these, those, strict=True):

@@ -25,19 +25,27 @@ class Round:
 
 @dataclass(frozen=True)
 class MetricChange:
-    """One metric. `estimate`, `noise` and `against_each` are relative: -0.03 is 3% lower."""
+    """How one metric differs between the baseline and a candidate.
+
+    `baseline` and `candidate` are in the metric's unit. `estimate`, `noise` and `against_each` are relative: -0.03
+    means 3% lower.
+    """
 
     metric: Metric
     baseline: float
     candidate: float
     estimate: Estimate
-    noise: float  # the later A against the earlier; the largest, over several rounds
+    noise: float  # how much the later A differs from the earlier A; the largest, if there are several rounds
     against_each: tuple[float, ...]  # the candidate against each enclosing A alone
     pairs: int
 
 
 class Paired:
-    """The requests that every arm of some rounds answered, as [requests, arms] tables."""
+    """The requests that every arm of some rounds answered, as a table with a row for each and a column for each arm.
+
+    `before`, `candidate` and `after` list the columns of each round's three arms, and `baseline` those of all the A
+    arms.
+    """
 
     def __init__(self, rounds: Sequence[Round]) -> None:
         arms = {id(arm): arm for each in rounds for arm in (each.before, each.candidate, each.after)}
@@ -52,21 +60,27 @@ class Paired:
         self.rows = [[each[key] for each in answers] for key in sent if all(key in each for each in answers)]
 
     def table(self, value: Callable[[Sample], float | None]) -> Floats:
-        """Leaves out the requests for which any arm has no positive value."""
+        """The table of one figure of each sample. A request is left out unless the figure is positive in every arm."""
         rows = ([value(sample) for sample in row] for row in self.rows)
         return np.array([row for row in rows if all(row)], dtype=float).reshape(-1, len(self.arms))
 
     def tokens_and_latency(self) -> tuple[Floats, Floats]:
+        """The tables of output tokens and of latency, with the same rows."""
         tokens = self.table(lambda sample: sample.output_tokens if sample.latency else None)
         return tokens, self.table(lambda sample: sample.latency if sample.output_tokens else None)
 
     def ratios(self, figures: Floats) -> tuple[Floats, Floats]:
-        """Along the last axis: each B over both of its As, and each round's later A over its earlier."""
+        """Two sets of ratios from figures whose last axis is the arms.
+
+        The first is each candidate arm over each of its two A arms. The second is each round's later A over its earlier
+        A, which shows the noise.
+        """
         against_each = figures[..., self.candidate * 2] / figures[..., self.before + self.after]
         return against_each, figures[..., self.after] / figures[..., self.before]
 
 
 def changes(paired: Paired, bootstrap: Bootstrap) -> list[MetricChange]:
+    """The change in every metric for which there are samples."""
     return [
         *decode_change(paired, bootstrap),
         *_ttft_changes(paired, bootstrap),
@@ -75,7 +89,7 @@ def changes(paired: Paired, bootstrap: Bootstrap) -> list[MetricChange]:
 
 
 def decode_change(paired: Paired, bootstrap: Bootstrap) -> list[MetricChange]:
-    """The median of B/A over both A arms; empty where no request decoded in every arm."""
+    """The change in decode time: the median of each request's ratios to both A arms. It is empty if none decoded."""
     times = paired.table(lambda sample: sample.decode_time) * MILLISECONDS
     if not len(times):
         return []

@@ -1,4 +1,4 @@
-"""A candidate's result as an evidence file, and as a pin in the recipe."""
+"""Writes a candidate's result as an evidence file."""
 
 from __future__ import annotations
 
@@ -17,14 +17,18 @@ from lsgctl.ab.metrics import Verdict
 from lsgctl.ab.plan import Plan, Side
 from lsgctl.catalog.releases import with_release
 from lsgctl.files import write_atomically
-from lsgctl.recipe import Overrides
+from lsgctl.recipe import Overrides, Recipe
 from lsgctl.recipe.evidence import NO_GPU
 from lsgctl.recipe.resolving.launch_settings import without_literal_secrets
 from lsgctl.recipe.writing import yaml_text
 
 
 class Outcome(NamedTuple):
-    """`comparisons` has one a concurrency. The first leads, and the verdict is its own unless another is opposed."""
+    """The evidence for one candidate: its file's `name` and `text`, and the verdict.
+
+    `comparisons` has one result for each concurrency. The verdict is that of the first, unless one says better and
+    another worse, which makes it inconclusive.
+    """
 
     side: Side
     comparisons: list[CandidateResult]
@@ -34,6 +38,7 @@ class Outcome(NamedTuple):
 
 
 def result_of(change: MetricChange, suffix: str = "") -> dict[str, Any]:
+    """A change as an entry of an evidence file's `results`, in percent."""
     return {
         "metric": change.metric.title + suffix,
         "baseline": round(change.baseline, 3),
@@ -46,6 +51,7 @@ def result_of(change: MetricChange, suffix: str = "") -> dict[str, Any]:
 
 
 def slug(text: str) -> str:
+    """The text as a file name."""
     return re.sub(r"[^a-z0-9.]+", "-", re.sub(r"\b(?:env|args)\.", "", text.lower())).strip("-.")[:80]
 
 
@@ -75,7 +81,7 @@ def default_folder(plan: Plan) -> Path:
 def _outcome(
     plan: Plan, side: Side, comparisons: Sequence[CandidateResult], caveats: Sequence[str], name: str | None
 ) -> Outcome | None:
-    """None for a candidate that never finished."""
+    """The evidence for one candidate, or None if it never finished an arm."""
     own = [each for each in comparisons if each.side == side.letter and each.deciding]
     if not own:
         return None
@@ -83,18 +89,24 @@ def _outcome(
     verdict = Verdict.INCONCLUSIVE if verdicts >= {Verdict.BETTER, Verdict.WORSE} else own[0].verdict
     several = len(own) > 1
     results = [
-        result_of(change, f", at concurrency {each.concurrency}" * several)
+        result_of(change, f", at concurrency {each.concurrency}" if several else "")
         for each in own
         for change in sorted(each.changes, key=lambda change: change.metric != each.metric)
     ]
     recipe, safe = plan.baseline.recipe, without_literal_secrets(side.recipe)
 
     def before(key: str) -> str:
-        return "not set" if not (old := recipe.get(key)) else "otherwise" if safe.settings[key].secret else old.text
+        return (
+            "not set"
+            if not (old := recipe.get(key))
+            else "set to another secret"
+            if safe.settings[key].secret
+            else old.text
+        )
 
     was = ", ".join(f"{each.label} {before(each.key)}" for each in side.settings)
     method = (
-        f"A fresh server an arm, in the order warm-up, A, B, A, {plan.rounds} round(s); "
+        f"A fresh server for each arm, in the order warm-up, A, B, A, {plan.rounds} round(s); "
         f"{plan.workload}. A has {was or 'the recipe as it is'}."
     )
     notes = [*caveats, *(caveat for each in own for caveat in each.caveats)]
@@ -103,19 +115,8 @@ def _outcome(
         for each in own
         if each.verdict is Verdict.INCONCLUSIVE or each.verdict != verdict
     ]
-    notes += [f"B also ran on {side.recipe.engine}."] * (side.recipe.engine != recipe.engine)
-    setting = [
-        line
-        for section in ("env", "args")
-        for line in yaml_text.section(
-            section,
-            [
-                yaml_text.setting_line(safe.settings[each.key], safe.catalog)
-                for each in side.settings
-                if each.section == section
-            ],
-        )
-    ] + [f"unset: {yaml_text.data(side.dropped)}"] * bool(side.dropped)
+    if side.recipe.engine != recipe.engine:
+        notes.append(f"{side.letter} ran on another engine than A: {side.recipe.engine}.")
     levels = [each.concurrency for each in own if each.verdict == verdict] or [each.concurrency for each in own]
     lines = [
         "schema: 1",
@@ -123,7 +124,7 @@ def _outcome(
         f'date: "{datetime.now(UTC):%Y-%m-%d}"',
         f"method: {yaml_text.scalar(method)}",
     ]
-    lines += yaml_text.section("setting", setting) or ["setting: {}"]
+    lines += yaml_text.section("setting", _setting_lines(side, safe)) or ["setting: {}"]
     lines += yaml_text.section(
         "scope", [f"{key}: {yaml_text.data(value)}" for key, value in _scope(plan, levels).items()]
     )
@@ -137,7 +138,19 @@ def _outcome(
     return Outcome(side, own, slug(name) if name else default_name, "\n".join(lines) + "\n", verdict)
 
 
+def _setting_lines(side: Side, safe: Recipe) -> list[str]:
+    """What the candidate changes, as YAML. `safe` is its recipe without literal secrets."""
+    lines = []
+    for section in ("env", "args"):
+        settings = [safe.settings[each.key] for each in side.settings if each.section == section]
+        lines += yaml_text.section(section, [yaml_text.setting_line(each, safe.catalog) for each in settings])
+    if side.dropped:
+        lines.append(f"unset: {yaml_text.data(side.dropped)}")
+    return lines
+
+
 def _scope(plan: Plan, levels: list[int]) -> dict[str, Any]:
+    """The setup that was measured, which is where the evidence holds."""
     recipe, host = plan.baseline.recipe, plan.host
     on_cpu = recipe.text("args.device") == "cpu"
     gpus = (

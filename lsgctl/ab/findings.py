@@ -1,4 +1,4 @@
-"""Everything that a report shows, once, as plain text and numbers."""
+"""What a report shows, as plain text and numbers, so that every format shows the same."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from lsgctl.ab.verdict import VerdictRule
 
 @dataclass(frozen=True)
 class Table:
+    """One table of a report, with the sentences under it."""
+
     title: str
     headings: tuple[str, ...]
     rows: list[tuple[str, ...]]
@@ -24,6 +26,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Findings:
+    """A whole report. `facts` describes the setup: engine, model, host and workload."""
+
     title: str
     facts: dict[str, str]
     arms: Sequence[Arm]
@@ -34,7 +38,11 @@ class Findings:
 def analyse(
     arms: Sequence[Arm], titles: dict[str, str], levels: Sequence[int], metric: Metric, min_change: float, greedy: bool
 ) -> tuple[list[CandidateResult], list[Table]]:
-    """`titles` has the candidates, by letter. With none, the tables are the one arm's own figures."""
+    """Judges every candidate at every concurrency in `levels`, and makes the tables.
+
+    `titles` has each candidate's title by its letter. If it is empty, as for `bench`, the tables show the baseline's
+    own figures.
+    """
     rule = VerdictRule(min_change, comparisons=max(1, len(titles) * len(levels)))
     comparisons = [judge_candidate(arms, side, level, metric, rule, greedy) for side in titles for level in levels]
     tables = [_of_comparison(each, titles[each.side]) for each in comparisons]
@@ -44,6 +52,7 @@ def analyse(
 
 
 def percent(share: float) -> str:
+    """A share as a signed percentage."""
     return f"{share * 100:+.2f}%"
 
 
@@ -72,7 +81,7 @@ def _row(change: MetricChange) -> tuple[str, ...]:
 
 
 def _agreement(agreement: Agreement) -> str:
-    return f"{agreement.identical:.0%} identical, and alike for the first {agreement.common_start:.0%} on average"
+    return f"{agreement.identical:.0%} identical, and on average the same for the first {agreement.common_start:.0%}"
 
 
 def _of_one_arm(arm: Arm, level: int) -> Table:

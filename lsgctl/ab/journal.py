@@ -21,7 +21,10 @@ _START_AGAIN = "measure again with --fresh, or name another folder with --out"
 
 @dataclass
 class Journal:
-    """`fingerprint` stands for everything that was measured: launches, workload and host."""
+    """The arms that a run has finished.
+
+    `fingerprint` is a hash of the recipes, the workload and the host. A journal resumes only if it is the same.
+    """
 
     folder: Path
     fingerprint: str
@@ -30,19 +33,24 @@ class Journal:
 
     @property
     def finished(self) -> list[str]:
+        """The sides of the arms that did not fail, in the order that they ran."""
         return [arm.side for arm in self.arms if arm.failure is None]
 
     def add(self, arm: Arm) -> None:
+        """Adds an arm, and saves the journal."""
         self.arms.append(arm)
         head = {"schema": 1, "fingerprint": self.fingerprint, "interrupted": self.interrupted}
         write_atomically(self.folder / FILE_NAME, json.dumps({**head, "arms": [asdict(arm) for arm in self.arms]}))
 
     def load(self) -> None:
+        """Reads the arms of an earlier run, if the folder has one."""
         path = self.folder / FILE_NAME
         try:
             data = json.loads(path.read_bytes())
             if data["schema"] != 1 or data["fingerprint"] != self.fingerprint:
-                raise LsgctlError(f"{relative_path(path)} is of another recipe, workload or host", hint=_START_AGAIN)
+                raise LsgctlError(
+                    f"{relative_path(path)} was measured with another recipe, workload or host", hint=_START_AGAIN
+                )
             self.arms, self.interrupted = [Arm.from_json(arm) for arm in data["arms"]], data["interrupted"]
         except FileNotFoundError:
             pass
@@ -52,6 +60,7 @@ class Journal:
 
 @contextmanager
 def open_journal(folder: Path, fingerprint: str, fresh: bool) -> Iterator[Journal]:
+    """The journal in `folder`, which is locked against other runs meanwhile. With `fresh`, it starts empty."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         descriptor = os.open(folder, os.O_RDONLY)

@@ -7,6 +7,8 @@ from enum import StrEnum
 
 
 class Verdict(StrEnum):
+    """How a candidate compares with the baseline."""
+
     BETTER = "better"
     WORSE = "worse"
     INCONCLUSIVE = "inconclusive"
@@ -14,6 +16,8 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Metric:
+    """One figure that is measured. `key` is its name for --metric."""
+
     key: str
     name: str
     unit: str
@@ -21,6 +25,7 @@ class Metric:
 
     @property
     def title(self) -> str:
+        """The name with the unit, for a table."""
         return f"{self.name}, {self.unit}"
 
 

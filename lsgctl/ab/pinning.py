@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from lsgctl.ab.changes import MetricChange
@@ -25,16 +25,22 @@ def require_writable(recipe: Recipe) -> None:
 
 
 def file_evidence(outcome: Outcome, recipe_path: Path) -> Path:
-    """Into the nearest evidence/ folder above the recipe, or a new one beside it. No other file is replaced."""
+    """Saves evidence where the recipe can cite it, and returns the path.
+
+    That is an evidence/ folder beside the recipe or up to two levels above it, or else a new one beside it. If the name
+    is taken by other content, a number is added.
+    """
     folders = [each / "evidence" for each in recipe_path.parents]
     folder = next((each for each in folders[:3] if each.is_dir()), folders[0])
-    names = (folder / f"{outcome.name}{f'-{number}' * (number > 1)}.yaml" for number in count(1))
+    suffixes = chain([""], (f"-{number}" for number in count(2)))
+    names = (folder / f"{outcome.name}{suffix}.yaml" for suffix in suffixes)
     path = next(each for each in names if not each.exists() or each.read_text(encoding="utf-8") == outcome.text)
     write_atomically(path, outcome.text)
     return path
 
 
 def pin_best(plan: Plan, outcomes: Sequence[Outcome]) -> tuple[Outcome, Path]:
+    """Pins the candidate that improved the most in the recipe's file, and returns it with its evidence's path."""
     winners = [each for each in outcomes if each.verdict is Verdict.BETTER]
     if not winners:
         said = ", ".join(f"{each.side.title} is {each.verdict}" for each in outcomes) or "no candidate finished"
@@ -46,7 +52,8 @@ def pin_best(plan: Plan, outcomes: Sequence[Outcome]) -> tuple[Outcome, Path]:
     recipe, side = plan.baseline.recipe, best.side
     if side.dropped or not side.settings or side.recipe.engine != recipe.engine:
         raise LsgctlError(
-            f"{side.title} is better, but a pin can only set things", hint="edit the recipe; --keep files the evidence"
+            f"{side.title} is better, but a pin cannot drop a setting or change the engine",
+            hint="edit the recipe by hand; --keep saves the evidence",
         )
     file = RecipeFile(str(recipe.path))
     for key in (each.key for each in side.settings):

@@ -26,15 +26,19 @@ _LETTERS = ascii_uppercase[1:]
 
 @dataclass(frozen=True)
 class Side:
+    """One of the recipes that are compared: the baseline A, or a candidate with a later letter."""
+
     letter: str
     recipe: Recipe
     title: str
-    settings: tuple[Setting, ...] = ()  # What it sets otherwise than the baseline.
-    dropped: tuple[str, ...] = ()
+    settings: tuple[Setting, ...] = ()  # The settings in which it differs from the baseline.
+    dropped: tuple[str, ...] = ()  # The baseline's settings that it lacks.
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Everything that decides what a run measures."""
+
     baseline: Side
     candidates: tuple[Side, ...]
     workload: Workload
@@ -42,9 +46,13 @@ class Plan:
     rounds: int = 1
 
     def side(self, letter: str) -> Side:
+        """The side that an arm with this letter runs. The warm-up arm runs the baseline."""
         return self.baseline if letter in (BASELINE, WARM_UP) else self.candidates[_LETTERS.index(letter)]
 
     def fingerprint(self) -> str:
+        """A hash of the recipes, the requests and the host. It must not change between releases, or no
+        journal resumes.
+        """
         machine = self.host.hardware(), self.host.cpu_name
         facts = [
             [standalone_text(side.recipe) for side in (self.baseline, *self.candidates)],
@@ -55,9 +63,11 @@ class Plan:
 
 
 def baseline_side(recipe: Recipe) -> Side:
+    """The recipe as it is, as side A."""
     if cluster.nodes_of(recipe) > 1:
         raise UsageError(
-            "lsgctl starts a measured server on one host", hint="start the nodes yourself, and use `lsgctl bench --url`"
+            "this recipe spans several nodes, and lsgctl can measure only a server that it starts on this host",
+            hint="start the nodes yourself, and use `lsgctl bench --url`",
         )
     return Side(BASELINE, recipe, recipe.label)
 
@@ -65,6 +75,7 @@ def baseline_side(recipe: Recipe) -> Side:
 def candidate_sides(
     name: str, baseline: Recipe, overrides: Overrides, tries: Sequence[str], others: Sequence[str]
 ) -> tuple[Side, ...]:
+    """A side for each of the `others`, and one for each value of each `--try` on the recipe called `name`."""
     recipes = [load(other, overrides) for other in others]
     for tried in tries:
         recipes += (
@@ -72,13 +83,17 @@ def candidate_sides(
         )
     if not 0 < len(recipes) <= len(_LETTERS):
         raise UsageError(
-            f"ab needs from 1 to {len(_LETTERS)} things to try", hint="add --try env.NAME=VALUE, or a second recipe"
+            f"ab needs from 1 to {len(_LETTERS)} candidates", hint="add --try env.NAME=VALUE, or a second recipe"
         )
     return tuple(_candidate(letter, baseline, recipe) for letter, recipe in zip(_LETTERS, recipes, strict=False))
 
 
 def _assignments(tried: str, recipe: Recipe) -> list[str]:
-    """`a,b` is two values where one value cannot hold a comma; `[a, b]` is, unless the setting itself takes a list."""
+    """One `KEY=VALUE` for each value of a `--try`.
+
+    A comma parts values only if the setting is a number, a switch or a choice, since other values may hold commas. `[a,
+    b]` is two values, unless the setting itself takes a list.
+    """
     written, equals, text = tried.partition("=")
     if not equals:
         raise UsageError(
@@ -102,5 +117,6 @@ def _candidate(letter: str, baseline: Recipe, recipe: Recipe) -> Side:
     settings = tuple(setting for change in changes if (setting := recipe.get(change.setting)))
     dropped = tuple(change.setting for change in changes if not recipe.get(change.setting))
     words = [*(f"{each.label}={shown_value(each, recipe)}" for each in settings), *(f"no {key}" for key in dropped)]
-    words += [str(recipe.engine)] * (recipe.engine != baseline.engine)
+    if recipe.engine != baseline.engine:
+        words.append(str(recipe.engine))
     return Side(letter, recipe, ", ".join(words) or "the same settings", settings, dropped)

@@ -1,4 +1,4 @@
-"""The geometry of the page's plots. The template draws it, and escapes every label."""
+"""Works out the shapes of the HTML report's plots. report.html.j2 draws them as SVG, and escapes every label."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ _MOST_DOTS = 400
 
 @dataclass
 class Plot:
+    """One plot, as shapes in SVG coordinates. Each shape ends with its CSS class."""
+
     title: str
     caption: str
     height: float
@@ -27,6 +29,8 @@ class Plot:
 
 
 class _Scale:
+    """Maps the range of some values, with a margin, to the coordinates from `start` to `end`."""
+
     def __init__(self, values: Iterable[float], start: float, end: float) -> None:
         low, high = min(values := list(values)), max(values)
         margin = (high - low) * 0.05 or abs(high) * 0.01 or 1
@@ -36,12 +40,14 @@ class _Scale:
         return round(self._start + (value - self.low) / (self.high - self.low) * (self._end - self._start), 1)
 
     def ticks(self) -> list[float]:
+        """At most about eight round values in the range."""
         power = 10 ** math.floor(math.log10((self.high - self.low) / 6))
         step = next(each * power for each in (1, 2, 5, 10) if (self.high - self.low) / (each * power) <= 8)
         return [round(step * n, 9) for n in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
 
 
 def intervals(comparison: CandidateResult) -> Plot:
+    """A plot of each metric's change with its interval, over a band for the noise."""
     rows = [
         (each, [100 * bound for bound in each.estimate.interval()], 100 * abs(each.noise))
         for each in comparison.changes
@@ -64,6 +70,7 @@ def intervals(comparison: CandidateResult) -> Plot:
 
 
 def of_arms(arms: Sequence[Arm]) -> list[Plot]:
+    """For each concurrency, a plot of each arm's decode times and one of their drift over the run."""
     counted = [arm for arm in arms if arm.failure is None and arm.side != WARM_UP]
     plots = []
     for level in (each.concurrency for each in counted[0].measurements) if counted else ():
@@ -73,6 +80,7 @@ def of_arms(arms: Sequence[Arm]) -> list[Plot]:
 
 
 def _points(measurement: Measurement) -> list[tuple[float, float]]:
+    """When each request began, with its decode time in milliseconds."""
     return [
         (measurement.started + each.start, time * MILLISECONDS)
         for each in measurement.samples
@@ -83,7 +91,7 @@ def _points(measurement: Measurement) -> list[tuple[float, float]]:
 def _distributions(series: list[tuple[str, list[tuple[float, float]]]], level: int) -> Plot:
     x = _Scale((value for _, points in series for _, value in points), _LEFT, _RIGHT)
     plot = _with_rows(
-        f"Decode time a token in each arm, at concurrency {level}",
+        f"Decode time per token in each arm, at concurrency {level}",
         "A dot is a request. Box: the quartiles and the median.",
         len(series),
         x,
@@ -96,6 +104,7 @@ def _distributions(series: list[tuple[str, list[tuple[float, float]]]], level: i
         )
         plot.boxes.append((x(low), y - 12, max(1, x(high) - x(low)), 24, "noise"))
         plot.lines.append((x(middle), y - 12, x(middle), y + 12, "axis"))
+        # `at * 7 % 19` scatters the dots over the row's height, the same way every time.
         plot.dots += (
             (x(value), y + at * 7 % 19 - 9, 2, _colour(side)) for at, (_, value) in enumerate(_thinned(points))
         )
@@ -108,7 +117,7 @@ def _drift(series: list[tuple[str, list[tuple[float, float]]]], level: int) -> P
     y = _Scale((value for _, points in series for _, value in points), bottom, _TOP + 14)
     plot = Plot(
         f"Drift over the run, at concurrency {level}",
-        "Decode time a token, by when the request began. Line: the arm's median.",
+        "Decode time per token, by when the request began. Line: the arm's median.",
         bottom + 30,
     )
     plot.labels += ((x(tick), bottom + 18, f"{tick:g} min", "middle") for tick in x.ticks())
@@ -141,6 +150,7 @@ def _row(plot: Plot, number: int, label: str) -> float:
 
 
 def _thinned(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Evenly spaced points, few enough to keep the page small."""
     return points[:: -(-len(points) // _MOST_DOTS)]
 
 

@@ -26,7 +26,7 @@ class Sample:
 
     @property
     def decode_time(self) -> float | None:
-        """Seconds a token after the first, or None where the request shows no decoding."""
+        """Seconds for each token after the first, or None if the request failed or gave only one."""
         if self.error is not None or self.output_tokens < 2 or self.latency <= self.ttft:
             return None
         return (self.latency - self.ttft) / (self.output_tokens - 1)
@@ -44,20 +44,22 @@ class Measurement:
 
     @property
     def answered(self) -> list[Sample]:
+        """The samples that did not fail."""
         return [sample for sample in self.samples if sample.error is None]
 
     @property
     def errors(self) -> Counter[str]:
+        """How many requests failed for each cause."""
         return Counter(sample.error for sample in self.samples if sample.error is not None)
 
     @property
     def throughput(self) -> float:
-        """Output tokens a second over the whole window."""
+        """Output tokens per second, over the whole measurement."""
         return sum(sample.output_tokens for sample in self.answered) / self.seconds
 
     @property
     def accept_length(self) -> float | None:
-        """Tokens a verify step, or None where nothing drafts."""
+        """The mean number of tokens that a verify step accepted, or None without speculative decoding."""
         drafted = [(s.output_tokens, s.accept_length) for s in self.answered if s.accept_length and s.output_tokens]
         if not drafted:
             return self.server_accept_length
@@ -66,7 +68,10 @@ class Measurement:
 
 @dataclass(frozen=True)
 class Arm:
-    """One server's life. `side` is WARM_UP, BASELINE or a candidate's letter; a failed arm keeps no figures."""
+    """One server, from its start to its stop. `side` is WARM_UP, BASELINE or a candidate's letter.
+
+    An arm that failed has a `failure` and no measurements.
+    """
 
     side: str
     measurements: tuple[Measurement, ...] = ()
@@ -75,10 +80,12 @@ class Arm:
     pool_hit_rate: float | None = None
 
     def at(self, concurrency: int) -> Measurement:
+        """The measurement at this concurrency."""
         return next(each for each in self.measurements if each.concurrency == concurrency)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Arm:
+        """An arm as the journal stores it."""
         measurements = tuple(
             Measurement(**{**each, "samples": tuple(Sample(**sample) for sample in each["samples"])})
             for each in data["measurements"]

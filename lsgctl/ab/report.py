@@ -1,4 +1,4 @@
-"""A run's findings as a terminal table, Markdown, JSON, or one self-contained page."""
+"""Writes a run's findings as Markdown, JSON, or one self-contained HTML page."""
 
 from __future__ import annotations
 
@@ -15,22 +15,21 @@ from lsgctl.files import write_atomically
 
 
 def as_markdown(findings: Findings) -> str:
+    """The report as Markdown."""
     parts = [
         f"## {markdown.text(findings.title)}",
         "\n".join(f"- {name}: {markdown.text(fact)}" for name, fact in findings.facts.items()),
     ]
     for table in findings.tables:
         parts.append(f"### {markdown.text(table.title)}{f': **{table.verdict}**' if table.verdict else ''}")
-        parts += (
-            [markdown.table(table.headings, (list(map(markdown.text, row)) for row in table.rows))]
-            if table.rows
-            else []
-        )
+        if table.rows:
+            parts.append(markdown.table(table.headings, (list(map(markdown.text, row)) for row in table.rows)))
         parts += map(markdown.text, table.remarks)
     return "\n\n".join(parts) + "\n"
 
 
 def as_json(findings: Findings) -> dict[str, Any]:
+    """The report in the shape of `--format json`."""
     comparisons = [
         {
             "side": each.side,
@@ -53,6 +52,7 @@ def as_json(findings: Findings) -> dict[str, Any]:
 
 
 def as_html(findings: Findings) -> str:
+    """The report as a page with plots, which needs no other file and no script."""
     template = Path(__file__).with_name("report.html.j2").read_text(encoding="utf-8")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     return environment.from_string(template).render(findings=findings, plots=plots)

@@ -19,13 +19,13 @@ from lsgctl.recipe.resolving.launch_settings import with_settings
 from lsgctl.serve import Options, Server, ServerFailure, network, status
 from lsgctl.serve.display import Display
 
-# The warm-up arm is there for the disk and compile caches, which a few requests fill.
+# The warm-up arm only has to fill the disk cache and the compile caches, so each client sends just this many requests.
 _WARM_UP_WAVES = 2
 
 
 @dataclass
 class _Countdown:
-    """Tells the time left from the starts and the requests so far."""
+    """Shows an arm's progress, and estimates the time left from the starts and requests so far."""
 
     display: Display
     title: str
@@ -48,6 +48,7 @@ class _Countdown:
 
 
 def run_arms(plan: Plan, journal: Journal, options: Options, stall_seconds: float, display: Display) -> None:
+    """Runs the arms that the journal lacks. A candidate that fails is dropped, and a failed baseline ends the run."""
     letters, given_up = [side.letter for side in plan.candidates], set[str]()
     if journal.finished:
         journal.interrupted |= bool(remaining(journal.finished, letters, plan.rounds))
@@ -69,7 +70,8 @@ def run_arms(plan: Plan, journal: Journal, options: Options, stall_seconds: floa
         journal.add(arm)
         if arm.failure and arm.side in (BASELINE, WARM_UP):
             raise LsgctlError(
-                f"the recipe's own arm failed: {arm.failure}", hint="the same command goes on from this arm"
+                f"the baseline failed, so nothing can be compared: {arm.failure}",
+                hint="run the same command again to go on from this arm",
             )
         if arm.failure:
             display.warn(f"{arm.side} is left out: {arm.failure}")
@@ -82,6 +84,10 @@ def measure(
     on_sample: Callable[[Sample, int], None],
     brief: bool = False,
 ) -> tuple[Measurement, ...]:
+    """Sends the workload at each of its concurrencies, after a few unmeasured requests.
+
+    It raises ArmFailure if half the requests or more fail. With `brief`, it sends only as many as a warm-up needs.
+    """
     measurements = []
     for level in workload.concurrencies:
         client.send(workload, workload.priming(level), level)
@@ -95,6 +101,7 @@ def measure(
 
 
 def api_key_of(recipe: Recipe) -> str | None:
+    """The API key that the recipe's server asks for, if any."""
     key = recipe.get("args.api-key")
     return key and (key.secret.reveal() if key.secret else key.text)
 
@@ -109,7 +116,7 @@ def _run_arm(plan: Plan, letter: str, options: Options, stall_seconds: float, co
                 client = Client(server.url, api_key_of(recipe), stall_seconds)
                 measurements = measure(client, plan.workload, countdown.on_sample, brief=letter == WARM_UP)
             finally:
-                server.raise_if_ended()  # A crash explains more than the failed requests do.
+                server.raise_if_ended()  # If the server crashed, report that instead of the requests that failed.
             if not network.answers(f"{server.url}/health", 60):
                 raise ArmFailure("the server was no longer healthy after its last request")
             pool = status.pool_totals(server.reports())

@@ -1,4 +1,8 @@
-"""The order of the arms: warm-up, A, B, A, then C, A and so on, so that two As enclose every candidate."""
+"""The order of the arms: warm-up, A, B, A, then C, A and so on.
+
+Each candidate runs between two A arms, so a steady drift in the machine's speed cancels out, and the two As show the
+noise.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,7 @@ from lsgctl.ab.records import BASELINE, WARM_UP
 def remaining(
     finished: Sequence[str], candidates: Sequence[str], rounds: int, given_up: Collection[str] = ()
 ) -> list[str]:
-    """The sides still to run after `finished`. Without candidates, that is the baseline alone."""
+    """The sides that still have to run, in order. Candidates in `given_up` have failed, and are not run again."""
     if not candidates:
         return [] if BASELINE in finished else [BASELINE]
     done = Counter(finished)

@@ -1,4 +1,10 @@
-"""Paired-bootstrap estimates. Row i of every array is the same request, and rows are in the order sent."""
+"""Confidence intervals by the paired bootstrap.
+
+The bootstrap draws as many requests as were sent, at random and with repeats, computes the figure from them, and does
+that thousands of times. The middle 95% of those draws is the interval. It assumes nothing about how latencies are
+distributed, which matters because they have long tails. In every array here, a row is a request, in the order sent, and
+a column is an arm.
+"""
 
 from __future__ import annotations
 
@@ -13,17 +19,18 @@ Floats = NDArray[np.floating]
 Rows = NDArray[np.integer]
 
 CONFIDENCE = 0.95
-_VALUES_A_BATCH = 1_000_000  # bounds memory whatever the number of requests
+_VALUES_A_BATCH = 1_000_000  # Draws are made in batches of this many values, which bounds the memory.
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure and its bootstrap distribution."""
+    """A figure, and the values that it took in the bootstrap's draws."""
 
     value: float
     draws: Floats
 
     def interval(self, confidence: float = CONFIDENCE) -> tuple[float, float]:
+        """The range that holds this share of the draws."""
         tail = (1 - confidence) / 2
         low, high = np.quantile(self.draws, [tail, 1 - tail])
         return float(low), float(high)
@@ -31,9 +38,10 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Bootstrap:
-    """Resamples whole requests, so that each keeps its values from every arm.
+    """Draws whole requests, so that each keeps its values from every arm.
 
-    Requests that ran together share their luck, so `wave` neighbours are drawn as one.
+    Requests that ran at the same time are slowed by the same stalls, so they are not independent. They are drawn
+    together, in waves of `wave` neighbours. Drawing them singly would make the intervals too narrow.
     """
 
     wave: int = 1
@@ -41,7 +49,7 @@ class Bootstrap:
     percentile_draws: int = 2_000
 
     def median(self, values: Floats) -> Estimate:
-        """The median of all of `values`, which is [requests, columns]."""
+        """The median of all the values, whichever column they are in."""
         compact = values.astype(np.float32)
 
         def statistic(rows: Rows) -> Floats:
@@ -50,7 +58,7 @@ class Bootstrap:
         return Estimate(float(np.median(values)), self._draw(len(values), statistic, self.median_draws))
 
     def percentiles(self, values: Floats, shares: Sequence[float], over: Floats | None = None) -> list[Estimate]:
-        """Quantiles of `values`, or their ratios to those of `over`. The columns of each are pooled."""
+        """The quantiles of `values` at `shares`. With `over`, their ratios to the same quantiles of that."""
 
         def statistic(rows: Rows) -> Floats:
             quantiles = _quantiles(values, rows, shares)
@@ -63,9 +71,11 @@ class Bootstrap:
     def throughput(
         self, whole: Floats, tokens: Floats, latency: Floats, combine: Callable[[Floats], Floats]
     ) -> Estimate:
-        """`combine` of the arms' whole-window throughputs `whole`; `tokens` and `latency` are [requests, arms].
+        """A figure that `combine` computes from the arms' throughputs, which are `whole` as measured.
 
-        A window cannot be resampled, but by Little's law it is the summed latency over the mean concurrency.
+        Throughput is tokens over elapsed time, and a random draw of requests has no elapsed time. Little's law supplies
+        one: it is the sum of the latencies divided by the mean number of requests in flight, and that mean is taken
+        from the real run.
         """
         mean_concurrency = whole * latency.sum(axis=0) / tokens.sum(axis=0)
 
@@ -73,7 +83,10 @@ class Bootstrap:
             return combine(mean_concurrency * _sums(tokens, rows) / _sums(latency, rows))
 
         value, draws = float(combine(whole)), self._draw(len(tokens), statistic, self.percentile_draws)
-        # A stall pulls a sum and its draws the same way. Mirrored, they still reach back to the truth.
+        # Throughput rests on a sum of latencies, which one long stall can pull far from the truth. Draws that hold the
+        # stall twice or more lie further out still, so the draws spread mostly away from the truth, and their interval
+        # would miss it too often. Adding each draw's mirror image around the estimate (value**2 / draw) makes the
+        # interval as wide towards the truth. benchmarks/ab_simulation.py checks how often it then covers the truth.
         return Estimate(value, np.concatenate([draws, value**2 / draws]))
 
     def _draw(self, requests: int, statistic: Callable[[Rows], Floats], draws: int) -> Floats:
@@ -101,7 +114,7 @@ class Bootstrap:
 
 
 def _quantiles(values: Floats, rows: Rows, shares: Sequence[float]) -> Floats:
-    """[shares, draws], as numpy.quantile gives; its selection is several times slower than a vectorised sort."""
+    """The quantiles of each draw, as [shares, draws]. It equals numpy.quantile, and sorting is several times faster."""
     drawn = values.take(rows, axis=0).reshape(len(rows), -1)
     drawn.sort(axis=1)
     position = np.asarray(shares) * (drawn.shape[1] - 1)
@@ -110,5 +123,5 @@ def _quantiles(values: Floats, rows: Rows, shares: Sequence[float]) -> Floats:
 
 
 def _sums(values: Floats, rows: Rows) -> Floats:
-    """[draws, columns]."""
+    """The sum of each column in each draw, as [draws, columns]."""
     return np.stack([column.take(rows).sum(axis=1) for column in values.T], axis=-1)

@@ -1,4 +1,4 @@
-"""When a change counts."""
+"""Decides whether a measured change is real enough for a verdict."""
 
 from __future__ import annotations
 
@@ -8,30 +8,37 @@ from lsgctl.ab.changes import MetricChange
 from lsgctl.ab.metrics import TTFT_PERCENTILES, Verdict
 from lsgctl.ab.stats import CONFIDENCE
 
-# Fewer independent samples than this cannot reach 95% by any test of the median.
+# With five independent samples, all fall on one side of the median by chance once in 16 times, which is more than the
+# 5% that a verdict allows. With six, it is once in 32.
 FEWEST_WAVES = 6
+# How many samples must lie above a percentile before it is judged. For p99 that takes 300 requests.
 _BEYOND_A_PERCENTILE = 3
 
 
 @dataclass(frozen=True)
 class VerdictRule:
-    """`comparisons` is how many verdicts the run gives; they share one 5% chance of a false one (Bonferroni)."""
+    """The conditions for a verdict.
+
+    `comparisons` is how many verdicts the run gives. Each is a chance of a false one, so the 5% that is allowed is
+    divided among them (Bonferroni's correction).
+    """
 
     min_change: float = 0.01
     comparisons: int = 1
 
     @property
     def confidence(self) -> float:
+        """The level of the interval that each verdict is judged by."""
         return 1 - (1 - CONFIDENCE) / self.comparisons
 
     def judge(self, change: MetricChange, concurrency: int = 1) -> tuple[Verdict, str]:
-        """The verdict and its reason."""
+        """The verdict and its reason. The first doubt that holds makes it inconclusive."""
         value = change.estimate.value
         low, high = change.estimate.interval(self.confidence)
         interval = f"the {self.confidence * 100:.3g}% interval"
         needed = pairs_needed(change, concurrency)
         doubts = {
-            f"{change.pairs} pairs are too few; it takes {needed}": change.pairs < needed,
+            f"{change.pairs} pairs are too few; a verdict needs {needed}": change.pairs < needed,
             f"{interval} includes zero": low <= 0 <= high,
             "the change is within the A/A noise": abs(value) <= abs(change.noise),
             "the A arms disagree on its direction": any(each * value <= 0 for each in change.against_each),
@@ -45,6 +52,9 @@ class VerdictRule:
 
 
 def pairs_needed(change: MetricChange, concurrency: int) -> int:
-    """A bootstrap knows nothing beyond the largest sample, so a high percentile needs several above it."""
+    """The fewest requests for a verdict.
+
+    A bootstrap never draws a value above the largest sample, so a high percentile needs more than the median does.
+    """
     shares = [share for share, metric in TTFT_PERCENTILES.items() if metric == change.metric]
     return max([FEWEST_WAVES * concurrency, *(round(_BEYOND_A_PERCENTILE / (1 - share)) for share in shares)])

@@ -19,7 +19,9 @@ from lsgctl.recipe import Recipe
 Message = dict[str, Any]
 
 DEFAULT_REQUESTS = 40
+# By default each client sends at least this many requests: a few more than the six that a verdict needs.
 DEFAULT_WAVES = 8
+# Used where the model's vocabulary size is unknown. Ids below it are valid in any usual tokenizer.
 SAFE_VOCABULARY = 10_000
 _PRIMING_REQUESTS = 2
 _PRIMING_TOKENS = 32
@@ -28,7 +30,10 @@ _SHAPES = 'a line is {"prompt": TEXT}, {"input_ids": [...]}, {"turns": [TEXT, ..
 
 
 class Turn(TypedDict):
-    """A raw `prompt`, or chat `messages` to append. A recorded `reply` takes the place of the model's own."""
+    """One request: a raw `prompt`, or chat `messages` that are added to the conversation.
+
+    If the file recorded a `reply`, the conversation goes on from that instead of from the model's own answer.
+    """
 
     max_tokens: int
     prompt: NotRequired[str | list[int]]
@@ -36,12 +41,13 @@ class Turn(TypedDict):
     reply: NotRequired[list[Message]]
 
 
+# A conversation, whose turns are sent one after another. A plain prompt is a session of one turn.
 Session = list[Turn]
 
 
 @dataclass(frozen=True)
 class Workload:
-    """`requests` counts sessions; None picks enough for a verdict, or the whole file."""
+    """The requests of a run. `requests` counts sessions; None means enough for a verdict, or the whole file."""
 
     concurrencies: tuple[int, ...] = (1,)
     requests: int | None = None
@@ -54,6 +60,7 @@ class Workload:
     recorded: tuple[Session, ...] = ()
 
     def sessions(self, concurrency: int) -> list[Session]:
+        """The sessions that are measured. They are the same on every call, so that every arm gets the same."""
         if self.file:
             count = min(self.requests or len(self.recorded), len(self.recorded))
             return Random(self.seed).sample(self.recorded, count)
@@ -61,7 +68,11 @@ class Workload:
         return self._random_tokens(f"measured {concurrency}", count, self.output_tokens)
 
     def priming(self, concurrency: int) -> list[Session]:
-        """Unmeasured requests that take the same path through the server, and share no prefix with the measured."""
+        """Requests that are sent first and not measured, so that one-time costs do not fall on a measured one.
+
+        They are of the same kind as the measured ones, but begin differently, so that they put no useful prefix in the
+        cache.
+        """
         count, tokens = max(_PRIMING_REQUESTS, concurrency), min(self.output_tokens, _PRIMING_TOKENS)
         if not self.file:
             return self._random_tokens(f"priming {concurrency}", count, tokens)
@@ -74,10 +85,11 @@ class Workload:
         return [[Turn(prompt=first["prompt"][::-1][: self.input_tokens], max_tokens=tokens)]] * count
 
     def count(self, concurrency: int) -> int:
-        """Requests, where a conversation makes one a turn."""
+        """The number of requests that are measured. Each turn of a conversation is one."""
         return sum(map(len, self.sessions(concurrency)))
 
     def digest(self) -> str:
+        """A hash of all that is sent."""
         sent = [self.temperature, {level: self.sessions(level) for level in self.concurrencies}]
         return hashlib.sha256(json.dumps(sent).encode()).hexdigest()
 
@@ -88,7 +100,7 @@ class Workload:
         return f"{counts} requests {f'from {self.file.name}' if self.file else lengths}, {sampling}, seed {self.seed}"
 
     def _random_tokens(self, purpose: str, count: int, output_tokens: int) -> list[Session]:
-        # Special tokens sit at the two ends of a vocabulary.
+        # Special tokens are at the two ends of a vocabulary, so the ids come from its middle.
         ids = range(self.vocabulary // 20, self.vocabulary * 3 // 4)
         random = Random(f"{self.seed} {purpose}")
         return [[Turn(prompt=random.choices(ids, k=self.input_tokens), max_tokens=output_tokens)] for _ in range(count)]
@@ -100,6 +112,7 @@ def vocabulary_size(recipe: Recipe | None) -> int:
 
 
 def read_sessions(path: Path, max_tokens: int) -> tuple[Session, ...]:
+    """Reads a JSON Lines file of prompts or conversations. `max_tokens` is for lines that give none."""
     name = relative_path(path)
     try:
         text = decode(path.read_bytes(), name)
@@ -148,7 +161,7 @@ def _message(written: object) -> Message:
 
 
 def _conversation(messages: list[Message], max_tokens: int) -> Session:
-    """One request wherever the assistant speaks next."""
+    """Splits a recorded conversation into turns: one request at each place where the assistant speaks next."""
     turns: Session = []
     pending: list[Message] = []
     for message in messages:
@@ -161,5 +174,5 @@ def _conversation(messages: list[Message], max_tokens: int) -> Session:
     if pending and pending[-1]["role"] != "assistant":
         turns.append(Turn(messages=pending, max_tokens=max_tokens))
     if not turns:
-        raise ValueError("the conversation asks nothing")
+        raise ValueError("the conversation has no message for the model to answer")
     return turns

@@ -24,6 +24,7 @@ class Default(NamedTuple):
 
     @property
     def is_known(self) -> bool:
+        """Whether the catalog can say what the engine uses: a literal value, or nothing at all."""
         return self.kind in ("literal", "unset")
 
 
@@ -49,19 +50,19 @@ class Variable(NamedTuple):
     type: VariableType = "string"
     choices: tuple[str, ...] = ()
     default: Default = Default()
-    true_words: tuple[str, ...] = ("1", "true")  # of a switch, in lower case
+    true_words: tuple[str, ...] = ("1", "true")  # what turns a switch on, in lower case
     false_words: tuple[str, ...] = ("0", "false")
-    strict: bool = False  # a malformed value stops the engine, instead of being dropped
-    debug: bool = False
+    strict: bool = False  # whether a malformed value stops the engine; otherwise it is ignored
+    debug: bool = False  # meant for debugging, not for serving
     secret: bool = False
 
 
 class Retirement(NamedTuple):
-    """A name on its way out: "deprecated" still works, "ignored" does nothing, "refused" stops the start.
+    """A name on its way out: "deprecated" still works, "ignored" does nothing, and "refused" stops the start.
 
-    To mend a recipe, move the value to each of `renamed_to`, or, if the old setting is on, write `replaced_by`
-    and rename the settings in `moves`. With none of them, there is no mechanical mend but to drop it: show
-    `advice`. Keys are `args.x` or `env.X`.
+    To mend a recipe, give the old setting's value to each of `renamed_to`. If the old setting is on, also write the
+    settings of `replaced_by`, and rename those in `moves`. If all three are empty, the setting can only be dropped, and
+    `advice` may point to another. All keys are `args.flag` or `env.NAME`.
     """
 
     status: RetirementStatus

@@ -15,13 +15,15 @@ from lsgctl.paths import SCHEMA_DIR
 
 
 class OtherServer(NamedTuple):
+    """The server that a setting belongs to, such as vLLM, and what SGLang has instead."""
+
     engine: str
     instead: str | None
 
 
 @cache
 def removal(key: str, catalog: Catalog) -> Retirement | None:
-    """For a name that an earlier release had. `since` is the first catalog without it."""
+    """How a name was removed, if an earlier release had it. `since` is the first release known to lack it."""
     own = _last_sglang(catalog)
     releases = [each for each in known_catalogs() if each.name == own.name and position(each) <= position(own)]
     written = _table()["removed"].get(key)
@@ -35,7 +37,7 @@ def removal(key: str, catalog: Catalog) -> Retirement | None:
 
 
 def release_that_has(key: str, catalog: Catalog) -> EngineRef | None:
-    """A later release of this engine that has the name, or else another engine that does."""
+    """For a name that this release lacks: a later release that has it, or else another engine that does."""
     names = [each.name for each in catalog.lineage]
     later = [
         each
@@ -43,13 +45,14 @@ def release_that_has(key: str, catalog: Catalog) -> EngineRef | None:
         if each.name == catalog.source.name and position(each) > position(catalog.source)
     ]
     others = [each for each in known_catalogs() if each not in later and each not in catalog.lineage]
+    # Engines that this one is based on come first, and within each group the newest release.
     others.sort(key=lambda each: (each.name not in names, [-part for part in (position(each)[0], *position(each)[1])]))
     other_plugins = [EngineRef(name) for name in plugins() if name not in names]
     return next((each for each in (*later, *others, *other_plugins) if _has(catalog_for(each), key)), None)
 
 
 def other_server(key: str) -> OtherServer | None:
-    """A setting of a server that lsgctl does not launch."""
+    """The server that the setting belongs to, if it is one that lsgctl does not launch."""
     for engine, known in _table()["other_servers"].items():
         if key in known["settings"]:
             return OtherServer(engine, known["settings"][key])
@@ -59,7 +62,7 @@ def other_server(key: str) -> OtherServer | None:
 
 
 def earlier_behaviour(key: str) -> str | None:
-    """The value of a new setting that does what the engine did before it had one."""
+    """For a setting that a release added: the value that makes the engine behave as it did before."""
     value: str | None = _table()["earlier_behaviour"].get(key)
     return value
 
@@ -70,6 +73,7 @@ def _has(catalog: Catalog, key: str) -> bool:
 
 
 def _last_sglang(catalog: Catalog) -> EngineRef:
+    """The release of stock SGLang that a fork or a plugin is based on."""
     return catalog.lineage[-1] if catalog.lineage else catalog.source
 
 

@@ -1,4 +1,9 @@
-"""Builds a release's catalog from its files: an extracted NAME-RELEASE.json, a written NAME-RELEASE.yaml, or both."""
+"""Builds a release's catalog from its files.
+
+`NAME-RELEASE.json` is extracted from an installed engine, and is complete. `NAME-RELEASE.yaml` is written by hand, and
+holds changes: to the extracted file of the same name if there is one, and otherwise to the release that its `base`
+names.
+"""
 
 import json
 import os
@@ -27,6 +32,7 @@ _SECTIONS = ("flags", "variables", "retired")
 
 
 def user_folder() -> Path:
+    """Where `lsgctl catalog extract --install` puts a catalog."""
     return config_dir() / "catalogs"
 
 
@@ -37,7 +43,7 @@ def known_catalogs() -> list[EngineRef]:
 
 @cache
 def catalog_for(engine: EngineRef) -> Catalog:
-    """The release's own catalog, or else the nearest one of its engine, marked as borrowed."""
+    """The catalog of a release. One that has none borrows the nearest release's, which is marked `borrowed`."""
     host = host_of(engine)
     candidates = [each for each in _files() if each.name == host.name]
     if not candidates:
@@ -98,7 +104,11 @@ def _common() -> Document:
 
 @cache
 def _document(engine: EngineRef) -> Document:
-    """An extracted catalog stands in for a written delta's base, so a user can complete a partial one."""
+    """The release's files, merged into one mapping.
+
+    If there is an extracted file, it replaces the `base` of the written one. That way a user who has the engine
+    installed can complete a partial catalog.
+    """
     paths = _files()[engine]
     written = [read_data(path) for path in paths if path.suffix == ".yaml"]
     extracted = [path for path in paths if path.suffix == ".json"][-1:]
@@ -119,13 +129,17 @@ def _document(engine: EngineRef) -> Document:
 
 
 def _written_before(engine: EngineRef) -> list[Document]:
-    """A fork's closed half reads variables that no extraction finds, so earlier releases' notes on them carry on."""
+    """What was written by hand about the variables of a fork's earlier releases.
+
+    Extraction cannot find the variables that a fork reads in closed-source code, so those notes have to carry over.
+    """
     earlier = [each for each in known_catalogs() if each.name == engine.name and position(each) < position(engine)]
     deltas = [read_data(path) for each in earlier for path in _files()[each] if path.suffix == ".yaml"]
     return [{section: delta.get(section, {}) for section in ("variables", "retired")} for delta in deltas]
 
 
 def _assumed(base: Document, confirmed: list[str]) -> Document:
+    """The base release's entries, with each default marked as assumed unless a source confirms it for this release."""
     return base | {
         section: {name: entry | {"assumed": name not in confirmed} for name, entry in base[section].items()}
         for section in ("flags", "variables")
@@ -133,6 +147,7 @@ def _assumed(base: Document, confirmed: list[str]) -> Document:
 
 
 def _overlay(base: Document, delta: Document) -> Document:
+    """The catalog document with a written file's changes applied."""
     document = base | {section: dict(base[section]) for section in _SECTIONS}
     document["legacy_prefix"] = delta.get("legacy_prefix", base["legacy_prefix"])
     for section in ("flags", "variables"):
@@ -213,4 +228,5 @@ def _variable(name: str, entry: Mapping[str, Any], registry: Mapping[str, Any]) 
 
 
 def retirement_from(entry: Mapping[str, Any]) -> Retirement:
+    """A Retirement from its mapping in a catalog or in schema/names.yaml."""
     return Retirement(**{**entry, "renamed_to": tuple(entry.get("renamed_to", ()))})

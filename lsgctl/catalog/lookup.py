@@ -11,21 +11,23 @@ from lsgctl.catalog.entries import Default, Flag, LegacyPrefix, Retirement, Spel
 
 
 def tidy_flag(written: str) -> str:
-    """`--tp_size` -> `tp-size`."""
+    """A flag without its leading dashes, and with `-` for `_`: `--tp_size` becomes `tp-size`."""
     return written.strip().lstrip("-").replace("_", "-")
 
 
 @dataclass(frozen=True, eq=False)
 class Catalog:
-    engine: EngineRef  # what was asked for
+    """The flags, variables and retired names of one engine release."""
+
+    engine: EngineRef  # the release that the recipe names
     source: EngineRef  # the release that the entries describe
-    lineage: tuple[EngineRef, ...]  # `source`, then the catalogs it builds on
+    lineage: tuple[EngineRef, ...]  # `source`, then the releases that it forks or plugs into
     flags: Mapping[str, Flag]  # by canonical name
     variables: Mapping[str, Variable]
     retired: Mapping[str, Retirement]  # by `args.name` or `env.NAME`; a deprecated name is also an entry above
     borrowed: bool = False  # there is no catalog of `engine`, and `source` is the nearest
     legacy_prefix: LegacyPrefix | None = None
-    partial: bool = False  # pieced together from notes, so it may lack flags
+    partial: bool = False  # written from release notes, not extracted, so it may lack flags
 
     @property
     def is_complete(self) -> bool:
@@ -67,7 +69,7 @@ class Catalog:
 
     @cached_property
     def spellings(self) -> Mapping[str, str]:
-        """Every full spelling that the parser takes, to its canonical name."""
+        """The canonical name of each full spelling that the parser takes: names, aliases and `no-` forms."""
         names: dict[str, str] = {}
         for flag in self.flags.values():
             for spelling in (flag.name, *flag.aliases):

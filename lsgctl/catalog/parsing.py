@@ -1,4 +1,4 @@
-"""Reads a setting's text as the engine would. A malformed one raises ValueError."""
+"""Reads a setting's text as the engine would. Malformed text raises ValueError."""
 
 import json
 import re
@@ -11,6 +11,7 @@ _SPAN = re.compile(r"(\d{1,5})(?:\s*-\s*(\d{1,5}))?", re.ASCII)
 
 
 def parse_word(entry: Flag | Variable, text: str) -> Any:
+    """One word of a setting's value, converted to the entry's type."""
     match entry.type:
         case "int":
             return int(text)
@@ -33,7 +34,7 @@ def parse_word(entry: Flag | Variable, text: str) -> Any:
 
 
 def parse_default(entry: Flag | Variable) -> Any:
-    """None unless it is a literal."""
+    """The entry's default converted to its type, or None unless the default is a literal."""
     text = entry.default.text
     if text is None:
         return None

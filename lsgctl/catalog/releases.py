@@ -9,11 +9,13 @@ from functools import cache
 from lsgctl.catalog.engine_ref import EngineRef
 from lsgctl.catalog.engines import traits_of
 
-# The day of the release, or of the last dated one before it, and then its version.
+# A key that sorts releases and nightlies together: a day, then a version. A release's day is its own, or that of the
+# last release before it that has a date.
 Position = tuple[int, tuple[int, ...]]
 
 _NEWEST: Position = (date.max.toordinal(), ())
 _DAY = re.compile(r"(?<!\d)(20\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])(?!\d)")
+# The look-ahead keeps the first digits of a commit hash from passing for a version.
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(?:\.post(\d+))?(?![\d.]*[0-9a-f]{6})")
 _RANGE = re.compile(r"\s*([a-z][a-z0-9_]*)\s*(.*)", re.DOTALL)
 _BOUND = re.compile(r"\s*(>=|<=|==|@|<|>)\s*(\S+)\s*")
@@ -21,18 +23,18 @@ _COMPARISONS = {">=": operator.ge, "<=": operator.le, "<": operator.lt, ">": ope
 
 
 def host_of(engine: EngineRef) -> EngineRef:
-    """The server that runs it: for a plugin, the release that it plugs into."""
+    """The server release that an engine runs in. That is the engine itself, unless it is a plugin."""
     traits = traits_of(engine.name)
     return EngineRef(traits.plugs_into or engine.name, engine.release or traits.default_release)
 
 
 def with_release(engine: EngineRef) -> EngineRef:
-    """With its default release written out, if it names none."""
+    """The engine with its default release filled in, if it names none."""
     return engine._replace(release=host_of(engine).release)
 
 
 def version_of(release: str | None) -> tuple[int, ...] | None:
-    """None for a nightly or a tag such as `latest`."""
+    """A release as numbers, such as (0, 5, 23). None for a nightly or a tag such as `latest`."""
     match = _VERSION.match(release or "")
     if match is None or len(match[1].partition(".")[0]) > 3:
         return None
@@ -41,6 +43,7 @@ def version_of(release: str | None) -> tuple[int, ...] | None:
 
 @cache
 def position(engine: EngineRef) -> Position:
+    """Where a release lies among its engine's releases. A nightly lies at its date, and `latest` after them all."""
     engine = host_of(engine)
     version = version_of(engine.release)
     if version is None:
@@ -52,7 +55,9 @@ def position(engine: EngineRef) -> Position:
 
 
 def nearest(engine: EngineRef, candidates: Iterable[EngineRef]) -> EngineRef:
-    """By date where both have one; otherwise the last release before it, or else the first."""
+    """The candidate that is closest in time. Without dates, the last one before the release, or else the
+    first after.
+    """
     ordered = sorted(candidates, key=position)
     day, _ = wanted = position(engine)
     before = [each for each in ordered if position(each) <= wanted][-1:]
@@ -63,7 +68,7 @@ def nearest(engine: EngineRef, candidates: Iterable[EngineRef]) -> EngineRef:
 
 
 def in_range(engine: EngineRef, wanted: str) -> bool:
-    """Whether `engine` is among `NAME`, `NAME@RELEASE` or `NAME>=A,<B`."""
+    """Whether the release lies in a range, which is written `NAME`, `NAME@RELEASE` or `NAME>=A,<B`."""
     match = _RANGE.fullmatch(wanted)
     if match is None or match[1] != engine.name:
         return False

@@ -15,22 +15,23 @@ from lsgctl.errors import LsgctlError, RecipeError
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 _COMPLETION_VARIABLE = "_LSGCTL_COMPLETE"
-# Name: (module in this package, summary). A module's `command` is a function, or a Typer for a group.
+# For each command, its module in this package and its summary. A module's `command` is a function, or a Typer if it has
+# subcommands.
 COMMANDS = {
     "serve": ("serve", "Check a recipe, launch its server and supervise it."),
     "ps": ("ps", "List the servers that lsgctl started."),
     "logs": ("logs", "Show a server's log."),
-    "stop": ("stop", "Drain and stop a server."),
+    "stop": ("stop", "Stop a server, after its running requests finish."),
     "list": ("list_", "List recipes, by model, GPU or what fits this machine."),
     "lint": ("lint", "Find mistakes in recipes before any weights load."),
     "render": ("render", "Print the environment and command that a recipe launches."),
-    "explain": ("explain", "Show where each setting comes from, and why."),
+    "explain": ("explain", "Show where each setting comes from, and why it is set."),
     "fit": ("fit", "Show how a recipe uses VRAM and RAM."),
     "doctor": ("doctor", "Check this host and write its hardware layer."),
     "import": ("import_", "Turn a launch script or command into a recipe."),
     "diff": ("diff", "Compare what recipes mean, across files, revisions or engine releases."),
     "upgrade": ("upgrade", "Move a recipe to another engine release."),
-    "ab": ("ab", "Measure a setting against the recipe as it is, and keep the evidence."),
+    "ab": ("ab", "Measure whether a setting makes a recipe faster."),
     "bench": ("bench", "Measure one recipe, or a running server."),
     "export": ("export", "Write a recipe out for systemd, Docker, Kubernetes or Slurm."),
     "catalog": ("catalog", "Work with the catalogs of each release's flags and variables."),
@@ -38,7 +39,7 @@ COMMANDS = {
 
 
 def build_app(chosen: str | None) -> typer.Typer:
-    """The application, with the chosen command loaded and the others present by name only."""
+    """The application. Only the chosen command is loaded; without one, all are listed by name, for --help."""
     app = typer.Typer(
         no_args_is_help=True,
         pretty_exceptions_enable=False,
@@ -73,7 +74,7 @@ def run(arguments: Sequence[str]) -> int:
         print(_describe(error), file=sys.stderr)
         return error.exit_status
     except BrokenPipeError:
-        # The reader has gone, as `head` does. Python would complain again when it flushes at exit.
+        # The reader has closed the pipe, as `head` does. Point the output at nothing, or Python complains at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except OSError as error:

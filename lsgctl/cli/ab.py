@@ -1,3 +1,5 @@
+"""The command `lsgctl ab`."""
+
 from typing import Annotated
 
 import typer

@@ -1,3 +1,5 @@
+"""The command `lsgctl bench`."""
+
 from typing import Annotated
 
 import typer

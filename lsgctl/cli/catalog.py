@@ -1,3 +1,5 @@
+"""The command `lsgctl catalog`."""
+
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Annotated
@@ -21,14 +23,21 @@ command = typer.Typer(no_args_is_help=True, help="Work with the catalogs of each
 def extract_(
     python: options.PythonOption = None,
     engine: Annotated[
-        str | None, typer.Option("--engine", metavar="NAME@RELEASE", help="Its name, for a nightly or a fork.")
+        str | None,
+        typer.Option(
+            "--engine", metavar="NAME@RELEASE", help="The name to give the catalog. Needed for a nightly or a fork."
+        ),
     ] = None,
     output: options.OutputOption = None,
-    install: Annotated[bool, typer.Option("--install", help="Keep it where lint finds it.")] = False,
+    install: Annotated[
+        bool, typer.Option("--install", help="Save it in your config folder, where every command finds it.")
+    ] = False,
 ) -> None:
     """Make a catalog from an installed engine's own parser and source."""
     document = extract(python or sys.executable, EngineRef.parse(engine) if engine else None)
-    paths = [*filter(None, [output]), *[user_folder() / f"{document['engine'].replace('@', '-')}.json"] * install]
+    paths = [output] if output else []
+    if install:
+        paths.append(user_folder() / f"{document['engine'].replace('@', '-')}.json")
     for path in paths:
         write_atomically(path, to_json(document))
         print(f"Wrote {path}: {len(document['flags'])} flags, {len(document['variables'])} variables.", file=sys.stderr)
@@ -55,13 +64,15 @@ def show(
             metavar="ENGINE", help="The engine release, such as sglang@0.5.23.", autocompletion=completion.engines
         ),
     ],
-    text: Annotated[str, typer.Argument(metavar="[TEXT]", help="Only the names that have this.")] = "",
+    text: Annotated[
+        str, typer.Argument(metavar="[TEXT]", help="Show only the settings whose name contains this.")
+    ] = "",
     format_: options.FormatOption = options.TextOrJson.text,
 ) -> None:
     """Show a release's settings, with their types, defaults and choices."""
     catalog = catalog_for(EngineRef.parse(engine))
     if catalog.borrowed:
-        print(f"There is no catalog of {engine}. This is that of {catalog.source}.", file=sys.stderr)
+        print(f"There is no catalog of {engine}. Showing the nearest, {catalog.source}.", file=sys.stderr)
     entries = [
         (f"{section}.{name}", entry)
         for section, own in (("args", catalog.flags), ("env", catalog.variables))

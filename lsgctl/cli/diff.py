@@ -1,3 +1,5 @@
+"""The command `lsgctl diff`."""
+
 import sys
 from collections.abc import Iterator
 from enum import StrEnum
@@ -16,6 +18,7 @@ from lsgctl.terminal import printable
 
 _HEADINGS = ("setting", "old", "new", "kind", "note")
 _STYLES = {"default": "bold yellow", "support": "magenta", "added": "green", "removed": "red", "changed": "cyan"}
+# If more defaults than this have no known effect, they are only counted, unless --all is given.
 _MOST_MINOR = 8
 
 
@@ -49,15 +52,19 @@ def command(
     new_engine: Annotated[
         str | None, options.engine_option("--new-engine", "Read NEW as if it named this engine release.")
     ] = None,
-    format_: Annotated[Format, typer.Option("--format", help="Output format.")] = Format.text,
-    everything: Annotated[bool, typer.Option("--all", help="List every default without a known effect, too.")] = False,
+    format_: Annotated[Format, typer.Option("--format", help="The output format.")] = Format.text,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also list all the moved defaults that have no known effect.")
+    ] = False,
     exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit 1 if anything changes.")] = False,
     *,
     changes: options.RecipeOptions,
 ) -> None:
     """Compare what recipes mean, across files, folders, git revisions or engine releases."""
     if new is None and not (old_engine or new_engine):
-        raise UsageError("diff needs NEW, or a release to compare with", hint="such as --new-engine sglang@1.0.1")
+        raise UsageError(
+            "diff needs a second recipe, or an engine release to compare with", hint="such as --new-engine sglang@1.0.1"
+        )
     overrides = changes.overrides(default_site=False)
     result = diff(old, new or old, old_engine, new_engine, overrides)
     for line in sorted(result.borrowed):
@@ -75,13 +82,16 @@ def command(
 
 
 def show(result: Comparison, everything: bool = False, as_markdown: bool = False) -> None:
+    """Prints a comparison as one table for each recipe."""
     for title, changes, hidden in _sections(result, everything):
         if as_markdown:
             rows = (
                 [*map(markdown.code, (each.setting, each.old, each.new)), each.kind, markdown.text(each.note)]
                 for each in changes
             )
-            print(f"### {markdown.text(title)}\n", *[markdown.table(_HEADINGS, rows) + "\n"] * bool(changes), sep="\n")
+            print(f"### {markdown.text(title)}\n")
+            if changes:
+                print(markdown.table(_HEADINGS, rows) + "\n")
         else:
             print(printable(title))
             rows_ = [

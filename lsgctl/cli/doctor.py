@@ -1,3 +1,5 @@
+"""The command `lsgctl doctor`."""
+
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -14,11 +16,13 @@ from lsgctl.host import detect
 def command(
     write: Annotated[
         Path | None,
-        typer.Option("--write", "-o", metavar="FILE", help="Save the hardware layer, as in hardware/mine.yaml."),
+        typer.Option(
+            "--write", "-o", metavar="FILE", help="Save this host's hardware layer, for example as hardware/mine.yaml."
+        ),
     ] = None,
     force: options.ForceOption = False,
     python: options.PythonOption = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on a warning.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with status 1 if there is a warning.")] = False,
     format_: options.FormatOption = options.TextOrJson.text,
 ) -> None:
     """Check this host and write its hardware layer."""
@@ -27,7 +31,9 @@ def command(
     if format_ is options.TextOrJson.json:
         print_json({"checks": [finding._asdict() for finding in findings], "hardware": host.hardware()})
     else:
-        print_table(("CHECK", "STATUS", "DETAIL"), findings, ["yellow" * (each.status != "ok") for each in findings])
+        print_table(
+            ("CHECK", "STATUS", "DETAIL"), findings, [("yellow" if each.status != "ok" else "") for each in findings]
+        )
         if not write:
             print(f"\n# This host's hardware layer. --write FILE saves it.\n{layer}", end="")
     if write:

@@ -1,3 +1,5 @@
+"""The command `lsgctl explain`."""
+
 from typing import Annotated
 
 import typer

@@ -1,3 +1,5 @@
+"""The command `lsgctl export`."""
+
 from typing import Annotated
 
 import typer
@@ -13,18 +15,23 @@ from lsgctl.errors import UsageError
 
 def command(
     recipe: options.RecipeArgument,
-    to: Annotated[Target, typer.Option("--to", help="The system that will run it.")],
+    to: Annotated[Target, typer.Option("--to", help="The system that will run the server.")],
     output: options.OutputOption = None,
     force: options.ForceOption = False,
     name: Annotated[
-        str | None, typer.Option("--name", help="Of the service or job. The recipe's, if left out.")
+        str | None, typer.Option("--name", help="The name of the service or job. Default: the recipe's name.")
     ] = None,
-    image: Annotated[str | None, typer.Option("--image", help="Use this container image.")] = None,
-    start_timeout: Annotated[int, typer.Option(min=1, metavar="SECONDS", help="How long a start may take.")] = 3600,
+    image: Annotated[
+        str | None, typer.Option("--image", help="Use this container image instead of the recipe's.")
+    ] = None,
+    start_timeout: Annotated[
+        int,
+        typer.Option(min=1, metavar="SECONDS", help="How long the server may take to load before it counts as failed."),
+    ] = 3600,
     drain_timeout: Annotated[
-        int, typer.Option(min=1, metavar="SECONDS", help="How long a stop waits for requests.")
+        int, typer.Option(min=1, metavar="SECONDS", help="How long a stop waits for running requests to finish.")
     ] = 120,
-    check: Annotated[bool, typer.Option(help="Stop on lint errors.")] = True,
+    check: Annotated[bool, typer.Option(help="Refuse a recipe that has lint errors.")] = True,
     *,
     changes: options.RecipeOptions,
     python: options.PythonOption = None,

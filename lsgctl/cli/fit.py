@@ -1,3 +1,5 @@
+"""The command `lsgctl fit`."""
+
 from typing import Any
 
 import typer
@@ -21,7 +23,7 @@ def command(
     changes: options.RecipeOptions,
     role: options.RoleOption = None,
 ) -> None:
-    """Show how a recipe uses VRAM and RAM, and the largest pool that fits. Exits 1 if it does not fit."""
+    """Show how a recipe uses VRAM and RAM, and how many expert slots would fit. Exits 1 if it does not fit."""
     resolved = changes.load(recipe)
     own = cluster.role_recipe(resolved, role) if role else resolved
     result = fit(own)
@@ -32,13 +34,15 @@ def command(
             _draw(gpu, f"each {printable(gpu.name)}", "left for KV", result.kv_bytes_per_token)
         _draw(result.ram, "RAM of a node", "free", None)
         if result.largest_pool is not None:
-            print(f"Largest pool that fits: LK_POOL_SLOTS={result.largest_pool}{', at most' * bool(result.unknown)}")
+            caution = ", at most" if result.unknown else ""
+            print(f"Largest pool that fits: LK_POOL_SLOTS={result.largest_pool}{caution}")
         for fact in result.unknown:
             print(f"Not known: {printable(fact)}")
     raise typer.Exit(int(not result.fits))
 
 
 def _draw(budget: Budget, title: str, rest: str, bytes_per_token: float | None) -> None:
+    """Draws a budget as a bar with a legend. `rest` is the legend's name for the part that is left."""
     screen, parts = console(), {name: size for name, size in budget.parts.items() if size}
     whole = max(budget.capacity or 0, budget.used) or 1
     screen.print(Text(title + (f", {budget.capacity / GIB:.0f} GiB" if budget.capacity else ""), "bold"))

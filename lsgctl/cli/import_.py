@@ -1,3 +1,5 @@
+"""The command `lsgctl import`."""
+
 import sys
 from typing import Annotated
 
@@ -22,17 +24,24 @@ def command(
     file: Annotated[
         str,
         typer.Argument(
-            metavar="[FILE]", help="A script, page or YAML file; a command in quotes; or - for standard input."
+            metavar="[FILE]", help="A script, Markdown page or YAML file; a command in quotes; or - for standard input."
         ),
     ] = "-",
     var: Annotated[
         list[str] | None,
-        typer.Option("--var", metavar="NAME=VALUE", help="What the script alone cannot tell. Repeatable."),
+        typer.Option(
+            "--var",
+            metavar="NAME=VALUE",
+            help="Supply a variable or placeholder that the script leaves open. Repeatable.",
+        ),
     ] = None,
     launch: Annotated[
-        int | None, typer.Option("--launch", min=1, metavar="N", help="Only the Nth launch in the file.")
+        int | None, typer.Option("--launch", min=1, metavar="N", help="Import only the Nth launch in the file.")
     ] = None,
-    model: Annotated[str | None, typer.Option("--model", metavar="PATH", help="Use this model path or hub id.")] = None,
+    model: Annotated[
+        str | None,
+        typer.Option("--model", metavar="PATH", help="Use this model path or hub id instead of the launch's."),
+    ] = None,
     unset: options.UnsetOption = None,
     output: options.OutputOption = None,
     force: options.ForceOption = False,
@@ -52,6 +61,7 @@ def command(
 
 
 def _read(file: str) -> tuple[str, str]:
+    """The input's name and text. The argument is a file, `-` for standard input, or a command itself."""
     if file == "-":
         data = sys.stdin.buffer.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
@@ -63,7 +73,7 @@ def _read(file: str) -> tuple[str, str]:
 
 
 def _variable(text: str) -> tuple[str, str]:
-    """The name may be a whole `$(...)`, with an = inside."""
+    """Parts a --var into name and value. The name may be a whole `$(...)` that has an = of its own inside."""
     closer = {"$(": ")=", "${": "}=", "`": "`="}.get(text[:2] if text[:1] == "$" else text[:1])
     name, equals, value = text.partition(closer or "=")
     if not equals or not name:

@@ -1,3 +1,5 @@
+"""The command `lsgctl lint`."""
+
 import os
 import sys
 from enum import StrEnum
@@ -24,8 +26,8 @@ def command(
             metavar="PATH...", help="The recipes, layers or folders to check.", autocompletion=completion.recipes
         ),
     ] = None,
-    format_: Annotated[Format, typer.Option("--format", help="Output format.")] = Format.text,
-    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    format_: Annotated[Format, typer.Option("--format", help="The output format.")] = Format.text,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with status 1 on warnings too.")] = False,
     rules: Annotated[bool, typer.Option("--rules", help="Print the rules, with examples, as Markdown.")] = False,
     *,
     changes: options.RecipeOptions,

@@ -1,3 +1,5 @@
+"""The command `lsgctl list`."""
+
 import os
 import sys
 from collections import Counter
@@ -16,12 +18,16 @@ from lsgctl.recipe import Overrides, Recipe
 
 
 def command(
-    folder: Annotated[str | None, typer.Argument(metavar="[FOLDER]", help="The bundled library, if left out.")] = None,
-    model: Annotated[
-        str | None, typer.Option("--model", metavar="TEXT", help="Only models whose name has this.")
+    folder: Annotated[
+        str | None, typer.Argument(metavar="[FOLDER]", help="A folder of recipes. Default: the bundled library.")
     ] = None,
-    gpu: Annotated[str | None, typer.Option("--gpu", metavar="NAME", help="Only this GPU, or `none`.")] = None,
-    fits: Annotated[bool, typer.Option("--fits", help="Only what fits this machine.")] = False,
+    model: Annotated[
+        str | None, typer.Option("--model", metavar="TEXT", help="List only recipes whose model's name contains this.")
+    ] = None,
+    gpu: Annotated[
+        str | None, typer.Option("--gpu", metavar="NAME", help="List only recipes for this GPU, or for `none`.")
+    ] = None,
+    fits: Annotated[bool, typer.Option("--fits", help="List only recipes that fit this machine.")] = False,
     format_: options.FormatOption = options.TextOrJson.text,
 ) -> None:
     """List recipes, by model, GPU or what fits this machine."""
@@ -32,12 +38,12 @@ def command(
     for resolution in listing.recipes_in(folder or str(RECIPES_DIR), Overrides()):
         if (recipe := resolution.recipe) is None:
             print(resolution.problems[-1], file=sys.stderr)
-        elif (not model or listing.has_model(recipe, model)) and (not gpu or listing.has_gpu(recipe, gpu)):
-            rows += (
-                [_row(recipe, relative_path(recipe.path) if folder else recipe.name)]
-                if not host or listing.fits(recipe, host)
-                else []
-            )
+        elif (
+            (not model or listing.has_model(recipe, model))
+            and (not gpu or listing.has_gpu(recipe, gpu))
+            and (not host or listing.fits(recipe, host))
+        ):
+            rows.append(_row(recipe, relative_path(recipe.path) if folder else recipe.name))
     if format_ is options.TextOrJson.json:
         print_json(rows)
         return
@@ -57,7 +63,7 @@ def _row(recipe: Recipe, name: str) -> dict[str, Any]:
         "description": recipe.description,
         "engine": str(recipe.engine),
         "model": recipe.model.name or recipe.model.checkpoint,
-        "hardware": described + f", {hardware.nodes} nodes" * (hardware.nodes > 1),
+        "hardware": described + (f", {hardware.nodes} nodes" if hardware.nodes > 1 else ""),
         "gpu": list(dict.fromkeys(hardware.gpu)),
         "status": recipe.status,
         "source": list(recipe.source),

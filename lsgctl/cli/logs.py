@@ -1,3 +1,5 @@
+"""The command `lsgctl logs`."""
+
 import contextlib
 import sys
 from typing import Annotated
@@ -12,7 +14,7 @@ def command(
     name: options.RunArgument = None,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep showing new lines.")] = False,
     tail: Annotated[
-        int | None, typer.Option("--tail", "-n", min=0, metavar="LINES", help="Only the last lines.")
+        int | None, typer.Option("--tail", "-n", min=0, metavar="LINES", help="Show only this many of the last lines.")
     ] = None,
 ) -> None:
     """Show a server's log, with its secrets masked."""

@@ -1,3 +1,5 @@
+"""The command `lsgctl ps`."""
+
 import time
 from datetime import timedelta
 from typing import Annotated, Any
@@ -14,7 +16,7 @@ def command(
     everything: Annotated[bool, typer.Option("--all", "-a", help="Include the runs that have ended.")] = False,
     format_: options.FormatOption = options.TextOrJson.text,
 ) -> None:
-    """List the servers that lsgctl started, with their expert pools' figures."""
+    """List the servers that lsgctl started, with the hit rate of each one's expert pool."""
     rows = [_describe(run) for run in runs.all_runs() if everything or run.is_alive]
     if format_ is options.TextOrJson.json:
         print_json(rows)

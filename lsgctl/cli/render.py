@@ -1,3 +1,5 @@
+"""The command `lsgctl render`."""
+
 from enum import StrEnum
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""The command `lsgctl serve`."""
+
 import json
 import shlex
 import signal
@@ -19,17 +21,20 @@ def command(
     *,
     changes: options.RecipeOptions,
     python: options.PythonOption = None,
-    detached: Annotated[bool, typer.Option("--detach", "-d", help="Return when ready, and leave it running.")] = False,
+    detached: Annotated[
+        bool, typer.Option("--detach", "-d", help="Return when the server is ready, and leave it running.")
+    ] = False,
     which: options.ClusterOptions,
-    check: Annotated[bool, typer.Option(help="Stop on lint errors and on a host that does not suit.")] = True,
-    strict: Annotated[bool, typer.Option("--strict", help="Stop on lint warnings too.")] = False,
+    check: Annotated[bool, typer.Option(help="Refuse to start on lint errors, or if the host lacks something.")] = True,
+    strict: Annotated[bool, typer.Option("--strict", help="Refuse to start on lint warnings too.")] = False,
     start_timeout: Annotated[
-        float | None, typer.Option(min=1, metavar="SECONDS", help="Give up on a slow start.")
+        float | None,
+        typer.Option(min=1, metavar="SECONDS", help="Give up if the server is not ready within this time."),
     ] = None,
     drain_timeout: Annotated[
-        float, typer.Option(min=0, metavar="SECONDS", help="How long a stop waits for requests.")
+        float, typer.Option(min=0, metavar="SECONDS", help="How long a stop waits for running requests to finish.")
     ] = 30,
-    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show the engine's log.")] = False,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show the engine's log as it is written.")] = False,
 ) -> None:
     """Check a recipe and this host, launch the server, wait until it is ready, and supervise it."""
     resolved = changes.load(recipe)
@@ -57,7 +62,7 @@ def command(
             _show_ready(server, display)
             announce()
             server.supervise()
-            display.say(f"Draining for up to {drain_timeout:g} s. Ctrl-C again ends it now.")
+            display.say(f"Draining: running requests get up to {drain_timeout:g} s. Ctrl-C again ends them now.")
     except Stopped:
         pass
     display.say("Stopped.")
@@ -65,13 +70,14 @@ def command(
 
 def _stop_on_signals(server: Server) -> None:
     def stop(number: int, _: object) -> None:
-        # Supervisors may repeat SIGTERM, so only a person's second Ctrl-C cuts the drain short.
+        # A second Ctrl-C ends the drain. A second SIGTERM does not, since service managers repeat that by themselves.
         if number == signal.SIGINT and server.stop_asked.is_set():
             server.kill_asked.set()
         server.stop_asked.set()
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # As nohup leaves it.
+        # nohup ignores SIGHUP; keep it so.
+        if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, stop)
 
 

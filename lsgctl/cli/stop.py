@@ -1,3 +1,5 @@
+"""The command `lsgctl stop`."""
+
 from typing import Annotated
 
 import typer
@@ -13,7 +15,7 @@ def command(
     everything: Annotated[bool, typer.Option("--all", "-a", help="Stop every server.")] = False,
     now: Annotated[bool, typer.Option("--now", help="Do not wait for running requests.")] = False,
 ) -> None:
-    """Drain and stop a server. Returns when its processes are gone."""
+    """Stop a server after its running requests finish. Returns when its processes are gone."""
     chosen = [run for run in runs.all_runs() if run.is_alive] if everything else [runs.find(name, live_only=True)]
     for run in stop(chosen, drain=not now):
         say(f"Stopped {run.id}.")

@@ -13,11 +13,12 @@ _UNWRAPPED = 100_000
 
 
 def console() -> Console:
-    """A pipe gets whole lines, for grep."""
+    """A console that takes no text for markup. Into a pipe it never wraps a line, so that grep finds whole rows."""
     return Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else _UNWRAPPED)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], styles: Sequence[str] = ()) -> None:
+    """Prints a table. `styles` has a Rich style for each row, and a cell that is None shows as a dash."""
     table = Table(box=None, pad_edge=False, header_style="bold")
     for heading in headings:
         table.add_column(heading, overflow="fold")

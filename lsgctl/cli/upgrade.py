@@ -1,3 +1,5 @@
+"""The command `lsgctl upgrade`."""
+
 import sys
 from typing import Annotated
 
@@ -21,10 +23,13 @@ def command(
     to: Annotated[str, options.engine_option("--to", "The new release, such as sglang@1.0.1.")],
     pin_defaults: Annotated[
         bool | None,
-        typer.Option("--pin-defaults/--no-pin-defaults", help="Keep the defaults that move. Asks, if left out."),
+        typer.Option(
+            "--pin-defaults/--no-pin-defaults",
+            help="Pin the old value of each default that changes. Without either flag, it asks.",
+        ),
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", "--write", help="Write without asking.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the change.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the change, and write nothing.")] = False,
 ) -> None:
     """Move a recipe to another engine release: show the change, then write it, with comments and layout kept."""
     selection = select(recipe)
@@ -47,7 +52,7 @@ def command(
     print(printable(patch), flush=True)
     for problem in lint(upgrade.file.recipe()):
         if problem.severity == "error":
-            say(f"still to mend: {problem.message}")
+            say(f"left for you to fix: {problem.message}")
     if not dry_run and (yes or _confirm(f"Write {relative_path(selection.path)}?")):
         upgrade.file.write()
         say(f"Wrote {relative_path(selection.path)}.")

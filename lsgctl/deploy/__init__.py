@@ -1,4 +1,4 @@
-"""Writes a recipe out for the systems that people already run. Each target is one module with one `export`."""
+"""Writes a recipe out for the systems that people already run. Each target is a module with a function `export`."""
 
 from lsgctl.deploy.service import Request, Unsuitable
 

@@ -24,6 +24,7 @@ from lsgctl.deploy.service import (
 
 
 def export(request: Request) -> str:
+    """The text of a compose.yaml."""
     on_host = shares_host_network(request.recipe, request.role)
     if request.recipe.roles and not request.role:
         services = request.all_services(PYTHON, ANY_ADDRESS, lambda name, *_: name)
@@ -55,14 +56,15 @@ def export(request: Request) -> str:
         "volumes": {CACHE_VOLUME: {"name": CACHE_VOLUME}},
         "secrets": secrets or None,
     }
+    # Compose would expand $NAME, and reads $$ as one $.
     escaped = tidy(document, lambda text: text.replace("$", "$$"))
     for own in escaped["services"].values():
-        own["environment"].setdefault("HF_TOKEN", None)  # Passed on if the shell has it.
+        own["environment"].setdefault("HF_TOKEN", None)  # With no value, Compose takes it from the user's shell.
     return dump([escaped])
 
 
 def _describe(request: Request, container: Container, first_gpu: int | None) -> dict[str, Any]:
-    """With `first_gpu`, the service shares the machine and gets GPUs of its own from there on."""
+    """One service of the file. With `first_gpu`, it shares the machine, and takes its GPUs from that index on."""
     service = container.service
     which = {"count": container.gpu_count}
     if first_gpu is not None and isinstance(container.gpu_count, int):

@@ -17,6 +17,7 @@ from lsgctl.deploy.service import (
 
 
 def export(request: Request) -> str:
+    """The text of a shell script that starts the container."""
     on_host = shares_host_network(request.recipe, request.role)
     service = request.one_service("docker", PYTHON, None if on_host else ANY_ADDRESS)
     container = container_of(request, service, on_host, secrets_are_files=False)
@@ -27,7 +28,7 @@ def export(request: Request) -> str:
         ["--restart", f"on-failure:{RESTARTS}"],
         ["--stop-timeout", str(request.drain_seconds)],
         ["--publish", container.published] if container.published else ["--network", "host"],
-        *[["--gpus", str(container.gpu_count)]] * bool(container.gpu_count),
+        *([["--gpus", str(container.gpu_count)]] if container.gpu_count else []),
         *(["--device", device] for device in container.devices),
         ["--shm-size", f"{SHARED_MEMORY_GIB}g"],
         ["--ulimit", "memlock=-1:-1"],
@@ -48,7 +49,8 @@ def export(request: Request) -> str:
         [container.image],
     ]
     for word in container.argv[1:]:
-        options += [[]] * word.startswith("--")
+        if word.startswith("--"):
+            options.append([])  # Each flag begins a line of the script.
         options[-1].append(word)
     lines = " \\\n  ".join(["exec docker run --detach", *map(shlex.join, options)])
     return (
@@ -58,7 +60,9 @@ def export(request: Request) -> str:
 
 
 def _bind(source: str, target: str) -> list[str]:
-    """Docker reads the option as a line of CSV."""
+    """The option that mounts a path read-only. Docker reads it as CSV, so a comma in the path has to be quoted that
+    way.
+    """
     csv.writer(line := io.StringIO(), lineterminator="").writerow(
         ["type=bind", f"source={source}", f"target={target}", "readonly"]
     )

@@ -11,10 +11,12 @@ from lsgctl.recipe import Secret, Word
 Manifest = dict[str, Any]
 _WORKER_INDEX = "leaderworkerset.sigs.k8s.io/worker-index"
 _PROBE_SECONDS = 10
+# The size assumed for a model without `weights_gb`. It is large, since a claim that is too small fails the download.
 _UNKNOWN_MODEL_GB = 1000
 
 
 def export(request: Request) -> str:
+    """The manifests, as one YAML file."""
     services = request.all_services(PYTHON, ANY_ADDRESS, lambda name, nodes, _: _service_name(name, nodes))
     objects = [_cache(request, services)]
     for whole in services:
@@ -37,6 +39,7 @@ def _labels(name: str) -> dict[str, str]:
 
 
 def _cache(request: Request, services: list[Service]) -> Manifest:
+    """The volume claim for downloaded weights and compiled kernels: the weights, a tenth more, and 20 GiB."""
     is_shared = len(services) > 1 or services[0].nodes > 1
     weights = 0 if services[0].local_folders else request.recipe.model.weights_gb or _UNKNOWN_MODEL_GB
     spec = {
@@ -60,7 +63,7 @@ def _deployment(request: Request, service: Service) -> Manifest:
 def _group(request: Request, service: Service) -> Manifest:
     template = {
         "size": service.nodes,
-        "restartPolicy": "RecreateGroupOnPodRestart",  # One rank cannot rejoin the others.
+        "restartPolicy": "RecreateGroupOnPodRestart",  # A restarted node cannot rejoin the others, so all restart.
         "leaderTemplate": _pod(request, service, serves=True),
         "workerTemplate": _pod(request, service, serves=False),
     }
@@ -81,11 +84,14 @@ def _service(service: Service) -> Manifest:
 
 
 def _service_name(name: str, nodes: int) -> str:
-    """A LeaderWorkerSet makes a headless Service of its own name."""
-    return name + "-leader" * (nodes > 1)
+    """The name of a server's Service. A LeaderWorkerSet takes its own name for a headless one, so that
+    gets a suffix.
+    """
+    return name + ("-leader" if nodes > 1 else "")
 
 
 def _pod(request: Request, service: Service, serves: bool) -> Manifest:
+    """A pod template. `serves` is false for the later nodes of a group, which take no requests and get no probes."""
     launch, folders = service.launch, dict(enumerate(service.local_folders))
     variable_of = {secret: f"LSGCTL_SECRET_{number}" for number, secret in enumerate(launch.secrets)}
 
@@ -126,9 +132,11 @@ def _pod(request: Request, service: Service, serves: bool) -> Manifest:
         "command": list(launch.command),
         "args": args,
         "env": env,
-        "ports": [{"name": "http", "containerPort": service.port}] * serves,
+        "ports": [{"name": "http", "containerPort": service.port}] if serves else [],
         "resources": resources,
-        "securityContext": {"capabilities": {"add": ["IPC_LOCK", *["SYS_NICE"] * service.keeps_experts_in_ram]}},
+        "securityContext": {
+            "capabilities": {"add": ["IPC_LOCK", *(["SYS_NICE"] if service.keeps_experts_in_ram else [])]}
+        },
         **(_probes(request, service) if serves else {}),
         "volumeMounts": [
             {"name": "shm", "mountPath": "/dev/shm"},
@@ -144,7 +152,7 @@ def _pod(request: Request, service: Service, serves: bool) -> Manifest:
             for number, folder in folders.items()
         ),
     ]
-    # Service links would give a Service named sglang's port to the server as SGLANG_PORT.
+    # With service links, a Service named sglang would set SGLANG_PORT, which SGLang itself reads.
     spec = {
         "enableServiceLinks": False,
         "terminationGracePeriodSeconds": request.drain_seconds,
@@ -155,7 +163,9 @@ def _pod(request: Request, service: Service, serves: bool) -> Manifest:
 
 
 def _probes(request: Request, service: Service) -> Manifest:
-    """/health generates a token and can fail during a long prefill, so only the start waits on it."""
+    """Only the start-up probe asks /health. That generates a token, so a long prefill can make it fail on a good
+    server.
+    """
     health = {
         "path": "/health",
         "port": service.port,
@@ -175,5 +185,5 @@ def _probes(request: Request, service: Service) -> Manifest:
 
 
 def _literal(text: str) -> str:
-    """Kubernetes expands $(NAME), and reads $$ as one $."""
+    """Escapes text for a container's args or env, in which Kubernetes expands $(NAME) and reads $$ as one $."""
     return text.replace("$", "$$")

@@ -1,4 +1,4 @@
-"""Manifests as YAML that every reader types alike."""
+"""Writes manifests as YAML in which text stays text for Docker and Kubernetes too."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -6,7 +6,8 @@ from typing import Any
 
 import yaml
 
-# Go's YAML takes more things for numbers and booleans than PyYAML does, such as 1e3 and y.
+# Their YAML parser, written in Go, takes more words for numbers and booleans than PyYAML does, such as 1e3 and y. So
+# all text is quoted unless it has this form.
 _SURELY_TEXT = re.compile(r"(?:[A-Za-z/]|--)[\w/.=-]+(?::[\w.-]+)?", re.ASCII)
 
 
@@ -22,11 +23,12 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 
 
 def dump(documents: Iterable[Any]) -> str:
+    """The documents as one YAML text, with keys in the order given."""
     return yaml.dump_all(documents, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
 
 
 def tidy(value: Any, escape: Callable[[str], str] = str) -> Any:
-    """Without the keys that hold nothing, and with `escape` applied to all text."""
+    """A copy without the keys whose value is None or an empty list, and with `escape` applied to all text."""
     if isinstance(value, dict):
         return {key: tidy(item, escape) for key, item in value.items() if item is not None and item != []}
     if isinstance(value, list):

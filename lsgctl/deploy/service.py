@@ -23,6 +23,7 @@ from lsgctl.serve.environment import launch_variables
 ANY_ADDRESS = "0.0.0.0"
 RESTARTS = 3
 SHARED_MEMORY_GIB = 32
+# A DNS label may have 63 characters. The rest is left for suffixes such as `-prefill-0-leader`.
 _LONGEST_NAME = 40
 
 
@@ -32,6 +33,8 @@ class Unsuitable(LsgctlError):
 
 @dataclass
 class Request:
+    """What to export: the recipe, and the options of `lsgctl export`. A target adds advice for the user to `notes`."""
+
     recipe: Recipe
     name: str
     python: str | None = None
@@ -45,7 +48,10 @@ class Request:
     notes: list[str] = field(default_factory=list)
 
     def one_service(self, target: str, python: str, host: str | None = None) -> "Service":
-        """For a target that describes one process on one machine."""
+        """The one server of a target that describes one machine. Raises Unsuitable if the recipe needs more.
+
+        `host` is the address to listen on, if the target needs another than the recipe's.
+        """
         if self.recipe.roles and not self.role:
             raise Unsuitable(
                 f"a {target} export is one server, and this recipe has roles",
@@ -60,7 +66,7 @@ class Request:
         if cluster.nodes_of(own) > 1 and not (
             has_address and (self.node_rank is not None or own.get("args.node-rank"))
         ):
-            message = f"a {target} export is for one machine, and this recipe spans {cluster.nodes_of(own)}"
+            message = f"a {target} export is for one machine, and this recipe spans {cluster.nodes_of(own)} nodes"
             raise Unsuitable(
                 message, hint="export each with --node-rank N --dist-init-addr HOST, or all with --to k8s or slurm"
             )
@@ -70,7 +76,11 @@ class Request:
     def all_services(
         self, python: str, host: str | None, address_of: Callable[[str, int, int], str]
     ) -> list["Service"]:
-        """The workers, then the router. `address_of` takes a worker's name, its nodes and the nodes before it."""
+        """Every server of the recipe: the workers, and then the router.
+
+        `address_of` tells the router where a worker is. It is given the worker's name, its number of nodes, and the
+        number of nodes that the workers before it take.
+        """
         if not self.recipe.roles:
             return [Service.of(self.name, self.recipe, python, host)]
         services: list[Service] = []
@@ -89,6 +99,7 @@ class Request:
         ]
 
     def image_of(self, service: "Service") -> str:
+        """The container image for a service. Raises Unsuitable if there is none, or its tag could move."""
         engine, release = service.recipe.engine, host_of(service.recipe.engine).release
         image = self.image or service.recipe.image
         traits = traits_of(engine.name)
@@ -105,19 +116,22 @@ class Request:
         if not re.search(r":[^/:]+$", image) or image.endswith(":latest"):
             raise Unsuitable(
                 f"the image {image} is not pinned, so a restart could change the engine",
-                hint="give it a release's tag or a digest",
+                hint="name the image by a release's tag or by a digest",
             )
         return image
 
 
 @dataclass(frozen=True)
 class Service:
+    """One server or router of an export."""
+
     name: str
     recipe: Recipe
     launch: Launch
 
     @classmethod
     def of(cls, name: str, recipe: Recipe, python: str, host: str | None, peers: tuple[Peer, ...] = ()) -> "Service":
+        """Renders a recipe as a service. With `peers`, it is the router in front of them."""
         recipe = with_settings(recipe, {"args.host": host}) if host else recipe
         launch = cluster.router_launch(recipe, peers, python) if peers else render(recipe, python)
         return cls(name, recipe, replace(launch, env={**launch_variables(recipe), **launch.env}))
@@ -136,6 +150,7 @@ class Service:
 
     @property
     def gpus(self) -> int:
+        """How many GPUs it has to see on each node, including any that --base-gpu-id and --gpu-id-step skip."""
         if self.is_router or self.recipe.text("args.device") == "cpu":
             return 0
         return (
@@ -150,7 +165,7 @@ class Service:
 
     @property
     def keeps_experts_in_ram(self) -> bool:
-        """Its experts are pinned in RAM and placed on NUMA nodes, which takes rights."""
+        """If so, it needs the rights to pin memory and to place it on NUMA nodes."""
         return not self.is_router and keeps_experts_in_ram(self.recipe)
 
     @property
@@ -161,11 +176,12 @@ class Service:
 
     @property
     def ram_gib(self) -> int:
-        """What is known of its need, and so only a floor."""
+        """The RAM that it is known to need. The real need is higher."""
         return 0 if self.is_router else math.ceil(fit(self.recipe).ram.used / GIB)
 
     @property
     def local_folders(self) -> list[str]:
+        """The folders on the host that its flags name, which a container has to mount."""
         paths = (
             self.recipe.text(f"args.{flag}")
             for flag in ("model-path", "tokenizer-path", "speculative-draft-model-path")
@@ -173,7 +189,7 @@ class Service:
         return list(dict.fromkeys(path for path in paths if path and os.path.isabs(path)))
 
     def for_a_scheduler(self) -> "Service":
-        """Without the GPUs and ranks, which a cluster hands out itself."""
+        """A copy without GPU indices, node rank and node 0's address, since Kubernetes and Slurm assign those."""
         keys = "env.CUDA_VISIBLE_DEVICES", "args.node-rank", "args.dist-init-addr"
         recipe = replace(
             self.recipe, settings={key: each for key, each in self.recipe.settings.items() if key not in keys}
@@ -184,7 +200,7 @@ class Service:
 
 
 def dns_name(label: str) -> str:
-    """A name that every target takes."""
+    """The label as a name that is valid in DNS, and so for every target. A long one is cut, and ends in a hash."""
     name = re.sub(r"[^a-z0-9]+", "-", label.lower()).strip("-")
     name = name if name[:1].isalpha() else f"sglang-{name}".rstrip("-")
     return (
@@ -195,7 +211,7 @@ def dns_name(label: str) -> str:
 
 
 def secret_name(secret: Secret) -> str:
-    """Two files of one name in different folders must not become one secret."""
+    """A secret's name in the target. A file's has a hash of its path, since two folders may hold files of one name."""
     if secret.kind == "env":
         return secret.ref
     name = re.sub(r"[^A-Za-z0-9]+", "_", os.path.basename(secret.ref))
@@ -203,17 +219,19 @@ def secret_name(secret: Secret) -> str:
 
 
 def secret_file(secret: Secret) -> str:
+    """The absolute path of a secret's file."""
     return os.path.abspath(os.path.expanduser(secret.ref))
 
 
 def plain_env(launch: Launch) -> dict[str, str]:
+    """The launch's variables that are not secrets."""
     return {name: word for name, word in launch.env.items() if isinstance(word, str)}
 
 
 def argv_reading_secrets(launch: Launch, place: Callable[[Secret], str | None]) -> list[str]:
-    """The command, behind a shell that reads the secrets if there are any, and refuses an empty one.
+    """The launch's argv. If it has secrets, a shell comes first that reads them and refuses an empty one.
 
-    `place` gives a secret's file as a shell word, or None if it is in the variable that it names.
+    `place` gives a secret's file as a shell word, or None if the secret is in the variable that it names.
     """
     numbers = {secret: number for number, secret in enumerate(launch.secrets)}
     words: list[Word] = [*launch.command, *launch.args]
@@ -232,7 +250,11 @@ def argv_reading_secrets(launch: Launch, place: Callable[[Secret], str | None]) 
 
 
 def health_check(service: Service, python: str, wait: bool) -> list[str]:
-    """Waiting, it asks /health. Otherwise it only connects, since /health can fail during a long prefill."""
+    """A command that succeeds if the server is up.
+
+    With `wait`, it asks /health until that answers, for use at the start. Without, it only opens a connection, since
+    /health can fail during a long prefill.
+    """
     host = cluster.listen_address(service.recipe)
     address = f"({'127.0.0.1' if host == ANY_ADDRESS else '::1' if host == '::' else host!r}, {service.port})"
     if not wait or service.recipe.get("args.ssl-certfile"):

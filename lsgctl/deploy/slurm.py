@@ -9,7 +9,8 @@ from lsgctl.deploy.service import RESTARTS, Request, Service, argv_reading_secre
 from lsgctl.recipe import Secret
 from lsgctl.render import shell_path
 
-# Stands for a worker's host in the router's arguments, until the script has looked it up.
+# A worker's host is known only when the job runs. This marker stands for it in the router's arguments, until `_word`
+# turns it into a look-up in the script's `hosts` array.
 _HOST = "@host{}@"
 _FRAME = Template("""#!/bin/bash
 $directives
@@ -55,8 +56,9 @@ exit 1
 
 
 def export(request: Request) -> str:
+    """The text of a script for `sbatch`."""
     python = request.python or request.recipe.python
-    # The site's own interpreter wins over the recipe's image, which needs the Pyxis plugin.
+    # An image needs the Pyxis plugin, so the recipe's image is used only if no interpreter was named.
     in_image = bool(request.image or (request.recipe.image and not python))
     services = request.all_services(
         "python3" if in_image else python or "python3", None, lambda _, __, first: _HOST.format(first)
@@ -67,7 +69,7 @@ def export(request: Request) -> str:
         f"--job-name={request.name}",
         f"--nodes={sum(service.nodes for service in workers)}",
         "--ntasks-per-node=1",
-        *[f"--gpus-per-node={gpus}"] * bool(gpus),
+        *([f"--gpus-per-node={gpus}"] if gpus else []),
         "--exclusive",
         "--mem=0",
         f"--signal=B:TERM@{request.drain_seconds}",
@@ -95,11 +97,13 @@ def _function_name(service: Service) -> str:
 
 
 def _function(whole: Service, first_node: int, is_front: bool) -> str:
+    """The shell function that runs one server on one node. `is_front` marks the server that clients talk to."""
     service = whole.for_a_scheduler()
     lines = [f"export {name}={shlex.quote(value)}" for name, value in plain_env(service.launch).items()]
     if service.prepare_command:
         lines.append(f"{shlex.join(service.prepare_command)} || exit")
-    lines += ['[ "$SLURM_PROCID" != 0 ] || echo $$ >"$front"'] * is_front
+    if is_front:
+        lines.append('[ "$SLURM_PROCID" != 0 ] || echo $$ >"$front"')
     words = [_word(word, service) for word in argv_reading_secrets(service.launch, _place)]
     if service.nodes > 1:
         words += [
@@ -113,11 +117,12 @@ def _function(whole: Service, first_node: int, is_front: bool) -> str:
 
 
 def _place(secret: Secret) -> str | None:
-    """Slurm has no store of secrets: the job has the submitter's variables, and a shared file system."""
+    """Where the job reads a secret. Slurm stores none, so it is the user's own file, or a variable of the submitter."""
     return shell_path(secret.ref) if secret.kind == "file" else None
 
 
 def _word(word: str, service: Service) -> str:
+    """One argument, quoted for the shell."""
     before, marker, rest = word.partition("@host")
     if not (service.is_router and marker and before == "http://"):
         return shlex.quote(word)
@@ -126,6 +131,7 @@ def _word(word: str, service: Service) -> str:
 
 
 def _pyxis(request: Request, service: Service) -> str:
+    """The options with which Pyxis, Slurm's container plugin, runs a step in the image."""
     mounts = "".join(f",{folder}:{folder}:ro" for folder in service.local_folders)
     image = shlex.quote(request.image_of(service))
     return (

@@ -21,6 +21,7 @@ _CREDENTIALS = "/etc/credstore"
 
 
 def export(request: Request) -> str:
+    """The text of a unit file."""
     python = os.path.abspath(request.python or request.recipe.python or sys.executable)
     service = request.one_service("systemd", python)
     launch = service.launch
@@ -37,13 +38,13 @@ def export(request: Request) -> str:
         ("Wants", "network-online.target"),
         ("After", "network-online.target nvidia-persistenced.service"),
         *(("RequiresMountsFor", _quoted(folder)) for folder in service.local_folders),
-        # Long enough that starts which each fail late still count together.
+        # The window has to hold all the allowed starts, even if each fails only at its timeout.
         ("StartLimitIntervalSec", request.start_seconds * (RESTARTS + 1)),
         ("StartLimitBurst", RESTARTS + 1),
     ]
     rules = [
         ("Type", "exec"),
-        ("User", _one_line(getpass.getuser())),  # Whose home holds the model cache.
+        ("User", _one_line(getpass.getuser())),  # The exporting user, whose home has the model cache.
         *(
             ("Environment", _quoted(f"{name}={value}"))
             for name, value in {"PATH": _path(python), **plain_env(launch)}.items()
@@ -53,14 +54,14 @@ def export(request: Request) -> str:
         ("ExecStart", _command(argv)),
         ("ExecStartPost", _command(health_check(service, python, wait=True))),
         ("TimeoutStartSec", request.start_seconds),
-        # SIGTERM to the parent alone drains; to all its processes, it does not.
+        # `mixed` sends SIGTERM to the main process alone. SGLang drains only if its workers do not get it too.
         ("KillMode", "mixed"),
         ("TimeoutStopSec", request.drain_seconds),
         ("Restart", "always"),
         ("RestartSec", 15),
         ("LimitMEMLOCK", "infinity"),
         ("LimitNOFILE", 1048576),
-        *[("AmbientCapabilities", "CAP_SYS_NICE CAP_IPC_LOCK")] * service.keeps_experts_in_ram,
+        *([("AmbientCapabilities", "CAP_SYS_NICE CAP_IPC_LOCK")] if service.keeps_experts_in_ram else []),
     ]
     sections: dict[str, Sequence[tuple[str, object]]] = {
         "Unit": unit,
@@ -74,7 +75,9 @@ def export(request: Request) -> str:
 
 
 def _path(python: str) -> str:
-    """Kernels are compiled on first use, by tools that lie beside the interpreter or in the CUDA toolkit."""
+    """The unit's PATH. Kernels are compiled on first use, by tools that lie beside the interpreter or in the CUDA
+    toolkit.
+    """
     return f"{os.path.dirname(python)}:/usr/local/cuda/bin:/usr/local/bin:/usr/bin:/bin"
 
 
@@ -84,6 +87,7 @@ def _command(argv: Sequence[str]) -> str:
 
 
 def _quoted(text: str) -> str:
+    """A word as systemd reads it back unchanged. It would take % for a specifier."""
     if _BARE.fullmatch(text):
         return text
     escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%")

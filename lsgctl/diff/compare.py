@@ -17,7 +17,7 @@ Kind = Literal["added", "removed", "changed", "default", "support"]
 
 
 class Change(NamedTuple):
-    """`matters` is false for a default that has no effect in this recipe, or no known one."""
+    """One row of a diff. `matters` is false for a default that has no known effect in this recipe."""
 
     recipe: str
     setting: str
@@ -29,11 +29,12 @@ class Change(NamedTuple):
 
     @property
     def rank(self) -> tuple[int, str]:
+        """The sort key: moved defaults, changes of support, the recipe's own changes, then what does not matter."""
         return (3 if not self.matters else {"default": 0, "support": 1}.get(self.kind, 2)), self.setting
 
 
 def compare(label: str, old: Recipe | None, new: Recipe | None) -> list[Change]:
-    """A side is None where the recipe does not exist."""
+    """The changes from `old` to `new`, each under the name `label`. Pass None for a side that lacks the recipe."""
     changes = [*_of_settings(label, old, new), *(_of_defaults(label, old, new) if old and new else ())]
     return sorted(changes, key=lambda change: change.rank)
 
@@ -69,18 +70,19 @@ def _of_settings(label: str, old: Recipe | None, new: Recipe | None) -> Iterator
 
 
 def _in_effect(recipe: Recipe | None, catalogs: tuple[Catalog, ...]) -> Mapping[str, Setting]:
-    """By a key that both releases agree on. A switch that is off and renders nothing is as good as absent."""
+    """The recipe's settings, by keys that are the same on both releases. A switch that is off counts as absent."""
     settings = recipe.settings.values() if recipe else ()
     return {_common_key(each.label, catalogs): each for each in settings if each.section == "env" or each.words}
 
 
 @cache
 def _common_key(key: str, catalogs: tuple[Catalog, ...]) -> str:
+    """One key for a setting, even if one of the releases has renamed it or spells it otherwise."""
     for catalog in catalogs:
         retirement = catalog.retirement(key)
         if retirement and retirement.status == "deprecated" and len(retirement.renamed_to) == 1:
             key = retirement.renamed_to[0]
-    flags = (catalog.spell(key[5:]).flag for catalog in catalogs) if key.startswith("args.") else ()
+    flags = (catalog.spell(key.removeprefix("args.")).flag for catalog in catalogs) if key.startswith("args.") else ()
     return next((f"args.{flag.name}" for flag in flags if flag), key)
 
 
@@ -89,6 +91,7 @@ def _name(setting: Setting, catalog: Catalog) -> str:
 
 
 def _supports(catalog: Catalog, setting: Setting) -> bool:
+    """Whether the release takes the setting, and with this value."""
     entry, retirement = catalog.entry(setting.label), catalog.retirement(setting.label)
     if retirement:
         return retirement.status == "deprecated"
@@ -101,6 +104,7 @@ def _pin_note(setting: Setting) -> str:
 
 
 def _of_defaults(label: str, old: Recipe, new: Recipe) -> Iterator[Change]:
+    """The defaults that move between the two releases, except those that either side sets for itself."""
     moved = _moved_defaults(old.catalog, new.catalog) if old.catalog is not new.catalog else ()
     facts = Facts(new) if moved else None
     for change in moved:
@@ -112,12 +116,19 @@ def _of_defaults(label: str, old: Recipe, new: Recipe) -> Iterator[Change]:
 
 @cache
 def _moved_defaults(old: Catalog, new: Catalog) -> list[Change]:
-    """Only between two literal values: a default that is unset may fall back to the very same one."""
+    """The defaults that differ between two releases.
+
+    Only two literal values are compared. An unset or computed default may well come to the same value at start.
+    """
     changes = []
     entries: list[tuple[str, Flag | Variable]] = [(f"args.{name}", flag) for name, flag in new.flags.items()]
     for key, entry in entries + [(f"env.{name}", variable) for name, variable in new.variables.items()]:
         before = (
-            old.variables.get(entry.name) if key[0] == "e" else old.entry(key) if entry.name in old.spellings else None
+            old.variables.get(entry.name)
+            if key.startswith("env.")
+            else old.entry(key)
+            if entry.name in old.spellings
+            else None
         )
         if entry.default.kind != "literal" or key in new.retired:
             continue
@@ -125,17 +136,32 @@ def _moved_defaults(old: Catalog, new: Catalog) -> list[Change]:
             if (earlier := earlier_behaviour(key)) is not None:
                 changes.append(
                     Change(
-                        "", key, None, entry.default.text, "default", note=f"new; before, it worked as with {earlier}"
+                        "",
+                        key,
+                        None,
+                        entry.default.text,
+                        "default",
+                        note=f"new setting; the old release behaved like {earlier}",
                     )
                 )
             elif entry.type == "switch" and parse_default(entry) is True:
                 changes.append(
                     Change(
-                        "", key, None, entry.default.text, "default", False, "new, and on; its effect here is not known"
+                        "",
+                        key,
+                        None,
+                        entry.default.text,
+                        "default",
+                        False,
+                        "new switch that is on by default; its effect here is not known",
                     )
                 )
         elif before and before.default.kind == "literal" and _differ(before, entry):
-            note = "one of the two is assumed" if before.default.assumed or entry.default.assumed else ""
+            note = (
+                "one of the two defaults is assumed from an earlier release"
+                if before.default.assumed or entry.default.assumed
+                else ""
+            )
             changes.append(Change("", key, before.default.text, entry.default.text, "default", note=note))
     return changes
 

@@ -7,11 +7,16 @@ from pathlib import Path
 from lsgctl.errors import LsgctlError
 from lsgctl.recipe.reading.library import SUFFIXES
 
+# Git's file mode for a symbolic link.
 _LINK = b"120000"
 
 
 def check_out(revision: str, path: str, folder: Path) -> str:
-    """Where `path` lies in the copy. As in git, it is from the repository's root, or else from here."""
+    """Copies the YAML files of a git revision into `folder`, and returns where `path` lies in the copy.
+
+    As in git's own `REV:path`, the path counts from the repository's root. If nothing is there, or it begins with `.`
+    or `/`, it counts from the working folder.
+    """
     absolute = os.path.abspath(path)
     near = next(str(each) for each in (Path(absolute), *Path(absolute).parents) if each.is_dir())
     root = _git(near, "rev-parse", "--show-toplevel").decode().rstrip("\n")
@@ -29,6 +34,7 @@ def check_out(revision: str, path: str, folder: Path) -> str:
         for facts, _, raw in listed
         if (name := os.fsdecode(raw)).endswith(SUFFIXES) and b" blob " in facts
     ]
+    # For each object, cat-file prints a line "ID TYPE SIZE", then that many bytes, then a line break.
     contents, at = _git(root, "cat-file", "--batch", feed=b"".join(facts[2] + b"\n" for facts, _ in files)), 0
     links = {}
     for facts, name in files:
@@ -41,6 +47,7 @@ def check_out(revision: str, path: str, folder: Path) -> str:
                 links[target] = os.fsdecode(contents[start:end])
             else:
                 target.write_bytes(contents[start:end])
+    # Links come last, so that no file is written through one to a place outside the folder.
     for link, destination in links.items():
         link.symlink_to(destination)
     from_here = os.path.normpath(folder / os.path.relpath(os.path.realpath(absolute), root))

@@ -18,8 +18,11 @@ from lsgctl.recipe.resolving.resolver import complete_recipe
 
 @dataclass
 class Comparison:
+    """The result of `diff`. `borrowed` has a note for each release that was judged by another's catalog."""
+
     changes: list[Change] = field(default_factory=list)
-    engines: dict[str, tuple[str, str]] = field(default_factory=dict)  # By recipe, where they differ.
+    # Old and new, for each recipe whose engine differs.
+    engines: dict[str, tuple[str, str]] = field(default_factory=dict)
     borrowed: set[str] = field(default_factory=set)
 
 
@@ -32,7 +35,11 @@ class _Side:
     library: Library = field(default_factory=Library)
 
     def load(self, selection: Selection, is_chosen: bool) -> Recipe | None:
-        """A recipe of another engine is left out, unless it was asked for by name."""
+        """Resolves a recipe on this side's engine release.
+
+        In a folder, a recipe for a different engine gives None, so that it is left out. One that the user named, as
+        `is_chosen` says, is moved to the engine all the same.
+        """
         if self.engine and not is_chosen:
             own = complete_recipe(resolve(selection, self.overrides, self.library))
             if own.engine.name != EngineRef.parse(self.engine).name:
@@ -43,6 +50,10 @@ class _Side:
 
 
 def diff(old: str, new: str, old_engine: str | None, new_engine: str | None, overrides: Overrides) -> Comparison:
+    """Compares two recipes or two folders, each of which may be `GITREV:path`.
+
+    `old_engine` and `new_engine` replace the engine on their side, and `overrides` applies to both sides.
+    """
     with TemporaryDirectory(prefix="lsgctl-") as scratch:
         try:
             before, after = (
@@ -50,7 +61,9 @@ def diff(old: str, new: str, old_engine: str | None, new_engine: str | None, ove
                 for text, engine, name in ((old, old_engine, "old"), (new, new_engine, "new"))
             )
             if before.is_folder != after.is_folder:
-                raise UsageError("one side is a folder and the other a recipe", hint="compare two of a kind")
+                raise UsageError(
+                    "one side is a folder and the other a recipe", hint="compare two folders, or two recipes"
+                )
             return _compare_sides(before, after)
         except RecipeError as error:
             raise RecipeError(_in_revision(problem, scratch, old, new) for problem in error.problems) from None
@@ -63,7 +76,7 @@ def _side(text: str, engine: str | None, overrides: Overrides, scratch: Path) ->
         place = check_out(revision, path or ".", scratch)
         if not os.path.exists(place):
             raise LsgctlError(f"{revision} has no recipe or folder at {path}")
-        text = place + f":{','.join(variants)}" * bool(variants)
+        text = place + (f":{','.join(variants)}" if variants else "")
     if not os.path.isdir(text):
         return _Side({"": select(text)}, False, engine, overrides)
     found = {os.path.splitext(os.path.relpath(path, text))[0]: Selection(path) for path in recipes_under(text)}
@@ -85,25 +98,26 @@ def _compare_sides(before: _Side, after: _Side) -> Comparison:
             if old and new and old.engine != new.engine and not number:
                 result.engines[label] = str(old.engine), str(new.engine)
             result.borrowed |= {
-                f"{each.engine} borrows the catalog of {each.catalog.source}"
+                f"{each.engine} has no catalog, so it borrows that of {each.catalog.source}"
                 for each in (old, new)
                 if each and each.catalog.borrowed and old and new and old.engine != new.engine
             }
             changes = [change for part in _parts(label, old, new) for change in compare(*part)]
-            # A variant shows only what its recipe has not shown already.
+            # Under a variant, leave out the changes that are already listed for the plain recipe.
             result.changes += [change for change in changes if change._replace(recipe="") not in of_base]
             of_base = of_base if number else {change._replace(recipe="") for change in changes}
     return result
 
 
 def _pairs(name: str, before: _Side, after: _Side) -> Iterator[tuple[str, Recipe | None, Recipe | None]]:
+    """The recipe's two sides with their label, and then the two sides of each of its variants."""
     sides = [(side, side.recipes.get(name)) for side in (before, after)]
     old, new = (side.load(selection, not side.is_folder) if selection else None for side, selection in sides)
     if any(selection and recipe is None for (_, selection), recipe in zip(sides, (old, new), strict=True)):
         return
     last = sides[1][1] or sides[0][1]
     assert last
-    label = name or recipe_name(last.path) + f":{','.join(last.variants)}" * bool(last.variants)
+    label = name or recipe_name(last.path) + (f":{','.join(last.variants)}" if last.variants else "")
     yield label, old, new
     same_file = (
         old
@@ -114,7 +128,7 @@ def _pairs(name: str, before: _Side, after: _Side) -> Iterator[tuple[str, Recipe
     if not (old and new and (after.is_folder or same_file)):
         return
     for variant in dict.fromkeys((*old.available_variants, *new.available_variants)):
-        # Where a side lacks the variant, the plain recipe shows what it adds.
+        # If one side lacks the variant, its plain recipe stands in, so the diff shows what the variant adds.
         pair = [
             side.load(Selection(str(base.path), (variant,)), False) if variant in base.available_variants else base
             for side, base in ((before, old), (after, new))
@@ -124,6 +138,8 @@ def _pairs(name: str, before: _Side, after: _Side) -> Iterator[tuple[str, Recipe
 
 
 def _parts(label: str, old: Recipe | None, new: Recipe | None) -> list[tuple[str, Recipe | None, Recipe | None]]:
+    """A pair of recipes as the pairs to compare: one for each role, or the pair itself if there are no roles."""
+
     def of_role(recipe: Recipe | None, role: str) -> Recipe | None:
         return recipe.roles[role].recipe if recipe and role in recipe.roles else None if role == "router" else recipe
 
@@ -132,6 +148,7 @@ def _parts(label: str, old: Recipe | None, new: Recipe | None) -> list[tuple[str
 
 
 def _in_revision(problem: Problem, scratch: str, old: str, new: str) -> Problem:
+    """The problem with its file named `GITREV:path`, instead of by its temporary copy."""
     file = os.path.abspath(problem.location.file)
     for name, text in (("old", old), ("new", new)):
         if file.startswith(prefix := os.path.join(scratch, name, "")):

@@ -1,7 +1,8 @@
-"""The names that a constraint's expression can use.
+"""The names that the expression of a constraint or a gate can use.
 
-`tp_size` is the flag --tp-size and `LK_THREADS` is that variable: each is the recipe's value, else the default, else
-None. The other names are the methods of `_Derived`. One that is not known raises Unknown, and its check stays silent.
+`tp_size` is the flag --tp-size, and `LK_THREADS` is that variable. Each gives the recipe's value, or else the engine's
+default, or else None. The fields of `Shape`, such as `heads`, and the methods of `_Derived`, such as `gpus`, are facts.
+Using a fact that the recipe does not state raises Unknown, and the check then stays silent.
 """
 
 import json
@@ -20,6 +21,7 @@ from lsgctl.recipe.meaning import typed
 
 
 def is_json(text: str) -> bool:
+    """Whether the text is valid JSON."""
     try:
         json.loads(text)
     except (ValueError, RecursionError):
@@ -38,6 +40,7 @@ class Unknown(Exception):
 
 @cache
 def compiled(expression: str) -> CodeType:
+    """An expression, compiled once."""
     return compile(expression, "<constraint>", "eval")
 
 
@@ -49,19 +52,24 @@ def key_of(name: str) -> str | None:
 
 
 class Facts(dict[str, Any]):
+    """The value of each name for one recipe, worked out when an expression first uses it."""
+
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(_FUNCTIONS)
         self.recipe = recipe
         self.shape = shape_of(recipe)
 
     def holds(self, expression: CodeType) -> bool | None:
-        """None if it needs a fact that is missing."""
+        """Whether the expression is true. None if that cannot be told, as when a fact is missing or a value is
+        malformed.
+        """
         try:
             return bool(self.evaluate(expression))
         except (Unknown, TypeError, ValueError, ArithmeticError, AttributeError, LookupError):
             return None
 
     def evaluate(self, expression: CodeType) -> Any:
+        """The value of the expression."""
         # Expressions come only from lsgctl's own schema folder, never from a recipe.
         return eval(expression, {"__builtins__": _FUNCTIONS}, self)
 
@@ -78,14 +86,21 @@ class Facts(dict[str, Any]):
     def _setting(self, key: str) -> Any:
         catalog = self.recipe.catalog
         if setting := self.recipe.settings.get(key):
+            # A secret's value is unknown. For the API key, checks only ask whether there is one.
             if setting.secret and key != "args.api-key":
                 raise Unknown(key)
             return typed(setting, catalog)
-        entry = catalog.variables.get(key[4:]) if key[0] == "e" else catalog.flags.get(key[5:])
+        entry = (
+            catalog.variables.get(key.removeprefix("env."))
+            if key.startswith("env.")
+            else catalog.flags.get(key.removeprefix("args."))
+        )
         return entry and parse_default(entry)
 
 
 class _Derived:
+    """The facts that are not a setting or a dimension of the model. Each method's name is the name in expressions."""
+
     @staticmethod
     def given(facts: Facts) -> frozenset[str]:
         """The names that the recipe sets."""
@@ -93,16 +108,18 @@ class _Derived:
 
     @staticmethod
     def hybrid(facts: Facts) -> bool:
+        """Whether the experts live in host RAM, on the bundled engine or on Lsglang."""
         return keeps_experts_in_ram(facts.recipe)
 
     @staticmethod
     def spec(facts: Facts) -> str:
-        """The speculative algorithm in capitals, with NEXTN as the EAGLE that it becomes; empty for none."""
+        """The speculative algorithm in capitals, or "" for none. NEXTN gives EAGLE, since SGLang turns it into that."""
         name = str(facts["speculative_algorithm"] or "").upper()
         return {"NEXTN": "EAGLE", "NONE": ""}.get(name, name)
 
     @staticmethod
     def attn_dp(facts: Facts) -> int:
+        """The number of data-parallel attention groups, whichever flags set it."""
         return int(
             facts["dp_size"] if facts["enable_dp_attention"] and facts["dp_size"] > 1 else facts["attn_dp_size"] or 1
         )
@@ -113,20 +130,24 @@ class _Derived:
 
     @staticmethod
     def attn_tp(facts: Facts) -> int:
+        """The ranks that share one attention layer."""
         return max(1, int(facts["tp_size"] // facts["attn_dp"] // facts["attn_cp_size"]))
 
     @staticmethod
     def moe_ep(facts: Facts) -> int:
-        """An all-to-all backend spreads the experts over all ranks."""
+        """The expert-parallel size. An all-to-all backend spreads the experts over all ranks, whatever
+        --ep-size says.
+        """
         return int(facts["tp_size" if facts["moe_a2a_backend"] != "none" else "ep_size"])
 
     @staticmethod
     def moe_tp(facts: Facts) -> int:
+        """The ranks that share one expert."""
         return max(1, int(facts["tp_size"] // facts["moe_ep"] // facts["moe_dp_size"]))
 
     @staticmethod
     def ranks(facts: Facts) -> int:
-        """On one node."""
+        """The ranks on one node."""
         return ranks_on_node(facts.recipe)
 
     @staticmethod
@@ -139,6 +160,7 @@ class _Derived:
 
     @staticmethod
     def backends(facts: Facts) -> set[str]:
+        """The attention backends that the recipe chooses, for prefill and decode."""
         return {facts["prefill_backend"], facts["decode_backend"]} - {""}
 
     @staticmethod
@@ -152,13 +174,13 @@ class _Derived:
 
     @staticmethod
     def sms(facts: Facts) -> set[int] | None:
-        """The compute capabilities of the GPUs, as in 86."""
+        """The compute capabilities of the GPUs, each as one number: 86 for 8.6."""
         known = map(find_gpu, facts.recipe.hardware.gpu if facts["device"] != "cpu" else ())
         return {gpu.sm for gpu in known if gpu and gpu.sm} or None
 
     @staticmethod
     def families(facts: Facts) -> set[int]:
-        """Their major numbers: 8 Ampere and Ada, 9 Hopper, 10 data-centre Blackwell, 12 desktop Blackwell."""
+        """The GPUs' major capabilities: 8 Ampere and Ada, 9 Hopper, 10 data-centre Blackwell, 12 desktop Blackwell."""
         return {sm // 10 for sm in facts["sms"]}
 
     @staticmethod
@@ -200,15 +222,15 @@ class _Derived:
 
     @staticmethod
     def mla(facts: Facts) -> bool | None:
-        """Latent attention. A sketch of a config does not rule it out; one with head_dim does."""
+        """Whether the model uses latent attention.
+
+        A recipe may give only part of a config, so a missing `kv_lora_rank` proves nothing by itself. A config with
+        `head_dim`, and without the `index_topk` of sparse latent attention, is taken to be of plain attention.
+        """
         config = facts.shape.config
-        return (
-            True
-            if config.get("kv_lora_rank")
-            else False
-            if "head_dim" in config and "index_topk" not in config
-            else None
-        )
+        if config.get("kv_lora_rank"):
+            return True
+        return False if "head_dim" in config and "index_topk" not in config else None
 
     @staticmethod
     def expert_format(facts: Facts) -> str | None:

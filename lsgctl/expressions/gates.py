@@ -10,7 +10,9 @@ from lsgctl.paths import SCHEMA_DIR
 
 
 class Gate(NamedTuple):
-    """Settings that do nothing unless a condition holds."""
+    """Settings, given as glob patterns, that do nothing unless `condition` holds. `needs` says the
+    condition in words.
+    """
 
     patterns: list[str]
     condition: str
@@ -18,7 +20,7 @@ class Gate(NamedTuple):
 
 
 def closed_gate(key: str, facts: Facts) -> Gate | None:
-    """The condition for lack of which a setting has no effect in this recipe."""
+    """The gate that keeps this setting from having any effect in the recipe, if there is one."""
     return next((gate for gate in _gates_of(key) if facts.holds(compiled(gate.condition)) is False), None)
 
 

@@ -12,12 +12,18 @@ from lsgctl.recipe.engine_use import keeps_experts_in_ram
 
 GIB = 2**30
 GB = 10**9
+# Stands in for --mem-fraction-static where a recipe leaves it to the server, which computes it from the GPU and the
+# model. The result then says that it is assumed.
 ASSUMED_FRACTION = 0.88
 
 
 @dataclass(frozen=True)
 class Budget:
-    """Bytes. `limit` is the part of `capacity` that these parts and the KV cache have to share."""
+    """The memory of one GPU or of one host, in bytes.
+
+    `parts` is what the recipe is known to put there. `limit` is how much of `capacity` those parts and the KV cache may
+    take together: on a GPU, the share that --mem-fraction-static allows.
+    """
 
     name: str
     capacity: float | None
@@ -26,29 +32,37 @@ class Budget:
 
     @property
     def used(self) -> float:
+        """The sum of the parts."""
         return sum(self.parts.values())
 
     @property
     def left(self) -> float | None:
+        """What remains of the limit. It is negative if the parts do not fit, and None if the limit is unknown."""
         return None if self.limit is None else self.limit - self.used
 
 
 @dataclass
 class Fit:
+    """A recipe's memory: a budget for each kind of GPU, one for a node's RAM, and in `unknown` what could not be
+    counted.
+    """
+
     gpus: list[Budget] = field(default_factory=list)
     ram: Budget = field(default_factory=lambda: Budget("RAM", None, None, {}))
-    slot_bytes: float | None = None  # One more slot in every layer, on one GPU.
+    slot_bytes: float | None = None  # What one more slot in every layer costs one GPU.
     largest_pool: int | None = None
     kv_bytes_per_token: float | None = None
-    weights_are_exact: bool = False
+    weights_are_exact: bool = False  # False if some setting may shrink the weights by an unknown amount.
     unknown: list[str] = field(default_factory=list)
 
     @property
     def fits(self) -> bool:
+        """False only if what is known already exceeds a limit."""
         return all((budget.left or 0) >= 0 for budget in (*self.gpus, self.ram))
 
 
 def fit(recipe: Recipe, shape: Shape | None = None) -> Fit:
+    """Adds up the recipe's memory. Pass `shape` if you have it already, to save reading the model's config again."""
     return _Calculation(recipe, shape or shape_of(recipe)).add_up()
 
 
@@ -75,11 +89,14 @@ class _Calculation:
             if size := recipe.number("args.hicache-size", 0):
                 self.ram["HiCache"] = size * GB * ranks_on_node(recipe)
             else:
-                result.unknown.append("HiCache's RAM, a multiple of the KV cache that the server settles on")
+                result.unknown.append(
+                    "HiCache's RAM, which is a multiple of the KV cache, whose size the server chooses"
+                )
         fp8_cache = "fp8" in (recipe.text("args.kv-cache-dtype") or "")
         stated = recipe.model.facts.get("kv_bytes_per_token")
         result.kv_bytes_per_token = stated or self.shape.kv_bytes_per_token(self.tp, 1 if fp8_cache else 2)
         if recipe.text("args.device") == "cpu":
+            # Without a GPU, all that would be in VRAM is in RAM, once for each rank.
             self.ram |= {name: size * ranks_on_node(recipe) for name, size in self.vram.items()}
         else:
             result.gpus = self._gpus()
@@ -104,7 +121,7 @@ class _Calculation:
             "engram-config",
         )
         reasons = [f"--{flag}" for flag in flags_that_move_weights if f"args.{flag}" in recipe.settings]
-        reasons += [key[4:] for key in recipe.settings if key.endswith("_HOST_TABLE")]
+        reasons += [key.removeprefix("env.") for key in recipe.settings if key.endswith("_HOST_TABLE")]
         if recipe.get("args.quantization") and not self.shape.quantization:
             reasons.append("--quantization")
         self.result.weights_are_exact = not reasons
@@ -158,14 +175,14 @@ class _Calculation:
         return budgets
 
     def _largest_pool(self) -> None:
-        """It leaves room for the KV cache of --max-total-tokens, or of --context-length, where its size is known."""
+        """Finds the most slots that fit, leaving room for the KV cache of --max-total-tokens or --context-length."""
         result = self.result
         lefts = [gpu.left for gpu in result.gpus if gpu.left is not None]
         if not (result.slot_bytes and lefts and self.shape.experts):
             return
         tokens = self.recipe.number("args.max-total-tokens", self.recipe.number("args.context-length", 0))
         if not (tokens and result.kv_bytes_per_token):
-            result.unknown.append("the KV cache's size, so the largest pool leaves no room for it")
+            result.unknown.append("the KV cache's size, so the figure for the largest pool does not allow for it")
         room = min(lefts) + self.vram.get("pool", 0) - tokens * (result.kv_bytes_per_token or 0)
         if room >= self.vram.get("pool", 0):
             room += self.prefill.shared_with_pool

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 from lsgctl.recipe import Recipe
 
-# With their scales.
+# Bytes for one weight of an expert, including its share of the scales. MXFP4 has a 1-byte scale for 32 weights, NVFP4
+# one for 16, and INT4 a 2-byte scale for 32.
 BYTES_PER_WEIGHT = {"bf16": 2.0, "fp8": 1.0, "mxfp4": 17 / 32, "nvfp4": 9 / 16, "int4": 9 / 16}
+# For each field of Shape, the names that model families give it in config.json.
 _KEYS = {
     "layers": ("num_hidden_layers", "n_layers", "num_layers"),
     "hidden": ("hidden_size",),
@@ -24,7 +26,7 @@ _KEYS = {
 
 
 class Shape(NamedTuple):
-    """A dimension that the config lacks is None."""
+    """A model's dimensions. One that the config lacks is None."""
 
     config: Mapping[str, Any]
     layers: int | None
@@ -38,20 +40,23 @@ class Shape(NamedTuple):
     max_context: int | None
 
     def whole(self, key: str) -> int | None:
+        """The config's value for `key` if it is a positive whole number, and otherwise None."""
         return _positive(self.config.get(key))
 
     @property
     def quantization(self) -> Mapping[str, Any]:
+        """The config's `quantization_config`, which is empty for an unquantised model."""
         found = self.config.get("quantization_config")
         return found if isinstance(found, Mapping) else {}
 
     @property
     def moe_layers(self) -> range:
+        """The numbers of the layers that have experts. Some models begin with a few dense layers."""
         return range(min(self.whole("first_k_dense_replace") or 0, self.layers or 0), self.layers or 0)
 
     @property
     def expert_weights(self) -> int | None:
-        """Of one expert."""
+        """The number of weights in one expert: its gate, up and down matrices."""
         return (
             3 * self.hidden * self.expert_intermediate
             if self.experts and self.hidden and self.expert_intermediate
@@ -59,7 +64,7 @@ class Shape(NamedTuple):
         )
 
     def expert_format(self, flag: str | None = None) -> str | None:
-        """A key of BYTES_PER_WEIGHT, as the checkpoint has them. `flag` is --quantization."""
+        """The checkpoint's format for its experts, as a key of BYTES_PER_WEIGHT. `flag` is --quantization's value."""
         if self.config.get("expert_dtype") == "fp4":
             return "mxfp4"
         said = json.dumps([self.quantization, flag], default=str).lower()
@@ -74,7 +79,11 @@ class Shape(NamedTuple):
         return next((name for name, words in signs.items() if any(word in said for word in words)), None)
 
     def kv_bytes_per_token(self, ranks: int, bytes_per_value: float) -> float | None:
-        """On one rank, for plain and latent attention. Windows, compression and linear layers make it unknown."""
+        """The KV cache that one token takes on one of `ranks` ranks.
+
+        It is known for plain and latent attention, and None for sliding windows, compressed caches and linear
+        attention.
+        """
         special = ("compress_ratios", "layer_types", "linear_attn_config", "full_attention_interval", "sliding_window")
         if not self.layers or any(self.config.get(key) for key in special):
             return None
@@ -87,7 +96,11 @@ class Shape(NamedTuple):
 
 
 def shape_of(recipe: Recipe) -> Shape:
-    """The recipe's `model.config`, over the config.json of a local checkpoint, under the server's overrides."""
+    """The model's dimensions.
+
+    They come from the config.json of a local checkpoint, then from the recipe's `model.config`, then from
+    --json-model-override-args. The later source wins.
+    """
     config = {**_local_config(recipe.model.path), **recipe.model.config}
     if isinstance(text := config.get("text_config"), Mapping):
         config = {**text, **config}

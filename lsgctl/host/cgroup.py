@@ -17,7 +17,7 @@ def cpu_limit(root: Path) -> float | None:
 
 
 def memory_limits(root: Path) -> Iterator[tuple[int, int]]:
-    """Each limit over this process in bytes, with how much of it is still to be had."""
+    """Each memory limit that applies to this process, with how much of it is still available, in bytes."""
     for folder in _groups(root, "memory"):
         for limit_file, usage_file in _MEMORY_FILES:
             limit, usage = _number(folder / limit_file), _number(folder / usage_file)
@@ -26,7 +26,7 @@ def memory_limits(root: Path) -> Iterator[tuple[int, int]]:
 
 
 def _page_cache(folder: Path) -> int:
-    """Usage counts cached files, which the kernel drops on demand."""
+    """The bytes of cached files. They count as used, but the kernel frees them on demand."""
     words = _words(folder / "memory.stat")
     stat = dict(zip(words[::2], words[1::2], strict=True))
     return sum(int(stat.get(f"total_{key}", stat.get(key, 0))) for key in ("active_file", "inactive_file"))

@@ -13,6 +13,8 @@ _MIB = 2**20
 
 @dataclass(frozen=True)
 class Device:
+    """One installed GPU. A figure that the driver does not report is None."""
+
     index: int
     uuid: str
     name: str
@@ -22,7 +24,7 @@ class Device:
 
 
 def installed_devices() -> tuple[Device, ...]:
-    """In PCI order. Empty without a working NVIDIA driver."""
+    """The host's GPUs in PCI order. There are none without a working NVIDIA driver."""
     command = ["nvidia-smi", f"--query-gpu={_QUERY}", "--format=csv,noheader,nounits"]
     try:
         output = subprocess.run(command, capture_output=True, text=True, timeout=30, check=True).stdout
@@ -33,7 +35,7 @@ def installed_devices() -> tuple[Device, ...]:
 
 
 def visible_devices(devices: Sequence[Device], selection: str | None) -> tuple[Device, ...]:
-    """Those that a CUDA_VISIBLE_DEVICES of `selection` leaves. Like CUDA, it stops at the first unknown entry."""
+    """The GPUs that CUDA_VISIBLE_DEVICES=`selection` leaves visible. Like CUDA, it stops at an unknown entry."""
     if selection is None:
         return tuple(devices)
     chosen = []
@@ -55,5 +57,5 @@ def _device(index: str, uuid: str, name: str, capability: str, total: str, free:
 
 
 def _mib(text: str) -> int | None:
-    """Cards that share the host's memory answer "[N/A]"."""
+    """Bytes from a figure in MiB. None for "[N/A]", the answer of cards that share the host's memory."""
     return int(text) * _MIB if text.isdigit() else None

@@ -13,6 +13,8 @@ _SIZE = re.compile(r"(?<![a-z0-9])(\d+) ?gi?b?(?![a-z0-9])")
 
 @dataclass(frozen=True)
 class Gpu:
+    """A kind of card, as schema/gpus.yaml describes it. `vram_gb` is in GiB."""
+
     name: str
     vendor: str
     capability: tuple[int, int] | None
@@ -25,7 +27,7 @@ class Gpu:
 
 
 def find_gpu(name: str) -> Gpu | None:
-    """The card of that name, or None for one that the table lacks: a near miss is another card."""
+    """The card of that name, or None if the table lacks it. A similar name is never taken: it may be another card."""
     spellings = _spellings()
     if gpu := spellings.get(_key(name)):
         return gpu
@@ -36,10 +38,12 @@ def find_gpu(name: str) -> Gpu | None:
 
 
 def known_gpus() -> list[Gpu]:
+    """Every card in the table."""
     return list(dict.fromkeys(_spellings().values()))
 
 
 def parse_capability(text: str) -> tuple[int, int] | None:
+    """(8, 6) for "8.6", and None for any other form."""
     match = re.fullmatch(r"(\d+)\.(\d+)", text.strip())
     return (int(match[1]), int(match[2])) if match else None
 

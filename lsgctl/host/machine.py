@@ -15,6 +15,8 @@ GIB = 2**30
 
 @dataclass(frozen=True)
 class Host:
+    """The part of a machine that this process may use. `cores` counts physical cores."""
+
     devices: tuple[Device, ...]
     cores: int
     threads_per_core: int
@@ -39,8 +41,8 @@ class Host:
 
 
 def detect(env: Mapping[str, str] = os.environ, root: Path = Path("/")) -> Host:
-    """Counts only what CPU affinity, cgroup limits and the CUDA_VISIBLE_DEVICES of `env` allow."""
-    import psutil  # Kept out of lint's start-up, which needs only the GPU table.
+    """Describes this host, counting only what CPU affinity, cgroup limits and `env`'s CUDA_VISIBLE_DEVICES allow."""
+    import psutil  # Imported late, since lint needs only the GPU table and has to start fast.
 
     cpus = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else list(range(os.cpu_count() or 1))
     folders = [root / f"sys/devices/system/cpu/cpu{cpu}" for cpu in cpus]

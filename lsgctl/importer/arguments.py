@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from lsgctl.catalog import Catalog
+from lsgctl.catalog import Catalog, Spelling
 from lsgctl.importer.found import Found, FoundLaunch, Remark, Text, Unknown
 from lsgctl.recipe import Secret, Value
 from lsgctl.recipe.naming import canonical_key
@@ -16,12 +16,14 @@ _PLACEHOLDER = re.compile(r"<[A-Za-z][\w -]*>|/path/to/|YOUR_")
 
 
 class Written(NamedTuple):
+    """A setting as it goes into the recipe."""
+
     spelling: str
     value: Value
 
 
 def settings_of(launch: FoundLaunch, catalog: Catalog, dropped: Collection[str], found: Found) -> dict[str, Written]:
-    """By canonical key. What cannot be known goes to `found.faults`."""
+    """The launch's settings by canonical key, without those in `dropped`. What is unknown goes to `found.faults`."""
     settings: dict[str, Written] = {}
     found.faults += launch.faults
     dropped = {canonical_key(key, catalog) for key in dropped}
@@ -51,18 +53,19 @@ def settings_of(launch: FoundLaunch, catalog: Catalog, dropped: Collection[str],
             value = values[0] if len(values) == 1 and not (flag and flag.nargs in ("+", "*")) else texts
         if key in settings and settings[key].value != value and not (flag and flag.repeatable):
             found.notes.append(Remark(launch.line, f"--{spelling} is given twice, and the last one counts"))
-        tidy = (
-            spelt.name
-            if spelt.negated or spelt.flag is None
-            else spelt.candidates[0]
-            if spelt.candidates
-            else spelling.replace("_", "-")
-        )
-        settings[key] = Written(tidy, value)
+        settings[key] = Written(_name_in_recipe(spelling, spelt), value)
     return settings
 
 
+def _name_in_recipe(written: str, spelt: Spelling) -> str:
+    """The script's own spelling of a flag, except that an abbreviation is completed and a `no-` prefix is dropped."""
+    if spelt.negated or spelt.flag is None:
+        return spelt.name
+    return spelt.candidates[0] if spelt.candidates else written.replace("_", "-")
+
+
 def _flags(launch: FoundLaunch, found: Found) -> list[tuple[str, list[Text]]]:
+    """Groups the argv into flags, each with the words that follow it."""
     flags: list[tuple[str, list[Text]]] = []
     for word in launch.argv:
         match = _FLAG.fullmatch(word) if isinstance(word, str) else None
@@ -89,6 +92,7 @@ def _flags(launch: FoundLaunch, found: Found) -> list[tuple[str, list[Text]]]:
 
 
 def _known(text: Text, name: str, line: int, found: Found) -> str | Secret:
+    """The value if it is known. A secret that comes from an unset variable becomes a `!secret` reference to it."""
     if isinstance(text, str):
         if _PLACEHOLDER.search(text):
             found.notes.append(Remark(line, f"the value of {name} looks like a placeholder, and is kept as written"))

@@ -1,4 +1,4 @@
-"""Bash's integer arithmetic, for the part that Python's grammar shares."""
+"""Evaluates bash's `$(( ))`, as far as its syntax is also Python's."""
 
 import ast
 import operator
@@ -9,6 +9,7 @@ _LIMIT = 2**63
 
 
 def _divide(left: int, right: int) -> int:
+    """Division as bash does it: rounded towards zero, not down."""
     return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
 
 
@@ -28,6 +29,8 @@ _OPERATORS: dict[type, Callable[[int, int], int]] = {
 
 
 def evaluate(source: str, variables: Mapping[str, str]) -> int | None:
+    """The expression's value, or None if it uses anything else or would overflow bash's 64 bits."""
+
     def value(node: ast.expr) -> int:
         match node:
             case ast.Constant(int(number)):

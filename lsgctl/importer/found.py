@@ -1,16 +1,18 @@
-"""A launch as it was found, before it becomes a recipe."""
+"""The launches that import has found, before they become a recipe."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
 class Remark(NamedTuple):
+    """A note or a fault about one line of the input."""
+
     line: int
     text: str
 
 
 class Unknown(NamedTuple):
-    """A value that only running the script would tell. `variable` is set if it is just one unset variable."""
+    """A value that only running the script would tell. `variable` is set if the value is exactly one unset variable."""
 
     reasons: tuple[Remark, ...]
     variable: str | None = None
@@ -20,10 +22,12 @@ Text = str | Unknown
 
 
 def unknown(line: int, what: str, supply: str | None = None) -> Unknown:
+    """An unknown value with its reason. `supply` is the name by which --var can give it."""
     return Unknown((Remark(line, f"{what}{f'; give it with --var {supply}=VALUE' if supply else ''}"),))
 
 
 def joined(parts: list[Text]) -> Text:
+    """The parts as one text. If any part is unknown, so is the result."""
     unknowns = [part for part in parts if isinstance(part, Unknown)]
     if not unknowns:
         return "".join(part for part in parts if isinstance(part, str))
@@ -33,6 +37,8 @@ def joined(parts: list[Text]) -> Text:
 
 @dataclass
 class FoundLaunch:
+    """One command that starts a server. Its `faults` count only if this launch is imported."""
+
     line: int
     env: dict[str, Text]
     argv: list[Text]
@@ -45,6 +51,8 @@ class FoundLaunch:
 
 @dataclass
 class Found:
+    """All that was found in one input. `notes` are only shown, and any of the `faults` stops the import."""
+
     launches: list[FoundLaunch] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
     faults: list[Remark] = field(default_factory=list)

@@ -18,11 +18,12 @@ _SPARKRUN_FLAGS = {
     "max_num_seqs": "max-running-requests",
 }
 _SRT_ROLES = {"prefill": "prefill", "decode": "decode", "aggregated": "agg"}
+# Where srt-slurm mounts the model in its container. A recipe needs the real path instead.
 _SRT_MOUNT = "/model"
 
 
 def read(tree: Entries, given: Mapping[str, str]) -> Found | None:
-    """None if it is none of these."""
+    """The launches of an SGLang config, an srt-slurm recipe or a sparkrun recipe. None if the YAML is none of these."""
     keys = tree.entries.keys()
     if _at(tree, "backend", "sglang_config") or _at(tree, "base", "backend", "sglang_config"):
         return _srt_slurm(tree)
@@ -47,9 +48,9 @@ def _srt_slurm(whole: Entries) -> Found:
         argv = _argv(config)
         if model and (own or _SRT_MOUNT).rstrip("/") == _SRT_MOUNT:
             argv += ["--model-path", model.removeprefix("hf:")]
-            found.notes += [
-                Remark(1, f"{model} may be srt-slurm's alias for a folder: map it under `models` in the site file")
-            ] * ("/" not in model)
+            if "/" not in model:
+                note = f"{model} may be srt-slurm's alias for a folder: map it under `models` in the site file"
+                found.notes.append(Remark(1, note))
         workers = _count(resources.get(f"{short}_workers"))
         nodes = max(1, _count(resources.get(f"{short}_nodes")) // workers)
         hardware = {
@@ -96,7 +97,7 @@ def _sparkrun(tree: Entries, given: Mapping[str, str]) -> Found:
         found.launches.append(FoundLaunch(1, {}, ["--model-path", _text(_at(tree, "model")) or "", *argv]))
     for launch in found.launches:
         launch.env, launch.image = _env(_at(tree, "env")) | launch.env, _text(_at(tree, "container"))
-    found.notes.append(Remark(1, "sparkrun spreads ranks over hosts by itself: here, set hardware.nodes for that"))
+    found.notes.append(Remark(1, "sparkrun spreads ranks over hosts by itself; in lsgctl, set hardware.nodes"))
     return found
 
 

@@ -13,7 +13,7 @@ from lsgctl.importer.found import Found, Remark, Text, Unknown, joined, unknown
 from lsgctl.importer.variables import PLACEHOLDER, Variables
 from lsgctl.importer.wrappers import Assigning, Unwrapper
 
-# Quoted text and comments are matched only to be stepped over.
+# Finds what `Script._mask` replaces. Quoted text and comments are matched too, only so that nothing inside them is.
 _TO_MASK = re.compile(
     r"""\\.|\$'(?:\\.|[^'\\])*'|'[^']*'|"(?:\\.|[^"\\])*"|(?:^|(?<=\s))#[^\n]*"""
     r"""|(?P<comment>`\s*#[^`\n]*`)|(?P<placeholder>(?<!<)<[A-Za-z_][^<>\n;&$"']*(?<![\s\d])\d*>)""",
@@ -22,11 +22,15 @@ _TO_MASK = re.compile(
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[[^\]]*\])?(\+?)=(.*)", re.DOTALL | re.ASCII)
 _SIMPLE = ("command", "variable_assignment", "variable_assignments", "declaration_command", "unset_command")
 _DECLARATIONS = ("export", "declare", "typeset", "local", "readonly")
-_MOST_DEPTH, _MOST_COMMANDS = 16, 50_000
+_MAX_DEPTH, _MAX_COMMANDS = 16, 50_000
 
 
 class Script:
-    """Each visit returns whether the statement succeeds, or None where that cannot be known."""
+    """Walks a script's syntax tree as bash would run it, and adds the launches that it meets to `found`.
+
+    A visit to a statement returns whether it succeeds, or None if only running it would tell. After such a condition,
+    every branch is followed, and a variable on which the branches disagree becomes unknown.
+    """
 
     def __init__(self, found: Found, given: Mapping[str, str]) -> None:
         self.found = found
@@ -34,21 +38,26 @@ class Script:
         self._functions: dict[str, tuple[Node, int]] = {}
         self._first_line = self._depth = self._commands = 0
         self._image: str | None = None
-        self._unknown_in_test: list[Remark] = []
-        self._doubts: list[int] = []
+        self._unknown_in_test: list[Remark] = []  # Why the latest condition could not be decided.
+        self._doubts: list[int] = []  # The lines of the undecided branches and loops that enclose this point.
 
     def run(self, source: str, first_line: int = 1) -> None:
+        """Follows a script, whose first line has this number in the input."""
         tree = Parser(Language(tree_sitter_bash.language())).parse(_TO_MASK.sub(self._mask, source + "\n").encode())
         self._nested(tree.root_node, first_line)
 
     def run_uncalled_functions(self) -> None:
-        """For a library of functions, whose launch nothing in the file calls."""
+        """Follows every function that the script defines. It is for a file that never calls its own launch."""
         for body, first_line in list(self._functions.values()):
             self.variables.has_ended = False
             self._nested(body, first_line)
 
     def _mask(self, match: re.Match[str]) -> str:
-        """Bash would take <model> for two redirections, and tree-sitter misreads `# a comment`."""
+        """Replaces two things that would be misparsed.
+
+        A placeholder such as <model> would be two redirections, so it becomes a variable. A comment in backticks
+        confuses tree-sitter, so it is blanked.
+        """
         if match["placeholder"]:
             self.variables.placeholders.append(match[0])
             return f"${{{PLACEHOLDER}{len(self.variables.placeholders) - 1}}}"
@@ -56,19 +65,19 @@ class Script:
 
     def _nested(self, node: Node, first_line: int) -> None:
         outer, self._first_line, self._depth = self._first_line, first_line, self._depth + 1
-        if self._depth > _MOST_DEPTH:
-            self.found.faults.append(Remark(first_line, f"calls go deeper than the limit of {_MOST_DEPTH}"))
+        if self._depth > _MAX_DEPTH:
+            self.found.faults.append(Remark(first_line, f"calls go deeper than the limit of {_MAX_DEPTH}"))
         else:
             self._visit(node)
         self._first_line, self._depth = outer, self._depth - 1
 
     def _visit(self, node: Node) -> bool | None:
         self._commands += 1
-        if self._commands == _MOST_COMMANDS:
+        if self._commands == _MAX_COMMANDS:
             self.found.faults.append(
-                Remark(self._line(node), f"the script is longer than the limit of {_MOST_COMMANDS:,} steps")
+                Remark(self._line(node), f"the script is longer than the limit of {_MAX_COMMANDS:,} steps")
             )
-        if self.variables.has_ended or self._commands >= _MOST_COMMANDS or node.type == "comment":
+        if self.variables.has_ended or self._commands >= _MAX_COMMANDS or node.type == "comment":
             return None
         children, body = node.named_children, node.child_by_field_name("body")
         match node.type:
@@ -95,7 +104,7 @@ class Script:
                 self._functions[_text(children[0])] = body, self._first_line
             case "subshell" | "pipeline":
                 for part in [children] if node.type == "subshell" else [[child] for child in children]:
-                    self._apart(part)
+                    self._in_subshell(part)
             case "ERROR":
                 self.found.faults.append(
                     Remark(self._line(node), f"this is not valid shell: {_text(node).strip()[:60]!r}")
@@ -108,24 +117,32 @@ class Script:
         results = [self._visit(node) for node in nodes if node.is_named and node.type != "comment"]
         return results[-1] if results else True
 
-    def _apart(self, nodes: Iterable[Node]) -> Variables:
-        """Runs them on a copy of the variables, and returns that."""
+    def _in_subshell(self, nodes: Iterable[Node]) -> Variables:
+        """Follows the statements on a copy of the variables, as a subshell would, and returns the copy."""
         outer, self.variables = self.variables, self.variables.copy()
         self._all(nodes)
         inner, self.variables = self.variables, outer
         return inner
 
     def _either(self, node: Node, branches: list[list[Node]], more: list[Variables]) -> None:
+        """Follows branches of which it is unknown which runs, and keeps what holds after all of them.
+
+        `more` has the variables after any branches that were already followed.
+        """
         why = Unknown((Remark(self._line(node), ""), *self._unknown_in_test))
         self._doubts.append(self._line(node))
-        self.variables.join([*map(self._apart, branches), *more], why)
+        self.variables.join([*map(self._in_subshell, branches), *more], why)
         self._doubts.pop()
 
     def _list(self, node: Node) -> bool | None:
+        """Follows `a && b` or `a
+
+        b`.
+        """
         left, *_, right = node.named_children
         goes_on_if = any(child.type == "&&" for child in node.children)
         result = self._visit(left)
-        # A plain command before && is there to succeed, as in `cd DIR && export A=1 && python ...`.
+        # Assume that an ordinary command before && succeeds, as in `cd DIR && python ...`. Only a test is in doubt.
         if result is None and goes_on_if and not re.match(r"\[|test |\(\(|!|command -v|which |grep ", _text(left)):
             result = True
         if result is None:
@@ -167,6 +184,7 @@ class Script:
             self._either(node, [*bodies, []], [])
 
     def _loop(self, node: Node) -> None:
+        """Unrolls a `for` over known words. Any other loop may or may not run, so what it sets becomes unknown."""
         body, name, line = node.child_by_field_name("body"), node.child_by_field_name("variable"), self._line(node)
         if name and body:
             items = [
@@ -214,6 +232,7 @@ class Script:
         return self._command(argv, own, line, text) if argv else True
 
     def _fields(self, word: str, line: int) -> list[Text]:
+        """Expands one word. `NAME=VALUE` with an unknown value keeps its name, for `env` and `docker -e`."""
         fields = words.expand(word, line, self.variables)
         named = re.match(r"""["']?([A-Za-z_]\w*)=""", word)
         if named and len(fields) == 1 and isinstance(fields[0], Unknown):
@@ -223,6 +242,7 @@ class Script:
         return fields
 
     def _command(self, argv: list[Text], own: Variables, line: int, text: str) -> bool | None:
+        """Follows one simple command. `own` is the variables with the command's own `NAME=VALUE` prefixes."""
         name, variables, launches = argv[0], self.variables, self.found.launches
         if name in ("true", "false", ":"):
             return name != "false"
@@ -284,6 +304,9 @@ class Script:
             (self.found.faults if "sglang" in text else self.found.notes).extend(script.reasons)
 
     def _call(self, name: str, arguments: list[Text], own: Variables) -> None:
+        """Follows a call of a shell function. What it assigns stays, and the call's own `NAME=VALUE`
+        prefixes do not.
+        """
         caller, prefixed = self.variables, own.exported - self.variables.exported
         self.variables, own.arguments, own.export_all = own, arguments, caller.export_all
         self._nested(*self._functions[name])

@@ -1,4 +1,4 @@
-"""The tests of `[ ... ]` and `[[ ... ]]` that need no file and no command."""
+"""Evaluates the shell's `[ ... ]` and `[[ ... ]]`, where that needs no file and no command."""
 
 import operator
 from fnmatch import fnmatchcase
@@ -9,7 +9,7 @@ _NUMERIC = {f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "
 
 
 def holds(words: list[Text], patterns: bool) -> bool | None:
-    """None where it cannot be known. With `patterns`, the right of == is a glob."""
+    """Whether the test is true, or None if that cannot be known. With `patterns`, the right side of == is a glob."""
     if "(" in words:
         return None
     for connectives, decisive in ((("||", "-o"), True), (("&&", "-a"), False)):

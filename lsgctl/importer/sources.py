@@ -1,4 +1,4 @@
-"""Tells a script from a page from a YAML recipe, and finds the launches in it."""
+"""Tells whether the input is a script, a Markdown page or another tool's YAML, and finds the launches in it."""
 
 import re
 import textwrap
@@ -17,6 +17,7 @@ _SCRIPT_LINE = re.compile(r"^(?:#!|[^\s#:]+=|\S*python[\d.]* |sglang |docker |ex
 
 
 def find_launches(text: str, name: str, given: Mapping[str, str]) -> Found:
+    """The launches in a text. `name` is its file's name, and `given` has the values of --var."""
     text = text.replace("\r\n", "\n")
     is_yaml = name.endswith((".yaml", ".yml"))
     if is_yaml or not (name.endswith((".sh", ".md", ".mdx")) or _SCRIPT_LINE.search(text)):
@@ -45,7 +46,7 @@ def find_launches(text: str, name: str, given: Mapping[str, str]) -> Found:
 
 
 def _read_page(text: str, given: Mapping[str, str], found: Found) -> None:
-    """What a block exports holds until the next launch, as it would for a reader who follows the page."""
+    """Follows the shell blocks of a page. As for a reader who types them, exports carry over until the next launch."""
     script = Script(found, given)
     for line, block in _shell_blocks(text):
         if re.search(r"sglang[. ]|^\s*(?:export )?[A-Z_]+=", block, re.MULTILINE):
@@ -55,9 +56,8 @@ def _read_page(text: str, given: Mapping[str, str], found: Found) -> None:
             if "sglang" not in block:
                 del found.faults[faults:]
             if len(found.launches) > launches:
-                found.notes += [Remark(line, f"{', '.join(inherited)}: taken from a block above this one")] * bool(
-                    inherited
-                )
+                if inherited:
+                    found.notes.append(Remark(line, f"{', '.join(inherited)}: taken from a block above this one"))
                 script = Script(found, given)
 
 

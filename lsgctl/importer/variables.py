@@ -13,18 +13,19 @@ PLACEHOLDER = "PLACEHOLDER__"
 
 @dataclass
 class Variables:
-    """`given` is --var. It stands for the script's environment, and for whatever the script alone cannot tell."""
+    """The shell's variables. `given` holds the values of --var, which stand in for any that are unset or unknown."""
 
     given: Mapping[str, str]
     notes: list[Remark]
     placeholders: list[str] = field(default_factory=list)
     values: dict[str, Value] = field(default_factory=dict)
     exported: set[str] = field(default_factory=set)
-    arguments: list[Text] | None = None  # Of a function; the script's own are not known.
+    arguments: list[Text] | None = None  # $1, $2 and so on inside a function. None outside one.
     export_all: bool = False
-    has_ended: bool = False
+    has_ended: bool = False  # After `exit` or `return`.
 
     def lookup(self, name: str, line: int) -> Value | None:
+        """A variable's value, or None if it is unset."""
         if name.startswith(PLACEHOLDER):
             text = self.placeholders[int(name.removeprefix(PLACEHOLDER))]
             return self.given.get(
@@ -41,6 +42,7 @@ class Variables:
         return self.values.get(name, self.given.get(name))
 
     def assign(self, name: str, value: Value, line: int) -> None:
+        """Sets a variable. If the value is unknown, --var may supply it."""
         if isinstance(value, Unknown):
             also = tuple(
                 Remark(at, text if "--var" in text else f"{text}; give it with --var {name}=VALUE")
@@ -52,15 +54,17 @@ class Variables:
             self.exported.add(name)
 
     def missing(self, name: str, line: int) -> Unknown:
+        """The unknown value of a variable that is unset."""
         return unknown(line, f"${name} is not set", name)._replace(
             variable=name if re.fullmatch(r"[A-Za-z_]\w*", name) else None
         )
 
     def note(self, line: int, text: str) -> None:
+        """Tells the user of an assumption that import made."""
         self.notes.append(Remark(line, text))
 
     def environment(self, line: int) -> dict[str, Text]:
-        """In the order of their first assignment."""
+        """The exported variables, in the order of their first assignment."""
         names = [name for name in dict.fromkeys((*self.values, *self.given)) if name in self.exported]
         return {
             name: value
@@ -69,10 +73,15 @@ class Variables:
         }
 
     def copy(self) -> "Variables":
+        """A copy that a branch or a subshell can change freely."""
         return replace(self, values=dict(self.values), exported=set(self.exported))
 
     def join(self, branches: list["Variables"], why: Unknown) -> None:
-        """Becomes what is true after any of the branches. Where they differ, the value is unknown for that reason."""
+        """Takes on what holds after every one of the branches.
+
+        A variable on which they differ becomes unknown. `why` has the line of the condition, followed by the reasons
+        that it was undecided.
+        """
         going_on = [branch for branch in branches if not branch.has_ended]
         self.has_ended = not going_on
         self.exported = {name for branch in going_on for name in branch.exported}
@@ -80,15 +89,8 @@ class Variables:
             outcomes = [(branch.values.get(name, self.given.get(name)), name in branch.exported) for branch in going_on]
             if outcomes.count(next(iter(outcomes), None)) != len(outcomes):  # type: ignore[arg-type]
                 line = why.reasons[0].line
-                self.values[name] = self.given.get(
-                    name,
-                    Unknown(
-                        (
-                            Remark(line, f"${name} depends on a branch or loop; give it with --var {name}=VALUE"),
-                            *why.reasons[1:],
-                        )
-                    ),
-                )
+                reason = Remark(line, f"${name} depends on a branch or loop; give it with --var {name}=VALUE")
+                self.values[name] = self.given.get(name, Unknown((reason, *why.reasons[1:])))
             elif outcomes and outcomes[0][0] is not None:
                 self.values[name] = outcomes[0][0]
             else:

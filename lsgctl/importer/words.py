@@ -18,11 +18,13 @@ _NAME = re.compile(r"[A-Za-z_]\w*|[0-9@*#?$!]", re.ASCII)
 _PARAMETER = re.compile(r"([A-Za-z_]\w*|\d+|[@*])(?:\[([^\]]*)\])?(?:(:?[-=+?])(.*))?", re.ASCII | re.DOTALL)
 _BRACE_EXPANSION = re.compile(r"\{[^{}]*(?:,|\.\.)[^{}]*\}")
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w-]*)\}|^(?:\.\.\.|…)$")
-_SINGLE_WORD = re.compile(r"[ \t\n]+")
+_WHITESPACE = re.compile(r"[ \t\n]+")
 _LONGEST = 2**20
 
 
 class Scope(Protocol):
+    """What expansion needs of a script's variables. variables.py implements it."""
+
     def lookup(self, name: str, line: int) -> Value | None: ...
     def assign(self, name: str, value: Value, line: int) -> None: ...
     def missing(self, name: str, line: int) -> Unknown: ...
@@ -57,20 +59,24 @@ def _tokens(text: str) -> list[tuple[str, int]]:
 
 
 def commands(text: str) -> list[list[tuple[str, int]]]:
-    """The words of each line. tree-sitter joins a line of assignments to the command on the next, and bash does not."""
+    """The words of each line of the text.
+
+    tree-sitter takes a line of assignments and the next line for one command, and bash does not, so they are parted
+    again here.
+    """
     groups = groupby(_tokens(text), key=lambda token: token[0] == "\n")
     return [list(tokens) for is_break, tokens in groups if not is_break]
 
 
 def expand(word: str, line: int, scope: Scope) -> list[Text]:
-    """The fields that a word becomes: none, one or several."""
+    """The arguments that a word expands to: none, one or several."""
     fields = _Fields(line, scope, splits=True)
     fields.read(word)
     return fields.done()
 
 
 def expand_whole(word: str, line: int, scope: Scope) -> Text:
-    """As on the right of an assignment, where nothing is split."""
+    """A word expanded without splitting it at spaces, as on the right of an assignment."""
     fields = _Fields(line, scope, splits=False)
     fields.read(word)
     return joined([part for each in fields.done() for part in (" ", each)][1:])
@@ -98,6 +104,8 @@ def _skip(text: str, at: int, quoted: bool = False) -> int:
 
 
 class _Fields:
+    """Collects the arguments that one word expands to, piece by piece."""
+
     def __init__(self, line: int, scope: Scope, splits: bool) -> None:
         self._line, self._scope, self._splits = line, scope, splits
         self._fields: list[list[Text]] = [[]]
@@ -120,6 +128,7 @@ class _Fields:
         return fields
 
     def read(self, text: str, quoted: bool = False, in_default: bool = False) -> None:
+        """Expands the text. `in_default` is true inside the `word` of `${NAME:-word}`."""
         at = 0
         if not quoted and text[:1] == "~" and text[1:2] in ("", "/"):
             self._add(self._scope.lookup("HOME", self._line) or "", quoted=True)
@@ -158,6 +167,7 @@ class _Fields:
             self._add(self._supplied(piece, "runs a command"), quoted)
 
     def _parameter(self, inner: str, quoted: bool) -> None:
+        """Expands `${inner}`: a variable or an array, with any of the operators `-`, `=`, `+` and `?`."""
         match = _PARAMETER.fullmatch(inner)
         if match is None:
             self._add(self._supplied(f"${{{inner}}}", "is an expansion that import does not work out"), quoted)
@@ -187,11 +197,12 @@ class _Fields:
             for number, item in enumerate(value):
                 if number and (spreads or not quoted):
                     self._fields.append([])
-                self._add(joined([" " * (number > 0 and quoted and not spreads), item]), quoted)
+                self._add(joined([" " if number > 0 and quoted and not spreads else "", item]), quoted)
         else:
             self._add(self._scope.missing(name, self._line) if value is None else value, quoted)
 
     def _supplied(self, source: str, why: str) -> Text:
+        """The value that --var gives for something that import cannot work out, such as `$(command)`."""
         value = self._scope.lookup(source, self._line)
         return value if isinstance(value, str) else unknown(self._line, f"{source} {why}", f"'{source}'")
 
@@ -200,13 +211,14 @@ class _Fields:
         if quoted or not self._splits or isinstance(value, Unknown):
             self._fields[-1].append(value)
             return
-        for number, part in enumerate(_SINGLE_WORD.split(value)):
+        for number, part in enumerate(_WHITESPACE.split(value)):
             if number:
                 self._fields.append([])
             self._fields[-1] += [part] if part else []
 
 
 def arithmetic(source: str, line: int, scope: Scope) -> Text:
+    """The value of `$((source))`."""
     expanded = expand_whole(source.replace("'", '"'), line, scope)
     if isinstance(expanded, Unknown):
         return expanded._replace(variable=None)
@@ -220,6 +232,8 @@ def arithmetic(source: str, line: int, scope: Scope) -> Text:
 
 
 def _ansi_c(text: str) -> str:
+    """The text of `$'...'`, with its backslash escapes replaced."""
+
     def unescape(match: re.Match[str]) -> str:
         escape = match[0]
         if escape[1] in "xuU" and len(escape) > 2:

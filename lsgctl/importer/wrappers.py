@@ -1,4 +1,4 @@
-"""Sees through what wraps a server's command: exec, env, docker run and their like."""
+"""Finds the server's command inside wrappers such as exec, env, numactl and docker run."""
 
 import os
 import re
@@ -10,7 +10,9 @@ RunScript = Callable[[Text, dict[str, Text], str | None], None]
 _SERVER_MODULES = ("sglang.launch_server", "sglang.srt.entrypoints.http_server")
 _PYTHON = re.compile(r"python[\d.]*")
 _SHELLS = ("bash", "sh", "zsh")
+# Wrappers that can be dropped without changing how the server runs.
 _HARMLESS = ("exec", "nohup", "time", "command", "setsid", "stdbuf", "uv", "conda", "poetry", "pixi", "sudo", "env")
+# Wrappers that do change it, so the user is told that they are dropped.
 _WITH_EFFECT = ("numactl", "taskset", "timeout", "nice", "srun", "nsys", "chrt", "ionice", "mpirun")
 _CONTAINERS = ("docker", "podman", "nerdctl")
 _DOCKER_SWITCH = re.compile(
@@ -20,18 +22,20 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 
 
 class Assigning(Unknown):
-    """A word NAME=VALUE whose value is not known. `variable` is still the value's."""
+    """A word NAME=VALUE whose value is unknown, and whose `name` is known."""
 
     name: str
 
 
 class Unwrapper:
+    """Takes the wrappers off one command."""
+
     def __init__(self, line: int, notes: list[Remark], run_script: RunScript) -> None:
         self._line, self._notes, self._run_script = line, notes, run_script
         self._faults: list[Remark] = []
 
     def launch(self, words: list[Text], env: dict[str, Text], image: str | None = None) -> FoundLaunch | None:
-        """None unless the command starts a server itself. A script inside it goes to `run_script`."""
+        """The launch, if the command starts a server. A script inside it, as with `bash -c`, goes to `run_script`."""
         program = _program(words[0]) if words else ""
         if program in _CONTAINERS and "run" in words[1:3]:
             return self._container(words[words.index("run") + 1 :], env)
@@ -60,7 +64,10 @@ class Unwrapper:
             elif _program(word) in known or _server_arguments(_program(word), words[at:]) is not None:
                 if (launch := self.launch(words[at:], env, image)) and wrapper in (*_WITH_EFFECT, "sudo"):
                     self._notes.append(
-                        Remark(self._line, f"the launch ran under {wrapper}, which a recipe does not hold")
+                        Remark(
+                            self._line,
+                            f"the launch ran under {wrapper}, which a recipe cannot express, so it is dropped",
+                        )
                     )
                 return launch
             elif wrapper == "env" and isinstance(word, Unknown):
@@ -68,6 +75,7 @@ class Unwrapper:
         return None
 
     def _container(self, words: list[Text], shell: dict[str, Text]) -> FoundLaunch | None:
+        """Reads the words after `docker run`: options, the image, then the command."""
         env: dict[str, Text] = {}
         entrypoint: list[Text] = []
         words = list(words)
@@ -84,19 +92,10 @@ class Unwrapper:
             if name in ("-e", "--env"):
                 key, text = _as_assignment(value) or (str(value), shell.get(str(value)))
                 self._faults += value.reasons if isinstance(value, Unknown) and not isinstance(value, Assigning) else ()
-                env[key] = (
-                    Unknown(
-                        (
-                            Remark(
-                                self._line,
-                                f"${key} is passed on, and is not set; export it, or leave it out with --unset {key}",
-                            ),
-                        ),
-                        key,
-                    )
-                    if text is None
-                    else text
-                )
+                if text is None:
+                    reason = f"${key} is passed to the container but is not set; export it, or use --unset {key}"
+                    text = Unknown((Remark(self._line, reason),), key)
+                env[key] = text
             elif name == "--env-file":
                 self._faults.append(
                     Remark(self._line, "--env-file holds variables that import cannot see; write them as -e")
@@ -105,7 +104,7 @@ class Unwrapper:
                 entrypoint = [value] if value else []
             elif name in ("-v", "--volume", "--mount"):
                 self._notes.append(
-                    Remark(self._line, "paths are the container's own; its mounts are not part of a recipe")
+                    Remark(self._line, "mounts are not imported, so the recipe's paths are those inside the container")
                 )
         return self.launch([*entrypoint, *words[1:]], env, str(words[0])) if words else None
 
@@ -122,7 +121,7 @@ def _as_assignment(word: Text) -> tuple[str, Text] | None:
 
 
 def _server_arguments(program: str, words: list[Text]) -> list[Text] | None:
-    """Which interpreter it is does not matter, so that may be unknown."""
+    """The server's arguments, if the words start SGLang. The interpreter may be an unknown such as `$PYTHON`."""
     if program in ("sglang", "lsglang", "") and words[1:2] == ["serve"] and words[0] != "":
         rest = words[2:]
         return ["--model-path", *rest] if rest and not (isinstance(rest[0], str) and rest[0].startswith("-")) else rest

@@ -16,6 +16,7 @@ from lsgctl.recipe.resolving.resolver import complete_recipe
 from lsgctl.recipe.writing import yaml_text
 
 Settings = dict[str, Written]
+Launches = list[tuple[FoundLaunch, Settings]]
 _MODEL = "args.model-path"
 _LONGEST_FLOW = 100
 
@@ -23,63 +24,81 @@ _LONGEST_FLOW = 100
 def write_recipe(
     found: Found, name: str, engine: EngineRef, model: str | None = None, dropped: Collection[str] = ()
 ) -> str:
-    """Raises RecipeError with every line that it cannot know."""
+    """The recipe's text. `model` replaces the model's path, and `dropped` lists settings to leave out.
+
+    It raises RecipeError, with every line at fault, if anything about the launches is unknown.
+    """
     catalog = catalog_for(engine)
-    launches: list[tuple[FoundLaunch, Settings]] = []
-    for launch in found.launches:
-        settings = settings_of(launch, catalog, [*dropped, *[_MODEL] * bool(model)], found)
-        settings |= {_MODEL: Written("model-path", model)} if model else {}
-        if not found.faults and not (
-            _MODEL in settings and isinstance(settings[_MODEL].value, str) and str(settings[_MODEL].value).strip()
-        ):
-            found.faults.append(Remark(launch.line, "the launch names no single model; give one with --model"))
-        if not any(settings == other and launch.role == each.role for each, other in launches):
-            launches.append((launch, settings))
+    launches = _distinct_launches(found, catalog, model, dropped)
     if not (found.launches or found.faults):
-        found.faults.append(
-            Remark(1, "there is no `sglang serve` or `python -m sglang.launch_server` that import can reach here")
-        )
+        message = "there is no `sglang serve` or `python -m sglang.launch_server` that this input would run"
+        found.faults.append(Remark(1, message))
     if found.faults:
-        hint = "--launch N takes one launch alone" if len(found.launches) > 1 else None
+        hint = "--launch N imports one launch alone" if len(found.launches) > 1 else None
         raise RecipeError(
             Problem(Location(name, line), "error", "import", text, hint) for line, text in sorted(set(found.faults))
         )
 
-    has_roles = {launch.role for launch, _ in launches} == {"prefill", "decode"}
-    first, base = launches[0]
-    if has_roles:
-        base = {
-            key: each
-            for key, each in base.items()
-            if key == _MODEL or all(other.get(key) == each for _, other in launches)
-        }
-    lines = [
-        "schema: 1",
-        *[f"description: {yaml_text.scalar((found.description or '').strip())}"] * bool(found.description),
-    ]
-    lines += [f"source: {yaml_text.scalar(os.path.basename(name))}"] * (not name.startswith("<"))
-    lines += [f"engine: {engine}", *_body(base, {}, catalog, first.image, {} if has_roles else first.hardware)]
-    parts: list[str] = []
-    for launch, settings in launches if has_roles else launches[1:]:
-        if has_roles:
-            own = {key: each for key, each in settings.items() if key != "args.disaggregation-mode"} | {
-                _MODEL: base[_MODEL]
-            }
-            body = [f"replicas: {launch.replicas}", *_body(own, base, catalog, None, launch.hardware)]
-        else:
-            body = _body(settings, base, catalog, launch.image if launch.image != first.image else None, {})
-        label = launch.role if has_roles else f"launch-{len([line for line in parts if line[0] != ' ']) + 2}"
-        parts += [f"{label}:  # line {launch.line}", *(f"  {line}" for line in body)]
-    text = "\n".join([*lines, *yaml_text.section("roles" if has_roles else "variants", parts)]) + "\n"
-    if not has_roles:
-        for number, (launch, settings) in enumerate(launches):
-            _verify(text, (f"launch-{number + 1}",) * (number > 0), settings, Location(name, launch.line))
+    head = ["schema: 1"]
+    if found.description:
+        head.append(f"description: {yaml_text.scalar(found.description.strip())}")
+    if not name.startswith("<"):  # As in <stdin>, which is no source worth naming.
+        head.append(f"source: {yaml_text.scalar(os.path.basename(name))}")
+    head.append(f"engine: {engine}")
+    if {launch.role for launch, _ in launches} == {"prefill", "decode"}:
+        return "\n".join([*head, *_as_roles(launches, catalog)]) + "\n"
+    text = "\n".join([*head, *_as_variants(launches, catalog)]) + "\n"
+    for number, (launch, settings) in enumerate(launches, start=1):
+        _verify(text, (f"launch-{number}",) if number > 1 else (), settings, Location(name, launch.line))
     return text
+
+
+def _distinct_launches(found: Found, catalog: Catalog, model: str | None, dropped: Collection[str]) -> Launches:
+    """Each launch with its settings. One that only repeats an earlier launch is left out."""
+    launches: Launches = []
+    for launch in found.launches:
+        settings = settings_of(launch, catalog, [*dropped, _MODEL] if model else dropped, found)
+        if model:
+            settings[_MODEL] = Written("model-path", model)
+        path = settings[_MODEL].value if _MODEL in settings else None
+        if not found.faults and not (isinstance(path, str) and path.strip()):
+            found.faults.append(Remark(launch.line, "the launch names no single model; give one with --model"))
+        if not any(settings == other and launch.role == each.role for each, other in launches):
+            launches.append((launch, settings))
+    return launches
+
+
+def _as_roles(launches: Launches, catalog: Catalog) -> list[str]:
+    """What the launches share becomes the recipe, and each role gets the rest of its own."""
+    first, first_settings = launches[0]
+    shared = {
+        key: each
+        for key, each in first_settings.items()
+        if key == _MODEL or all(other.get(key) == each for _, other in launches)
+    }
+    roles = []
+    for launch, settings in launches:
+        own = {key: each for key, each in settings.items() if key != "args.disaggregation-mode"}  # A role implies it.
+        own[_MODEL] = shared[_MODEL]
+        body = [f"replicas: {launch.replicas}", *_body(own, shared, catalog, None, launch.hardware)]
+        roles += [f"{launch.role}:  # line {launch.line}", *(f"  {line}" for line in body)]
+    return [*_body(shared, {}, catalog, first.image, {}), *yaml_text.section("roles", roles)]
+
+
+def _as_variants(launches: Launches, catalog: Catalog) -> list[str]:
+    """The first launch becomes the recipe, and each later one a variant that holds its differences."""
+    first, base = launches[0]
+    variants = []
+    for number, (launch, settings) in enumerate(launches[1:], start=2):
+        body = _body(settings, base, catalog, launch.image if launch.image != first.image else None, {})
+        variants += [f"launch-{number}:  # line {launch.line}", *(f"  {line}" for line in body)]
+    return [*_body(base, {}, catalog, first.image, first.hardware), *yaml_text.section("variants", variants)]
 
 
 def _body(
     settings: Settings, base: Settings, catalog: Catalog, image: str | None, hardware: dict[str, object]
 ) -> list[str]:
+    """The lines that turn the `base` settings into `settings`."""
     own = {key: each for key, each in settings.items() if key not in base or base[key].value != each.value}
     lines = [f"image: {yaml_text.scalar(image)}"] if image else []
     if model := own.pop(_MODEL, None):
@@ -87,7 +106,11 @@ def _body(
     lines += [f"hardware: {yaml_text.data(hardware)}"] if hardware else []
     lines += yaml_text.section(
         "unset",
-        [f"- {key[:5]}{base[key].spelling}" if key[0] == "a" else f"- {key}" for key in base if key not in settings],
+        [
+            f"- args.{base[key].spelling}" if key.startswith("args.") else f"- {key}"
+            for key in base
+            if key not in settings
+        ],
     )
     for section in ("env", "args"):
         lines += yaml_text.section(
@@ -109,7 +132,7 @@ def _line(key: str, written: Written, catalog: Catalog) -> str:
 
 
 def _as_mapping(text: str) -> str | None:
-    """JSON as YAML, where that renders the very same text."""
+    """A JSON argument as a YAML mapping, which is easier to read. None unless it renders back as the very same text."""
     if not text.startswith('{"') or "{{" in text or len(text) > _LONGEST_FLOW:
         return None
     try:
@@ -123,7 +146,7 @@ def _as_mapping(text: str) -> str | None:
 
 
 def _verify(text: str, variants: tuple[str, ...], meant: Settings, at: Location) -> None:
-    """A recipe that reads back as anything else is refused, not printed."""
+    """Resolves the written recipe, and raises unless it has exactly the settings that were `meant`."""
     path = os.path.abspath("imported.yaml")
     try:
         settings = complete_recipe(

@@ -17,7 +17,7 @@ from lsgctl.recipe.resolving.resolver import read_evidence
 
 
 def lint(recipe: Recipe, library: Library | None = None) -> list[Problem]:
-    """What resolving noticed and what the rules find, less what the recipe waives."""
+    """The problems of one resolved recipe: those found while resolving it and those of the rules, unless waived."""
     known = _evidence_near(library or Library(), os.path.dirname(recipe.path))
     servers = [role.recipe for name, role in recipe.roles.items() if name != "router"] or [recipe]
     found = [
@@ -29,7 +29,7 @@ def lint(recipe: Recipe, library: Library | None = None) -> list[Problem]:
 
 
 def lint_paths(paths: Sequence[str], overrides: Overrides) -> tuple[list[Problem], int]:
-    """The problems, each once and in the order of their places, and the number of files."""
+    """Lints files and folders, with every variant. Returns the problems, sorted by place, and the number of files."""
     library = Library()
     problems: dict[Problem, None] = {}
     count = 0
@@ -69,7 +69,10 @@ def _lint_file(selection: Selection, overrides: Overrides, library: Library) -> 
 
 
 def _lint_part(path: str, kind: str, library: Library) -> Iterable[Problem]:
-    """A layer has no engine of its own, so its settings are judged with the recipes that use it."""
+    """Checks only the form of a file that is not a recipe.
+
+    A layer names no engine, so its settings are judged as part of the recipes that use it.
+    """
     try:
         if kind == "evidence":
             read_evidence(library, path)
@@ -81,11 +84,11 @@ def _lint_part(path: str, kind: str, library: Library) -> Iterable[Problem]:
 def _problems(recipe: Recipe, known: Sequence[Evidence]) -> Iterator[Problem]:
     catalog = recipe.catalog
     if catalog.borrowed:
-        message = f"there is no catalog of {recipe.engine}, so it borrows that of {catalog.source}"
-        hint = "unknown names are only warnings; `lsgctl catalog extract` makes its own"
+        message = f"there is no catalog of {recipe.engine}, so it is checked against that of {catalog.source}"
+        hint = "unknown names are then only warnings; `lsgctl catalog extract` makes an exact catalog"
         yield Problem(recipe.locate("engine"), "note", "borrowed-catalog", message, hint)
     for setting in recipe.settings.values():
-        yield from _alone(
+        yield from _problems_of_setting(
             setting._replace(overrode=None, pin=None) if setting.overrode or setting.pin else setting, catalog
         )
     facts = Facts(recipe)
@@ -104,14 +107,17 @@ def _problems(recipe: Recipe, known: Sequence[Evidence]) -> Iterator[Problem]:
 
 
 @lru_cache(maxsize=8192)
-def _alone(setting: Setting, catalog: Catalog) -> tuple[Problem, ...]:
-    """Most settings come from shared layers, so each is judged once."""
+def _problems_of_setting(setting: Setting, catalog: Catalog) -> tuple[Problem, ...]:
+    """The problems of a setting by itself. They are cached, since most settings come from layers that recipes share."""
     return (*names.check(setting, catalog), *values.check(setting, catalog), *secrets.check(setting, catalog))
 
 
 @lru_cache(maxsize=256)
 def _evidence_near(library: Library, folder: str) -> list[Evidence]:
-    """A faulty file is left out here. It is reported where it is cited, or linted itself."""
+    """The evidence that applies to recipes in this folder.
+
+    A faulty evidence file is skipped here. It is reported where a pin cites it, or when it is linted itself.
+    """
     found = []
     for path in library.evidence_files(folder):
         try:

@@ -1,11 +1,11 @@
-"""The checks of schema/constraints/, and the gates of schema/gates.yaml."""
+"""Runs the checks of schema/constraints/. docs/extending.md describes their format."""
 
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from lsgctl.catalog import Catalog
+from lsgctl.catalog import Catalog, EngineRef
 from lsgctl.catalog.engines import plugins, traits_of
 from lsgctl.catalog.releases import in_range, position
 from lsgctl.expressions.facts import Facts, compiled, key_of
@@ -18,6 +18,8 @@ _NAME = re.compile(r"(?<![\w.'\"])[A-Za-z_]\w*")
 
 
 class Constraint(NamedTuple):
+    """One check: `rule` is its file's name, and `data` its whole entry there."""
+
     rule: str
     severity: Severity
     condition: str
@@ -49,6 +51,7 @@ def _constraint(rule: str, severity: Severity, check: Mapping[str, Any]) -> Cons
 
 
 def violations(facts: Facts) -> Iterator[Problem]:
+    """A problem for each constraint whose condition holds in the recipe."""
     recipe = facts.recipe
     by_key = _by_key(recipe.catalog)
     triggered = {index for key in by_key.keys() & {*recipe.settings, *recipe.locations} for index in by_key[key]}
@@ -56,7 +59,8 @@ def violations(facts: Facts) -> Iterator[Problem]:
         constraint = all_constraints()[index]
         if facts.holds(compiled(constraint.condition)):
             key = next(key for key in constraint.keys if key in recipe.settings or key in recipe.locations)
-            # What one release refuses, a release that only borrows its catalog may not.
+            # The check is known to hold for the catalog's release. If the recipe names another and only borrows that
+            # catalog, an error becomes a warning, unless the check is marked as holding `always`.
             doubtful = recipe.catalog.borrowed and constraint.severity == "error" and not constraint.data.get("always")
             say, mend = (_filled(constraint.data.get(part), facts) for part in ("say", "mend"))
             yield Problem(
@@ -66,24 +70,33 @@ def violations(facts: Facts) -> Iterator[Problem]:
 
 @cache
 def _by_key(catalog: Catalog) -> dict[str, list[int]]:
-    # Of a borrowed catalog, the recipe's own release says more about what applies.
-    dated = catalog.borrowed and catalog.engine.release and position(catalog.engine) < position(catalog.source)
-    lineage = [
-        each._replace(release=catalog.engine.release) if dated and each.release == catalog.source.release else each
-        for each in catalog.lineage
-    ]
+    """The constraints that apply to a release, as indices into `all_constraints()`, by the keys that trigger them."""
+    releases = _releases_to_match(catalog)
     index: dict[str, list[int]] = {}
     for number, constraint in enumerate(all_constraints()):
         wanted, barred = listed(constraint.data.get("engines", "sglang")), listed(constraint.data.get("except"))
-        if _any_in(lineage, wanted) and not _any_in(lineage, barred):
+        if _any_in(releases, wanted) and not _any_in(releases, barred):
             for key in constraint.keys:
                 index.setdefault(key, []).append(number)
     return index
 
 
-def _any_in(lineage: list[Any], ranges: list[str]) -> bool:
-    return any(in_range(engine, wanted) for engine in lineage for wanted in ranges)
+def _releases_to_match(catalog: Catalog) -> list[EngineRef]:
+    """The releases that a check's `engines` is compared with: the catalog's own, and those that it is based on.
+
+    A recipe for 0.5.22 borrows the catalog of 0.5.23, but a check for `sglang>=0.5.23` must not apply to it. So if
+    the catalog is newer than the recipe's release, the recipe's release takes its place.
+    """
+    own, source = catalog.engine, catalog.source
+    if not (catalog.borrowed and own.release and position(own) < position(source)):
+        return list(catalog.lineage)
+    return [each._replace(release=own.release) if each.release == source.release else each for each in catalog.lineage]
+
+
+def _any_in(releases: list[EngineRef], ranges: list[str]) -> bool:
+    return any(in_range(engine, wanted) for engine in releases for wanted in ranges)
 
 
 def _filled(text: str | None, facts: Facts) -> str | None:
+    """A check's message with the `{expressions}` in it evaluated."""
     return text and str(facts.evaluate(compiled(f"f{text!r}")))

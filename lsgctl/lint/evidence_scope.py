@@ -1,4 +1,6 @@
-"""How a recipe stands to a piece of evidence: has it the measured setting, and is it where that was measured?"""
+"""Compares a recipe with a piece of evidence: does it have the measured setting, and is it the setup
+that was measured?
+"""
 
 import os
 from collections.abc import Callable, Iterator
@@ -17,12 +19,15 @@ from lsgctl.recipe.setting import Section
 
 
 class Standing(NamedTuple):
+    """How a recipe differs from the evidence's scope. `has_unknowns` is true if it omits a fact that the scope has."""
+
     differences: list[str]  # Such as "TP 4, not 2".
     has_unknowns: bool
 
 
 @lru_cache(maxsize=1024)
 def measured_settings(evidence: Evidence, catalog: Catalog) -> list[Setting]:
+    """The settings that the evidence tried, typed by the catalog. There are none if they cannot be read."""
     sections: tuple[Section, ...] = ("env", "args")
     tried = evidence.data["setting"]
     entries = [
@@ -35,6 +40,7 @@ def measured_settings(evidence: Evidence, catalog: Catalog) -> list[Setting]:
 
 
 def uses(recipe: Recipe, evidence: Evidence) -> bool:
+    """Whether the recipe has all the settings that the evidence tried, with the same values."""
     catalog, measured = recipe.catalog, measured_settings(evidence, recipe.catalog)
     own = [recipe.settings.get(each.key) for each in measured]
     return bool(measured) and all(
@@ -43,17 +49,20 @@ def uses(recipe: Recipe, evidence: Evidence) -> bool:
 
 
 def model_names(recipe: Recipe) -> set[str]:
+    """The names by which a scope may refer to the recipe's model, in lower case."""
     paths = {recipe.model.checkpoint.rstrip("/"), recipe.model.path.rstrip("/")}
     return {name.lower() for name in (recipe.model.name or "", *paths, *map(os.path.basename, paths))}
 
 
 def gpu_names(recipe: Recipe) -> list[str]:
+    """The kinds of GPU that the recipe runs on, by their names in schema/gpus.yaml."""
     if recipe.text("args.device") == "cpu":
         return [NO_GPU]
     return list(dict.fromkeys(map(_gpu_name, recipe.hardware.gpu)))
 
 
 def standing(recipe: Recipe, evidence: Evidence) -> Standing:
+    """Compares the recipe with the scope: model, GPU, TP size, nodes, concurrency and engine."""
     differences, has_unknowns = [], False
     for key, label, own, covers in _dimensions(recipe):
         if wanted := listed(evidence.scope.get(key)):
@@ -64,6 +73,7 @@ def standing(recipe: Recipe, evidence: Evidence) -> Standing:
 
 
 def _dimensions(recipe: Recipe) -> Iterator[tuple[str, str, object, Callable[[list[Any]], bool]]]:
+    """For each key of a scope: the key, its label, the recipe's value, and a test that the scope covers that value."""
     model, gpus = recipe.model, gpu_names(recipe)
     tp, nodes, clients = recipe.number("args.tp-size", 1), recipe.number("args.nnodes", 1), recipe.workload.concurrency
     engines = {with_release(recipe.engine), host_of(recipe.engine)}

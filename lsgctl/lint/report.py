@@ -19,6 +19,10 @@ _WIDTH = 160
 
 
 def as_text(problems: Sequence[Problem], colour: bool = False) -> str:
+    """Each problem with the line that it is about, a mark under its column, and its hint. Secrets in the line are
+    masked.
+    """
+
     def paint(code: str, text: str) -> str:
         return f"\x1b[{code}m{text}\x1b[0m" if colour else text
 
@@ -38,40 +42,54 @@ def as_text(problems: Sequence[Problem], colour: bool = False) -> str:
 
 
 def summary(problems: Sequence[Problem], files: int) -> str:
-    counts = Counter(problem.severity for problem in problems)
-    found = ", ".join(f"{counts[each]} {each}{'s' * (counts[each] != 1)}" for each in _COLOURS if counts[each])  # type: ignore[index]
-    return f"{found or 'no problems'} in {files} file{'s' * (files != 1)}"
+    """The closing line, such as `2 errors, 1 note in 3 files`."""
+
+    def counted(number: int, noun: str) -> str:
+        return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+    counts = Counter[str](problem.severity for problem in problems)
+    found = ", ".join(counted(counts[severity], severity) for severity in _COLOURS if counts[severity])
+    return f"{found or 'no problems'} in {counted(files, 'file')}"
 
 
 def as_json(problems: Sequence[Problem]) -> str:
+    """The problems as a list of {file, line, column, severity, rule, message}."""
     rows = [
-        {**problem.location._asdict(), "severity": problem.severity, "rule": problem.rule, "message": _whole(problem)}
+        {
+            **problem.location._asdict(),
+            "severity": problem.severity,
+            "rule": problem.rule,
+            "message": _with_hint(problem),
+        }
         for problem in problems
     ]
     return json.dumps(rows, indent=2)
 
 
 def as_github(problems: Sequence[Problem]) -> str:
+    """The problems as workflow commands, which GitHub Actions shows on the lines of a pull request."""
+
     def escaped(text: str, more: str = "") -> str:
         return re.sub(f"[%\r\n{more}]", lambda match: f"%{ord(match[0]):02X}", text)
 
     return "\n".join(
         f"::{'notice' if each.severity == 'note' else each.severity} file={escaped(each.location.file, ':,')},"
-        f"line={each.location.line},col={each.location.column},title={each.rule}::{escaped(_whole(each))}"
+        f"line={each.location.line},col={each.location.column},title={each.rule}::{escaped(_with_hint(each))}"
         for each in problems
     )
 
 
 def as_sarif(problems: Sequence[Problem]) -> str:
+    """The problems as a SARIF 2.1.0 log, which code-scanning services read."""
     from lsgctl.lint.rulebook import rules
 
     def result(problem: Problem) -> dict[str, object]:
         file, line, column = problem.location
         place = {
-            "artifactLocation": {"uri": "file://" * os.path.isabs(file) + quote(file)},
+            "artifactLocation": {"uri": ("file://" if os.path.isabs(file) else "") + quote(file)},
             "region": {"startLine": line, "startColumn": column},
         }
-        message = {"text": _whole(problem)}
+        message = {"text": _with_hint(problem)}
         return {
             "ruleId": problem.rule,
             "level": problem.severity,
@@ -86,7 +104,7 @@ def as_sarif(problems: Sequence[Problem]) -> str:
     )
 
 
-def _whole(problem: Problem) -> str:
+def _with_hint(problem: Problem) -> str:
     return f"{problem.message}; {problem.hint}" if problem.hint else problem.message
 
 

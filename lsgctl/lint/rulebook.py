@@ -9,6 +9,8 @@ from lsgctl.paths import SCHEMA_DIR
 
 
 class Rule(NamedTuple):
+    """One rule. `bad` is an example that it reports, and `good` is the same example mended."""
+
     name: str
     summary: str
     bad: str = ""
@@ -17,18 +19,20 @@ class Rule(NamedTuple):
 
 @cache
 def rules() -> Mapping[str, Rule]:
+    """Every rule, by name."""
     table = read_data(SCHEMA_DIR / "rules.yaml")["rules"]
     return {name: Rule(name, **entry) for name, entry in table.items()}
 
 
 def complete_example(example: str) -> str:
-    """An example leaves out the required keys that do not matter to it."""
+    """An example as a whole recipe: with any of the required keys `schema`, `engine` and `model` that it lacks."""
     required = {"schema": "1", "engine": "sglang@0.5.23", "model": "{path: org/model}"}
     present = {line.partition(":")[0] for line in example.splitlines()}
     return "".join(f"{key}: {value}\n" for key, value in required.items() if key not in present) + example + "\n"
 
 
 def page() -> str:
+    """The text of docs/rules.md."""
     parts = [
         "# Lint rules\n\n"
         "Made by `lsgctl lint --rules` from `schema/rules.yaml`; the tests run every example. Where an example leaves "

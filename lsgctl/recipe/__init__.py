@@ -1,4 +1,8 @@
-"""Loads a recipe with its layers and resolves it to one immutable value."""
+"""Loads a recipe with its layers and resolves it to one immutable value.
+
+`reading` turns a file into checked data, `resolving` merges the layers into a `Recipe`, and `writing` turns values back
+into YAML. The modules beside them define a resolved recipe and answer questions about one.
+"""
 
 from lsgctl.recipe.evidence import Evidence
 from lsgctl.recipe.reading.library import Library

@@ -10,6 +10,8 @@ NO_GPU = "none"  # What a scope has for `gpu` if the measurement ran on the CPU 
 
 
 class Evidence(NamedTuple):
+    """One file of evidence/. Its `name` is the file's name without the ending."""
+
     name: str
     location: Location
     data: Block  # The whole file, in the shape of schema/evidence.schema.json.
@@ -19,19 +21,23 @@ class Evidence(NamedTuple):
 
     @property
     def scope(self) -> Mapping[str, Any]:
+        """The setup in which the result holds: model, GPU, TP size and so on."""
         scope: Mapping[str, Any] = self.data.get("scope", {})
         return scope
 
     @property
     def verdict(self) -> str:
+        """`better`, `worse` or `inconclusive`."""
         return str(self.data["verdict"])
 
     @property
     def results(self) -> list[Mapping[str, Any]]:
+        """The measured figures, the most important first."""
         return list(self.data.get("results", ()))
 
     @property
     def caveats(self) -> list[str]:
+        """What limits the result, as sentences."""
         return listed(self.data.get("caveats"))
 
     def headline(self) -> str:
@@ -45,6 +51,7 @@ def listed(value: Any) -> list[Any]:
 
 
 def describe_result(result: Mapping[str, Any]) -> str:
+    """One result on a line, such as `decode tok/s: 21.1 to 26.0`."""
     parts = [f"{result.get('metric')}:"]
     if "baseline" in result and "candidate" in result:
         parts.append(f"{result['baseline']} to {result['candidate']}")

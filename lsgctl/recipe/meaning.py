@@ -8,7 +8,7 @@ from lsgctl.recipe.setting import Secret, Setting
 
 
 def typed(setting: Setting, catalog: Catalog) -> Any:
-    """Raises ValueError for a value that the engine would not take. A secret stays a reference."""
+    """The value as the engine would parse it. A secret stays a reference, and a malformed value raises ValueError."""
     value = setting.value
     entry = (catalog.variables if setting.section == "env" else catalog.flags).get(setting.name)
     if entry is None or isinstance(value, bool | Secret):
@@ -22,7 +22,7 @@ def typed(setting: Setting, catalog: Catalog) -> Any:
 
 
 def meaning(setting: Setting, catalog: Catalog) -> Any:
-    """For comparing: the typed value, or the text where there is none."""
+    """A value by which two settings can be compared: the parsed one, or the text if it is malformed."""
     try:
         return typed(setting, catalog)
     except ValueError:
@@ -30,5 +30,6 @@ def meaning(setting: Setting, catalog: Catalog) -> Any:
 
 
 def is_default(setting: Setting, catalog: Catalog) -> bool:
+    """Whether the setting only repeats the engine's default."""
     entry = catalog.entry(setting.key)
     return entry is not None and entry.default.kind == "literal" and meaning(setting, catalog) == parse_default(entry)

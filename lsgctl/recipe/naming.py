@@ -1,17 +1,17 @@
-"""One name for a setting, however it is spelt."""
+"""Converts between the ways in which a setting is named. Its key is `env.NAME` or `args.flag-name`."""
 
 from lsgctl.catalog import Catalog
 from lsgctl.errors import UsageError
 
 
 def canonical_key(key: str, catalog: Catalog) -> str:
-    """`args.tensor_parallel_size` -> `args.tp-size`."""
+    """The one key that all spellings of a setting share: `args.tensor_parallel_size` gives `args.tp-size`."""
     section, _, name = key.partition(".")
     return f"args.{catalog.spell(name).name}" if section == "args" else key
 
 
 def setting_key(written: str) -> str:
-    """What somebody means by `--tp-size`, `tp-size` or `LK_THREADS`."""
+    """The key that a user means by `--tp-size`, `tp-size` or `LK_THREADS`. A name in capitals is a variable."""
     if written.startswith(("env.", "args.")):
         return written
     if not written.strip("-"):
@@ -22,4 +22,4 @@ def setting_key(written: str) -> str:
 def engine_spelling(key: str) -> str:
     """A setting as the engine's own docs write it: `--tp-size` or `LK_THREADS`."""
     section, _, name = key.partition(".")
-    return f"--{name}" if section == "args" else name if section == "env" else key
+    return {"args": f"--{name}", "env": name}.get(section, key)

@@ -24,6 +24,7 @@ class Secret:
         return f"<secret {self.kind}:{self.ref}>"
 
     def reveal(self, environ: Mapping[str, str] = os.environ) -> str:
+        """Reads the secret. A missing or empty one is an error."""
         if self.kind == "env":
             value = environ.get(self.ref, "")
         else:
@@ -45,27 +46,32 @@ Word = str | Secret
 
 
 class Pin(NamedTuple):
+    """The reason why a setting goes against a default, with the evidence for it."""
+
     why: str
     evidence: Evidence | None
     location: Location
 
 
 class Setting(NamedTuple):
+    """One variable or flag with its value, the place that set it, and the setting that it overrode."""
+
     section: Section
     name: str  # The variable, or the catalog's name for the flag, without dashes.
     value: Value
     spelling: str  # The name as the layer wrote it, without leading dashes and with - for _ in a flag.
     words: tuple[Word, ...]  # What a flag adds to the argv: nothing for a switch that is off.
-    location: Location  # Of the key.
+    location: Location  # Where the key is written.
     value_location: Location
     layer: str  # "hardware NAME", "model NAME", "extends FILE", "recipe", "variant NAME", "site" or "--set".
-    quoted: bool = False
-    template: str | None = None
+    quoted: bool = False  # Whether the value was written in quotes.
+    template: str | None = None  # The text before its {{ expressions }} were expanded.
     pin: Pin | None = None
     overrode: "Setting | None" = None
 
     @property
     def key(self) -> str:
+        """`env.NAME` or `args.flag`, with the catalog's name for the flag."""
         return f"{self.section}.{self.name}"
 
     @property
@@ -75,11 +81,12 @@ class Setting(NamedTuple):
 
     @property
     def secret(self) -> Secret | None:
+        """The reference, if the value is a `!secret`."""
         return self.value if isinstance(self.value, Secret) else None
 
     @property
     def text(self) -> str:
-        """The value as one string: true or false for a switch, and only its place for a secret."""
+        """The value as one string. A switch gives true or false, and a secret gives only where it is kept."""
         if isinstance(self.value, bool):
             return "true" if self.value else "false"
         return " ".join(self.value) if isinstance(self.value, tuple) else str(self.value)

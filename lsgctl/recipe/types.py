@@ -23,6 +23,8 @@ class Overrides(NamedTuple):
 
 
 class Model(NamedTuple):
+    """The model that a recipe serves."""
+
     name: str | None  # The layer's name; None for an inline model.
     path: str  # What the server is given, after the site file and --set.
     checkpoint: str  # The path or hub id that the model itself states.
@@ -32,7 +34,7 @@ class Model(NamedTuple):
 
 
 class Hardware(NamedTuple):
-    """A fact that nobody stated is None."""
+    """The kind of host that a recipe is for. A fact that no layer states is None."""
 
     name: str | None = None  # The layer's name, "auto", or None when inline or absent.
     gpu: tuple[str, ...] = ()  # One name, or several for mixed cards.
@@ -46,17 +48,23 @@ class Hardware(NamedTuple):
 
 
 class Workload(NamedTuple):
+    """How the server is used. These are facts for lint and `ab`, not server flags."""
+
     concurrency: int | None = None
     purpose: str = "serving"
 
 
 class Waiver(NamedTuple):
+    """The reason why a recipe silences a lint rule."""
+
     reason: str
     location: Location
 
 
 class Role(NamedTuple):
-    """One kind of server in a disaggregated recipe. The router's recipe has only its own settings."""
+    """The prefill servers, the decode servers or the router of a recipe. The router's recipe has only
+    its own settings.
+    """
 
     replicas: int
     recipe: "Recipe"
@@ -64,6 +72,8 @@ class Role(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
+    """A recipe with all its layers, variants and overrides applied."""
+
     name: str  # The library's name for it, or the file's without its ending.
     path: Path
     engine: EngineRef
@@ -72,24 +82,25 @@ class Recipe:
     hardware: Hardware
     workload: Workload
     settings: Mapping[str, Setting]  # By `env.NAME` and `args.canonical-flag`, in the order of rendering.
-    variants: tuple[str, ...] = ()
+    variants: tuple[str, ...] = ()  # Those that were chosen.
     available_variants: tuple[str, ...] = ()
     description: str = ""
     source: tuple[str, ...] = ()
     status: str | None = None  # tested, reported or untested
     notes: tuple[str, ...] = ()
-    differences: Mapping[str, str] = field(default_factory=dict)  # From its source, by setting, with the reason.
+    differences: Mapping[str, str] = field(default_factory=dict)  # Why a setting differs from the source's.
     image: str | None = None
     role: str | None = None  # Set on the recipes in `roles`.
     python: str | None = None  # The site file's interpreter for this engine.
     roles: Mapping[str, Role] = field(default_factory=dict)
     waivers: Mapping[str, Waiver] = field(default_factory=dict)
     removed: Mapping[str, tuple[Setting, Location]] = field(default_factory=dict)  # What `unset` dropped, and where.
-    locations: Mapping[str, Location] = field(default_factory=dict)  # Of "engine", "hardware.gpus" and the like.
+    locations: Mapping[str, Location] = field(default_factory=dict)  # Where keys like "hardware.gpus" are.
     problems: tuple[Problem, ...] = ()
 
     @property
     def label(self) -> str:
+        """The name with the chosen variants, such as `glm-5.2/gb300-tp4-c1:bench`."""
         return f"{self.name}:{','.join(self.variants)}" if self.variants else self.name
 
     def get(self, key: str) -> Setting | None:
@@ -97,6 +108,7 @@ class Recipe:
         return self.settings.get(key) or self.settings.get(canonical_key(key, self.catalog))
 
     def text(self, key: str, default: str | None = None) -> str | None:
+        """A setting's value as one string, or `default` if the recipe does not set it."""
         setting = self.get(key)
         return setting.text if setting else default
 
@@ -108,18 +120,21 @@ class Recipe:
             return default
 
     def is_on(self, key: str) -> bool:
+        """Whether the recipe sets a switch to true or 1. The engine's default does not count."""
         setting = self.get(key)
         return setting is not None and setting.text.lower() in ("1", "true")
 
     def locate(self, key: str) -> Location:
-        """Where a setting or a key such as `hardware.gpus` stands, or else the nearest thing to it."""
+        """Where a setting or a key such as `hardware.gpus` is written; failing that, its parent key or the file's
+        start.
+        """
         if setting := self.settings.get(key):
             return setting.location
         return self.locations.get(key) or self.locations.get(key.partition(".")[0]) or self.locations[""]
 
 
 class Resolution(NamedTuple):
-    """One attempt to resolve. With errors, `recipe` is whatever could still be made out, or None."""
+    """The result of resolving. After errors, `recipe` is as much as could be resolved, or None."""
 
     variants: tuple[str, ...]
     recipe: Recipe | None

@@ -1,4 +1,4 @@
-"""One process tree of a run, held by its keeper, with its output read line by line."""
+"""One server with all its processes. A keeper (keeper.py) holds them, and their output is read line by line."""
 
 import contextlib
 import re
@@ -21,12 +21,15 @@ _RELEASE_SECONDS = 120  # Unpinning hundreds of gigabytes is slow, even after SI
 
 
 class Child:
+    """Starts a command under a keeper. Each line of its output is redacted and passed to `log`."""
+
     def __init__(self, argv: Sequence[str], env: Mapping[str, str], redact: Redactor, log: Callable[[str], None]):
         self.progress = Progress()
         self._redact = redact
         self._log = log
         self._recent: deque[str] = deque(maxlen=2000)
-        # A session of its own: Ctrl-C must reach lsgctl alone, since a signal to every process skips the drain.
+        # In a new session, so that Ctrl-C reaches only lsgctl. If it reached SGLang's workers too, they would not
+        # drain.
         self._keeper = subprocess.Popen(
             [sys.executable, "-I", "-S", str(_KEEPER), *argv],
             env=env,
@@ -40,22 +43,24 @@ class Child:
         self._reader.start()
 
     def exit_status(self) -> int | None:
-        """None while any process of the tree lives. Above 128 for a signal."""
+        """The command's exit status, or 128 plus the signal that killed it. None while any of its processes lives."""
         status = self._keeper.poll()
         return status if status is None or status >= 0 else 128 - status
 
     def recent_lines(self) -> list[str]:
+        """The last lines of output, in which a failure's cause is looked for."""
         if self.exit_status() is not None:
             self._reader.join(timeout=2)
         return list(self._recent.copy())
 
     def drain(self) -> None:
+        """Sends SIGTERM to the server's main process alone, which makes SGLang finish its requests and exit."""
         assert self._keeper.stdin
         with contextlib.suppress(BrokenPipeError):
             self._keeper.stdin.write(bytes([signal.SIGTERM]))
 
     def kill(self) -> None:
-        """Returns when the whole tree is gone."""
+        """Kills every process of the server, and returns when they are gone."""
         assert self._keeper.stdin
         self._keeper.stdin.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -68,7 +73,7 @@ class Child:
         with self._keeper.stdout as output:
             while chunk := output.read(65536):
                 pending += chunk
-                # A last \r waits for the next chunk, which may begin with its \n.
+                # Take whole lines only. A \r at the very end has to wait, since the next chunk may begin with its \n.
                 end = max(pending.rfind(b"\n"), pending.rstrip(b"\r").rfind(b"\r")) + 1
                 if not end and len(pending) > _LONGEST_LINE:
                     pending = pending[:_LONGEST_LINE]
@@ -81,6 +86,6 @@ class Child:
     def _take(self, raw: bytes, *, redrawn: bool) -> None:
         line = self._redact(_TERMINAL_CODE.sub("", raw.decode(errors="replace")))
         self.progress.feed(line)
-        if not redrawn:  # Only a progress bar's last state is worth keeping.
+        if not redrawn:  # A progress bar redraws its line with \r. Only its final state is kept.
             self._recent.append(line)
             self._log(line)

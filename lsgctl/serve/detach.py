@@ -8,16 +8,17 @@ from collections.abc import Callable
 
 
 class Detached(Exception):
-    """Raised in the foreground process when its part is over."""
+    """Raised in the foreground process when the server is ready or has failed, so that the command can exit."""
 
     def __init__(self, exit_status: int) -> None:
         self.exit_status = exit_status
 
 
 def fork() -> Callable[[], None]:
-    """Returns only in the background process, with the function to call when the server is ready.
+    """Splits lsgctl into a foreground process that waits and a background one that supervises.
 
-    Until then that process writes to the terminal, and the foreground one waits and passes Ctrl-C on.
+    Only the background process returns. It gets a function to call when the server is ready, which lets the foreground
+    process exit. Until then it writes to the terminal, and the foreground process passes Ctrl-C on to it.
     """
     sys.stdout.flush()
     waiting, announcing = os.pipe()

@@ -14,25 +14,33 @@ _LOG_RECORD = re.compile(r"^\[\d{4}-\d\d-\d\d|^(?:INFO|WARNING|ERROR):|^\[[WEI]\
 _EXCEPTION = re.compile(r"^[A-Za-z_][\w.]*(?::|$)")
 _FRAME = re.compile(r'^\s+File "(.+)", line (\d+)')
 _MESSAGE_LINES = 4
+# A traceback further from the end than this many lines was probably logged and survived, so it is not the cause.
 _NEAR_THE_END = 60
 _WIDTH = 400
 
 
 @dataclass(frozen=True)
 class Traceback:
-    opening: str
+    """One Python traceback in the output, with any that it is chained to."""
+
+    opening: str  # The line that begins it, which may have SGLang's own words in front.
     exception: list[str]
     frame: str
-    first_exception: str  # Of a chain; else empty.
-    end: int
+    first_exception: str  # The first exception of a chain, or "" if there is no chain.
+    end: int  # The index of the line after it.
 
     def lines(self) -> list[str]:
+        """What is worth showing: the exception, where it was raised, and the one that started the chain."""
         origin = [f"after {self.first_exception}"] if self.first_exception else []
         return [*self.exception, *([f"at {self.frame}"] if self.frame else []), *origin]
 
 
 def cause(output: Sequence[str]) -> list[str]:
-    """The traceback that SGLang calls fatal; else a fatal line; else the last traceback; else the last lines."""
+    """The lines that best explain the failure.
+
+    In order of preference: the traceback that SGLang calls fatal, a line that is itself fatal, a traceback near the
+    end, or simply the last lines.
+    """
     lines = [_PREFIX.sub("", line).rstrip() for line in output]
     tracebacks = list(_tracebacks(lines))
     found = (
@@ -54,18 +62,22 @@ def plugin_failure(output: Sequence[str]) -> list[str]:
 
 
 def hung_start(lines: Sequence[str]) -> list[str]:
+    """The line which shows that the server will neither answer nor exit, if there is one."""
     return [_clip(line) for line in lines if log_patterns().hung_start.search(line)][:1]
 
 
 def lost_a_peer(lines: Sequence[str]) -> bool:
+    """Whether the output shows a broken connection to another node."""
     return any(log_patterns().peer_lost.search(line) for line in lines)
 
 
 def hint(lines: Sequence[str]) -> str | None:
+    """The advice of schema/engine-log.yaml for these lines, if it has any."""
     return next((hint for pattern, hint in log_patterns().hints.items() if any(map(pattern.search, lines))), None)
 
 
 def describe_exit(status: int) -> str:
+    """An exit status in words."""
     if status - 128 in set(signal.Signals):
         return f"killed by {signal.Signals(status - 128).name}"
     return f"exit status {status}"
@@ -100,6 +112,7 @@ def _one_link(lines: Sequence[str], index: int) -> tuple[list[str], str, int]:
 
 
 def _next_link(lines: Sequence[str], index: int) -> int | None:
+    """The index of the next traceback, if Python chained it to the one that ends at `index`."""
     following = [(at, line) for at, line in enumerate(lines[index : index + 6], index) if line]
     if len(following) > 1 and following[0][1].startswith(_CHAINED) and _TRACEBACK in following[1][1]:
         return following[1][0]

@@ -1,4 +1,4 @@
-"""What a start shows on standard error: one line a stage, and a live one on a terminal."""
+"""Progress on standard error: a line for each stage, and on a terminal a last line that keeps updating."""
 
 import contextlib
 import sys
@@ -8,6 +8,8 @@ _REPEAT_SECONDS = 15
 
 
 class Display:
+    """Shows progress and messages. With `quiet`, it shows only the messages."""
+
     def __init__(self, quiet: bool = False) -> None:
         self._quiet = quiet
         self._live = sys.stderr.isatty() and not quiet
@@ -16,15 +18,19 @@ class Display:
 
     @property
     def seconds(self) -> float:
+        """The time since this display was made."""
         return time.monotonic() - self._started
 
     def say(self, text: str) -> None:
+        """Shows a line that stays."""
         self._write(f"{text}\n")
 
     def warn(self, text: str) -> None:
+        """Shows a warning."""
         self.say(f"lsgctl: warning: {text}")
 
     def progress(self, phase: str, detail: str = "") -> None:
+        """Shows the current stage. In a file or a pipe, a new `detail` is printed only every few seconds."""
         line = f"[{self.seconds:4.0f} s] {phase}{f': {detail}' if detail else ''}"
         is_due = detail != self._detail and time.monotonic() - self._shown_at > _REPEAT_SECONDS
         if not self._quiet and (phase != self._phase or (is_due and not self._live)):
@@ -35,4 +41,6 @@ class Display:
 
     def _write(self, text: str) -> None:
         with contextlib.suppress(OSError, ValueError):  # The terminal may have gone.
-            print("\r\x1b[K" * (self._live and sys.stderr.isatty()) + text, end="", file=sys.stderr, flush=True)
+            print(
+                ("\r\x1b[K" if self._live and sys.stderr.isatty() else "") + text, end="", file=sys.stderr, flush=True
+            )

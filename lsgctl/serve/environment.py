@@ -10,16 +10,17 @@ from lsgctl.recipe.secrets import SECRET_NAME, is_sensitive
 from lsgctl.serve import network
 from lsgctl.serve.plan import Process, ranks_share_this_host
 
+# A shorter value, such as `1` or `true`, is no real secret, and masking it would garble the log.
 _SHORTEST_INHERITED_SECRET = 8
 
 
 def environment(process: Process, shell: Mapping[str, str], status_folder: Path) -> tuple[dict[str, str], list[str]]:
-    """The whole environment and the argv, with the secrets in them."""
+    """A process's whole environment and argv, with the secrets read."""
     own, argv = process.launch.reveal(shell)
     withheld = control_variables()
     passed_on = {name: value for name, value in shell.items() if name not in withheld}
     env = {**launch_variables(process.recipe), **passed_on, **own}
-    # A proxy would capture SGLang's warm-up request, and the server would exit.
+    # SGLang sends itself a warm-up request, and exits if a proxy takes it. So exempt the server's own addresses.
     exempt = [
         *env.get("no_proxy", env.get("NO_PROXY", "")).split(","),
         "localhost",
@@ -34,13 +35,13 @@ def environment(process: Process, shell: Mapping[str, str], status_folder: Path)
 
 
 def launch_variables(recipe: Recipe) -> dict[str, str]:
-    """What any launch needs beyond the recipe, unless that or the shell says otherwise."""
+    """The variables that every launch needs. The recipe and the shell can override them."""
     for_cpu = traits_of(recipe.engine.name).cpu_env if recipe.text("args.device") == "cpu" else {}
     return {"PYTHONUNBUFFERED": "1", **_loopback(recipe), **for_cpu}
 
 
 def inherited(process: Process, shell: Mapping[str, str]) -> dict[str, str]:
-    """The engine's variables that reach it from the shell and change the launch."""
+    """The engine's variables that come from the user's shell, not the recipe, and differ from their defaults."""
     catalog, usual = process.recipe.catalog, _loopback(process.recipe)
     holders = {secret.ref for secret in process.launch.secrets}
 
@@ -58,6 +59,7 @@ def inherited(process: Process, shell: Mapping[str, str]) -> dict[str, str]:
 
 
 def secrets(process: Process, shell: Mapping[str, str]) -> list[str]:
+    """The texts to mask in a process's output: the recipe's secrets, and the shell's variables that look like one."""
     recipe = process.recipe
     literal = [each.text for each in recipe.settings.values() if not each.secret and is_sensitive(each, recipe.catalog)]
     from_shell = [v for name, v in shell.items() if SECRET_NAME.search(name) and len(v) >= _SHORTEST_INHERITED_SECRET]
@@ -65,7 +67,7 @@ def secrets(process: Process, shell: Mapping[str, str]) -> list[str]:
 
 
 def _loopback(recipe: Recipe) -> dict[str, str]:
-    """Keeps SGLang from looking for an outside address, unless another host has to reach it."""
+    """Variables that keep SGLang's own connections on loopback. There are none if another host has to reach it."""
     has_remote_ranks = cluster.nodes_of(recipe) > 1 and not ranks_share_this_host(recipe)
     has_remote_peers = recipe.text("args.disaggregation-mode", "null") != "null" and not network.is_loopback(
         cluster.listen_address(recipe)

@@ -20,6 +20,7 @@ _HUB_ID = re.compile(r"\w[\w.-]*(?:/[\w.-]+)?")
 
 
 def probe(python: str, env: Mapping[str, str], *question: str) -> dict[str, Any]:
+    """Runs probe.py in the engine's interpreter with the arguments `question`, and returns its answer."""
     command = [python, "-c", _PROBE.read_text(encoding="utf-8"), *question]
     try:
         done = subprocess.run(
@@ -38,7 +39,7 @@ def probe(python: str, env: Mapping[str, str], *question: str) -> dict[str, Any]
 
 
 def check_engine(recipe: Recipe, python: str, env: Mapping[str, str]) -> str | None:
-    """Returns a warning, if there is one."""
+    """Raises unless `python` has the recipe's engine in the right release. Returns a warning if it cannot tell."""
     engine, found = recipe.engine, probe(python, env, "engine")
     wanted: EngineRef = host_of(engine)
     traits = traits_of(engine.name)
@@ -76,7 +77,7 @@ def check_engine(recipe: Recipe, python: str, env: Mapping[str, str]) -> str | N
 
 
 def check_model(recipe: Recipe, python: str, env: Mapping[str, str]) -> Path | None:
-    """Returns the folder into which SGLang will download it, if it is a hub's."""
+    """Raises if the model is neither here nor on the hub. For a hub model, returns its folder in the hub's cache."""
     path, location = recipe.model.path, recipe.locate("args.model-path")
     if os.path.exists(path) or "://" in path or recipe.role == "router" or env.get("SGLANG_USE_MODELSCOPE"):
         return None
@@ -90,14 +91,14 @@ def check_model(recipe: Recipe, python: str, env: Mapping[str, str]) -> Path | N
         return None  # Some formats have no config.json.
     hint = "check its name and the network; a gated or private model needs HF_TOKEN"
     raise LsgctlError(
-        f"the model {path} is neither a folder here nor to be had from the hub: {answer['detail'][:200]}",
+        f"the model {path} is not a local folder, and the hub does not give it: {answer['detail'][:200]}",
         location,
         hint,
     )
 
 
 def downloaded_bytes(folder: Path) -> int | None:
-    """None unless a download is under way."""
+    """How much of a model has been downloaded into this cache folder, or None if no download is under way."""
     try:
         blobs = list((folder / "blobs").iterdir())
         return (

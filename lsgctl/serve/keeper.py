@@ -1,7 +1,9 @@
-"""Runs one command and sees that nothing it started outlives it, or lsgctl.
+"""Runs one command, and makes sure that none of its processes outlives either the command or lsgctl.
 
-Run as a script, with the standard library alone: `keeper.py COMMAND...`. Standard input is a pipe from lsgctl.
-Each byte on it is a signal for the command. Its end, which the kernel brings about however lsgctl dies, kills all.
+lsgctl cannot clean up after it is killed with SIGKILL, so this small process does. It runs as a script, with the
+standard library alone: `keeper.py COMMAND...`. Its standard input is a pipe from lsgctl. Each byte on the pipe is a
+signal to pass to the command. When the pipe closes, which the kernel sees to however lsgctl ends, the keeper kills
+every process that the command started.
 """
 
 import contextlib
@@ -19,13 +21,14 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 
 def keep(command: list[str]) -> int:
-    """Returns the command's exit status as a shell would, once its last descendant is gone."""
-    # Orphans are then handed to us and not to init, even those that left the session.
+    """Runs the command. Returns its exit status as a shell would, once its last descendant is gone."""
+    # As a subreaper, the keeper becomes the parent of every orphaned descendant, even one that left the session.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     wake_up, waker = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     signal.set_wakeup_fd(waker)
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, lambda *_: None)  # Slurm and systemd may signal every process; lsgctl decides.
+        # These only wake the loop. Slurm and systemd may signal every process, and it is for lsgctl to act on that.
+        signal.signal(number, lambda *_: None)
 
     tripwire, _held_until_we_die = os.pipe()
     try:
@@ -41,7 +44,11 @@ def keep(command: list[str]) -> int:
 
 
 def _arm(tripwire: int, group: int) -> None:
-    """Should the keeper itself be killed, the pipe closes and the kernel sends SIGKILL to the group."""
+    """Has the kernel kill the command's process group if the keeper itself is killed.
+
+    Only the keeper holds the pipe's writing end, so the pipe closes when it dies. The kernel signals such an event to
+    the pipe's owner, and here the owner is the group and the signal is SIGKILL.
+    """
     with contextlib.suppress(OSError):  # Sandboxed kernels may lack F_SETSIG.
         fcntl.fcntl(tripwire, fcntl.F_SETOWN, -group)
         fcntl.fcntl(tripwire, fcntl.F_SETSIG, signal.SIGKILL)
@@ -49,6 +56,7 @@ def _arm(tripwire: int, group: int) -> None:
 
 
 def _watch(leader: int, wake_up: int) -> int:
+    """Reaps children and passes signals on, until the command exits or lsgctl's pipe closes."""
     while True:
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
             if ended[0] == leader:
@@ -63,7 +71,11 @@ def _watch(leader: int, wake_up: int) -> int:
 
 
 def _kill_descendants() -> None:
-    """One generation at a time: an unreaped child's id cannot pass to a stranger, and its children become ours."""
+    """Kills the keeper's own children, again and again, until there are none.
+
+    Each round's orphans become the keeper's children for the next. Only own children are safe to kill by id, since
+    their ids cannot be reused by another process until the keeper reaps them.
+    """
     with contextlib.suppress(ChildProcessError):
         while True:
             for child in _children():

@@ -1,4 +1,4 @@
-"""The lock file: the recipe as it was launched, itself a recipe, with no secret in it."""
+"""The lock file: a recipe that repeats a launch exactly, with no secret in it."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,7 +12,7 @@ from lsgctl.recipe.writing.standalone import standalone_text
 
 
 def lock_text(recipe: Recipe, inherited: Mapping[str, str]) -> str:
-    """`inherited` are the shell's variables that changed the launch; without them it would not repeat."""
+    """The text of the lock file. It includes `inherited`, the shell's variables that changed the launch."""
     pinned = replace(without_literal_secrets(recipe), engine=with_release(recipe.engine))
     shell = {name: text for name, text in inherited.items() if not SECRET_NAME.search(name)}
     return (

@@ -10,7 +10,9 @@ from pathlib import Path
 
 
 class Log:
-    """Past `limit` bytes the file becomes NAME.1, so a server that runs for months takes twice that at most."""
+    """A log file of bounded size. At `limit` bytes it is renamed to NAME.1, replacing the one before,
+    and begins anew.
+    """
 
     def __init__(self, path: Path, echo: Callable[[str], None] | None = None, limit: int = 64 * 2**20):
         self._path = path
@@ -20,7 +22,8 @@ class Log:
         self._file = path.open("ab", buffering=0)
 
     def write(self, line: str) -> None:
-        # Neither a full disk nor a closed terminal may stop the reading: the server would block on its next line.
+        """Appends a line, and passes it to `echo`."""
+        # Errors are ignored. If a full disk stopped lsgctl from reading, the server would block on its next line.
         with self._lock, contextlib.suppress(OSError):
             if self._file.closed:
                 return
@@ -34,6 +37,7 @@ class Log:
                 self._echo(line)
 
     def close(self) -> None:
+        """Closes the file. Later lines are dropped."""
         with self._lock:
             self._file.close()
 

@@ -10,6 +10,8 @@ from lsgctl.paths import SCHEMA_DIR
 
 @dataclass(frozen=True)
 class LogPatterns:
+    """The compiled patterns. The YAML file says what each is for."""
+
     phases: dict[re.Pattern[str], str]
     hints: dict[re.Pattern[str], str]
     fatal_traceback: re.Pattern[str]
@@ -21,6 +23,7 @@ class LogPatterns:
 
 @cache
 def log_patterns() -> LogPatterns:
+    """Reads the patterns, once."""
     data = read_data(SCHEMA_DIR / "engine-log.yaml")
     return LogPatterns(
         phases={re.compile(entry["pattern"]): entry["phase"] for entry in data["phases"]},

@@ -14,7 +14,11 @@ _LOOPBACK_OF_WILDCARD = {"": LOOPBACK, "0.0.0.0": LOOPBACK, "::": "::1"}
 
 
 def free_port() -> int:
-    """Below the ports that the kernel hands out, since SGLang takes several of those before it binds its own."""
+    """A port that is free on loopback.
+
+    It is chosen below the range that the kernel hands out. SGLang takes several ports from that range before it binds
+    its own, and could take this very one.
+    """
     for port in random.SystemRandom().sample(_UNASSIGNED_PORTS, 200):
         with contextlib.suppress(OSError):
             try_to_listen(LOOPBACK, port)
@@ -23,12 +27,13 @@ def free_port() -> int:
 
 
 def try_to_listen(host: str, port: int) -> None:
-    """Raises the OSError that the server would meet."""
+    """Binds the port and frees it again. Raises the OSError that the server would meet."""
     host = host.strip("[]")
     socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
 
 
 def is_loopback(host: str) -> bool:
+    """Whether only this host can reach the address."""
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
@@ -42,10 +47,10 @@ def local_url(host: str, port: int, *, tls: bool = False) -> str:
 
 
 def answers(url: str, timeout: float) -> bool:
-    """Whether a GET gives 200. Never through a proxy."""
+    """Whether a GET of the URL gives status 200. It never goes through a proxy."""
     parts = urlsplit(url)
     if parts.scheme == "https":
-        # The certificate names the public host, and the request carries no secret.
+        # The certificate is not checked, since it names the public host and not loopback. The request holds no secret.
         context = ssl.create_default_context()
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         connection: http.client.HTTPConnection = http.client.HTTPSConnection(

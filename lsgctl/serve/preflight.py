@@ -1,4 +1,4 @@
-"""What this host must have for a launch: free ports, the GPUs and the RAM. Each check returns its warnings."""
+"""Checks that this host has what a launch needs: free ports, GPUs and RAM."""
 
 import errno
 import os
@@ -13,11 +13,11 @@ from lsgctl.recipe import Recipe
 from lsgctl.serve import network, runs
 from lsgctl.serve.plan import Process
 
-_SKIP = "--no-check starts it all the same"
+_SKIP = "--no-check skips this check"
 
 
 def check_ports(processes: Sequence[Process]) -> None:
-    """SGLang binds its port only after the weights have loaded, so a clash would show minutes late."""
+    """Raises if a port is taken. SGLang binds it only after loading the weights, so it would fail minutes later."""
     for process in processes:
         host, port = cluster.listen_address(process.recipe), cluster.port_of(process.recipe)
         at = process.recipe.settings.get("args.port")
@@ -37,8 +37,10 @@ def check_ports(processes: Sequence[Process]) -> None:
 
 
 def check_host(recipe: Recipe, env: Mapping[str, str]) -> Iterator[str]:
+    """Raises if the host lacks the GPUs or the RAM. Yields a warning for what is only doubtful, such as a busy GPU."""
     host = detect(env)
-    if recipe.text("args.device", "cuda") == "cuda" and not os.path.exists("/dev/kfd"):  # Only NVIDIA's can be counted.
+    # /dev/kfd means AMD GPUs, which lsgctl cannot count.
+    if recipe.text("args.device", "cuda") == "cuda" and not os.path.exists("/dev/kfd"):
         yield from _gpus(recipe, host)
     needed = fit(recipe).ram.used
     have = f"the recipe needs {needed / GIB:.1f} GiB of RAM, and this host has"

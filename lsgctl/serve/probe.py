@@ -10,6 +10,7 @@ from importlib.util import find_spec
 
 
 def engine() -> dict[str, object]:
+    """Which SGLang distributions, modules and plugins this interpreter has."""
     versions: dict[str, str] = {}
     for each in metadata.distributions():
         if (name := (each.metadata["Name"] or "").lower()).endswith("sglang"):
@@ -22,6 +23,7 @@ def engine() -> dict[str, object]:
 
 
 def model(name: str, revision: str | None = None) -> dict[str, object]:
+    """Fetches a hub model's config.json, to learn whether the model can be downloaded."""
     if find_spec("huggingface_hub") is None:
         return {}
     hub = import_module("huggingface_hub")

@@ -12,6 +12,8 @@ _SHORTEST_PIECE = 4
 
 
 class Redactor:
+    """A function that masks these secrets in a text."""
+
     def __init__(self, secrets: Iterable[str] = ()):
         forms = {form for secret in secrets for form in _forms(secret) if form.strip()}
         longest_first = sorted(forms, key=len, reverse=True)
@@ -22,7 +24,11 @@ class Redactor:
 
 
 def _forms(secret: str) -> set[str]:
-    """SGLang prints its arguments through repr and JSON, and output is read a line at a time."""
+    """The ways in which a secret may appear in a log.
+
+    SGLang prints its arguments through repr and as JSON, which escape some characters. Output is masked one line at a
+    time, so each line of a longer secret counts too.
+    """
     return {
         secret,
         repr(secret)[1:-1],

@@ -22,12 +22,15 @@ _LOGS_KEPT = 50
 
 @dataclass
 class Run:
+    """One start of `lsgctl serve`. `facts` is the content of its run.json."""
+
     folder: Path
     facts: dict[str, Any]
     _held: IO[bytes] | None = None
 
     @classmethod
     def create(cls, recipe_label: str, url: str, ports: list[int], **facts: Any) -> "Run":
+        """Makes the folder of a new run, and marks the run as alive for as long as this process holds it."""
         _drop_old_logs()
         stem = re.sub(r"[^\w.]+", "-", recipe_label, flags=re.ASCII).strip("-.")[:60] or "run"
         folder = state_dir() / "runs" / f"{stem}-{os.urandom(3).hex()}"
@@ -37,7 +40,8 @@ class Run:
             raise LsgctlError(
                 f"cannot make {folder}: {error.strerror}", hint="XDG_STATE_HOME chooses another place"
             ) from None
-        # The kernel frees this lock however the supervisor dies, so it never names a stranger's process.
+        # A run is alive while this file is locked. The kernel frees the lock however lsgctl dies, so unlike a stored
+        # process id, it can never point to some other process.
         held = (folder / "alive").open("wb")
         fcntl.flock(held, fcntl.LOCK_EX)
         run = cls(folder, {}, held)
@@ -55,26 +59,32 @@ class Run:
 
     @property
     def id(self) -> str:
+        """The name that `lsgctl ps` shows."""
         return self.folder.name
 
     @property
     def ports(self) -> list[int]:
+        """The ports of all its servers."""
         return list(self.facts.get("ports", ()))
 
     @property
     def log(self) -> Path:
+        """The file with its servers' output."""
         return self.folder / "server.log"
 
     @property
     def lock_file(self) -> Path:
+        """The recipe that repeats this launch."""
         return self.folder / "lock.yaml"
 
     @property
     def status_folder(self) -> Path:
+        """Where the bundled engine's ranks write their reports."""
         return self.folder / "status"
 
     @property
     def is_alive(self) -> bool:
+        """Whether the lsgctl that supervises it is still running."""
         try:
             with (self.folder / "alive").open("rb") as file:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -84,21 +94,24 @@ class Run:
 
     @property
     def state(self) -> str:
+        """starting, ready, draining, stopped or failed; or killed, if its lsgctl ended without recording why."""
         state = str(self.facts.get("state"))
         return state if state in ENDED or self.is_alive else "killed"
 
     def update(self, **facts: Any) -> None:
+        """Adds to the facts, and saves them."""
         self.facts |= facts
         with contextlib.suppress(LsgctlError):  # A full disk must not keep a server from being stopped.
             write_atomically(self.folder / "run.json", json.dumps(self.facts))
 
     def release(self) -> None:
+        """Marks the run as no longer alive."""
         if self._held:
             self._held.close()
 
 
 def all_runs() -> list[Run]:
-    """Oldest first."""
+    """Every recorded run, oldest first."""
     found = []
     for path in (state_dir() / "runs").glob("*/run.json"):
         with contextlib.suppress(OSError, ValueError, TypeError):
@@ -107,7 +120,7 @@ def all_runs() -> list[Run]:
 
 
 def find(name: str | None, *, live_only: bool = False) -> Run:
-    """By id or the start of one, by recipe, or by port. Without a name: the one that is running, or else the last."""
+    """The run with this id, start of an id, recipe or port. A live run is preferred to the last one that ended."""
     runs = all_runs()
     matching = [run for run in runs if run.id == name] or [
         run for run in runs if name is None or _answers_to(run, name)
@@ -130,7 +143,7 @@ def _answers_to(run: Run, name: str) -> bool:
 
 
 def _drop_old_logs() -> None:
-    """Lock files are small and may be wanted, so they stay."""
+    """Deletes the logs of all but the latest runs. Their lock files stay, since they are small and still useful."""
     for run in all_runs()[:-_LOGS_KEPT]:
         if run.log.exists() and not run.is_alive:
             shutil.rmtree(run.status_folder, ignore_errors=True)

@@ -42,7 +42,12 @@ class _Started(NamedTuple):
 
 
 class Server:
-    """A context manager: entering returns when the server answers, and leaving drains it and ends every process."""
+    """A recipe's servers on this host, as a context manager.
+
+    Entering checks the host, starts them, and returns when they answer. Leaving drains them and ends all their
+    processes. Another thread or a signal handler can set `stop_asked` to stop them, and `kill_asked` to cut the drain
+    short.
+    """
 
     run: Run
 
@@ -60,9 +65,11 @@ class Server:
 
     @property
     def url(self) -> str:
+        """Where clients send their requests."""
         return self.processes[-1].url
 
     def reports(self) -> list[status.Report]:
+        """The latest status report of each rank of the bundled engine. Other engines write none."""
         return status.read_reports(self.run.status_folder)
 
     def __enter__(self) -> Self:
@@ -100,12 +107,16 @@ class Server:
             self.run.release()
 
     def supervise(self) -> None:
-        """Until a stop is asked for. A health check is no reason to end a server: a long prefill can fail one."""
+        """Waits until a stop is asked for, and raises ServerFailure if a process ends before that.
+
+        It makes no health checks, because a healthy server can fail one during a long prefill.
+        """
         while not self.stop_asked.is_set():
             self.raise_if_ended()
             time.sleep(_POLL_SECONDS)
 
     def raise_if_ended(self) -> None:
+        """Raises ServerFailure, with the cause from the log, if any process has died or failed to start."""
         for started in self._started:
             if cause := status.failure(status.read_reports(started.reports) if not self._is_ready else ()):
                 raise self._failure(cause, [], diagnose.hint([cause]))
@@ -120,6 +131,9 @@ class Server:
                 raise self._failure(f"{what} ({diagnose.describe_exit(code)})", lines, diagnose.hint(lines))
 
     def _check(self) -> list[Path | None]:
+        """Checks ports, engine, GPUs, RAM and model. Returns for each process the folder that its model
+        downloads to.
+        """
         self._display.progress("checking the host")
         preflight.check_ports(self.processes)
         downloads, warnings = [], []
@@ -168,7 +182,8 @@ class Server:
 
     def _wait_until_ready(self) -> None:
         for started in self._started:
-            # A health check can take long, and the process may die or be stopped meanwhile.
+            # A thread polls /health, since one request can take a minute, and meanwhile the process may die or be
+            # stopped.
             healthy, given_up = threading.Event(), threading.Event()
             threading.Thread(target=_poll_health, args=(started.process.url, healthy, given_up), daemon=True).start()
             try:
@@ -183,7 +198,11 @@ class Server:
                 self._require_takeover(started, started.process.plugin)
 
     def _require_takeover(self, started: _Started, plugin: Plugin) -> None:
-        """SGLang logs a plugin's failure and carries on without it, which would pass for a slow success."""
+        """Raises unless the plugin is running the experts.
+
+        If a plugin fails, SGLang logs that and starts without it. The server would then seem fine, but not be the one
+        that the recipe asks for.
+        """
         recipe, reports = started.process.recipe, status.read_reports(started.reports)
         enabled = all(started.process.launch.env[name] not in ("0", "false") for name in plugin.default_env)
         if why := status.missing_takeover(reports, nodes=cluster.nodes_of(recipe), enabled=enabled):
@@ -194,11 +213,12 @@ class Server:
             self._display.warn(warning)
 
     def _pause(self, phase: str, detail: str = "") -> None:
+        """Shows the stage and waits a moment. Raises if a stop was asked for, or the start has taken too long."""
         if self.stop_asked.is_set():
             raise Stopped
         if self.options.start_timeout and self._display.seconds > self.options.start_timeout:
             raise self._failure(
-                f"the server was not ready within {self.options.start_timeout:g} s, but still {phase}", [], None
+                f"the server was not ready within {self.options.start_timeout:g} s; it was still {phase}", [], None
             )
         self._display.progress(phase, detail)
         time.sleep(_POLL_SECONDS)
@@ -220,6 +240,7 @@ class Server:
 
 
 def _stage(started: _Started) -> tuple[str, str]:
+    """The stage that a start is in, and a detail such as a percentage."""
     reports, progress = status.read_reports(started.reports), started.child.progress
     if started.download and (done := installation.downloaded_bytes(started.download)) is not None:
         total = started.process.recipe.model.weights_gb

@@ -11,6 +11,7 @@ _COUNTERS = ("hits", "misses", "admissions", "evictions", "fill_seconds", "devic
 
 
 def read_reports(folder: Path) -> list[Report]:
+    """The reports below the folder, in the order of their ranks. One that cannot be read is skipped."""
     reports = []
     for path in folder.rglob("rank-*.json"):
         with contextlib.suppress(OSError, ValueError):
@@ -20,7 +21,7 @@ def read_reports(folder: Path) -> list[Report]:
 
 
 def pool_totals(reports: Sequence[Report]) -> Report | None:
-    """The ranks' pool figures as one: counters summed, the hit rate taken over the sums."""
+    """The pool's figures over all ranks, or None if there is no pool."""
     pools = [report["pool"] for report in reports if report.get("pool")]
     if not pools:
         return None
@@ -35,18 +36,23 @@ def pool_totals(reports: Sequence[Report]) -> Report | None:
 
 
 def loading_progress(reports: Sequence[Report]) -> str:
+    """How much of the experts has loaded, in words. It is empty unless they are loading."""
     counts = [report["progress"] for report in reports if report.get("state") == "loading" and report.get("progress")]
     total = sum(count.get("total") or 0 for count in counts)
     return f"{100 * sum(count.get('done') or 0 for count in counts) // total}% of the experts" if total else ""
 
 
 def failure(reports: Sequence[Report]) -> str | None:
+    """The error of the first rank that has failed, if one has."""
     failed = next((report for report in reports if report.get("state") == "failed"), None)
     return f"the bundled engine failed on rank {failed.get('rank')}: {failed.get('error')}" if failed else None
 
 
 def missing_takeover(reports: Sequence[Report], *, nodes: int, enabled: bool) -> str | None:
-    """Why these are not the reports of an engine that runs the experts of a ready server."""
+    """What shows that the bundled engine is not running a ready server's experts, or None if all is well.
+
+    `enabled` is false if the recipe turns the engine off. The ranks must then still report, and may say `disabled`.
+    """
     if not reports:
         return "no rank reported"
     expected = max(report.get("ranks") or 1 for report in reports) // nodes
@@ -57,5 +63,5 @@ def missing_takeover(reports: Sequence[Report], *, nodes: int, enabled: bool) ->
         if state != "ready" and (enabled or state != "disabled"):
             return f"rank {report.get('rank')} is {state}"
     if enabled and not any(sum((report.get("layers") or {}).values()) for report in reports):
-        return "it was handed no MoE layer"
+        return "SGLang gave it no MoE layer"
     return None

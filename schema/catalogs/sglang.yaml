@@ -1,4 +1,4 @@
-# What no parser tells, for every release of SGLang and its forks. An entry applies where the release has the name.
+# Facts that extraction cannot find, for every release of SGLang and its forks. An entry applies if the release has it.
 schema: 1
 legacy_prefix: {old: SGL_, new: SGLANG_, status: deprecated}
 debug_variables: '_DEBUG|DEBUG_|^SGLANG_TEST_|_KV_CANARY_|^SGLANG_SIMULATE_.*_EXPERTS$'

@@ -1,14 +1,16 @@
-# Expert workers should each have a physical core.
+# Each thread that computes experts on the CPU should have a physical core.
 schema: 1
 severity: warning
 checks:
   - if: LK_THREADS * ranks > cores and hybrid
-    say: LK_THREADS is for each rank, so {ranks} rank(s) put {LK_THREADS * ranks} workers on {cores} physical cores
-    mend: use {max(1, cores // ranks)}
+    say: >-
+      every rank starts LK_THREADS workers, so {ranks} rank(s) put {LK_THREADS * ranks} workers on {cores} physical
+      cores
+    mend: use LK_THREADS={max(1, cores // ranks)}
     engines: [lsglang, hybrid]
   - if: cores - 2 < LK_THREADS * ranks <= cores and threads_per_core == 1 and hybrid
     say: without SMT, LK_THREADS={LK_THREADS} leaves the scheduler fewer than the two cores that Lsglang advises
-    mend: use {max(1, (cores - 2) // ranks)}
+    mend: use LK_THREADS={max(1, (cores - 2) // ranks)}
     engines: lsglang
   - if: int(OMP_NUM_THREADS) > 1 and hybrid and device != 'cpu'
     say: Lsglang loads slowly unless OMP_NUM_THREADS is 1

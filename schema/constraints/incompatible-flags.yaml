@@ -38,7 +38,8 @@ checks:
     say: --enable-response-store does not work with --disaggregation-mode
     engines: sglang>=0.5.23
   - if: pp_size > 1 and spec and disaggregation_mode != 'prefill' and not (SGLANG_ENABLE_PP_SPEC and spec == 'EAGLE')
-    say: --pp-size {pp_size} does not work with --speculative-algorithm {speculative_algorithm} on an ordinary server
+    say: >-
+      --pp-size {pp_size} does not work with --speculative-algorithm {speculative_algorithm} except on a prefill server
     mend: use --tp-size; for EAGLE, SGLANG_ENABLE_PP_SPEC=1 opts in
     engines: sglang>=0.5.23
   - if: pp_size > 1 and spec
@@ -89,9 +90,9 @@ checks:
       enable_deterministic_inference and prefill_backend == 'flashinfer' and 0 < chunked_prefill_size <
       (SGLANG_FLASHINFER_PREFILL_SPLIT_TILE_SIZE or 4096)
     say: >-
-      --enable-deterministic-inference rounds a flashinfer chunk down to a whole tile, so with --chunked-prefill-size
-      {chunked_prefill_size} a long prompt is never admitted
-    mend: raise it to {SGLANG_FLASHINFER_PREFILL_SPLIT_TILE_SIZE or 4096}
+      --enable-deterministic-inference rounds flashinfer's chunks down to whole tiles, so with --chunked-prefill-size
+      {chunked_prefill_size} a chunk is empty and a long prompt never runs
+    mend: raise --chunked-prefill-size to {SGLANG_FLASHINFER_PREFILL_SPLIT_TILE_SIZE or 4096}
   - if: >-
       enable_deterministic_inference and attention_backend in ('torch_native', 'flex_attention', 'flashmla',
       'trtllm_mha', 'trtllm_mla', 'cutedsl_mla', 'wave')
@@ -170,7 +171,8 @@ checks:
   - if: >-
       'expandable_segments:true' in PYTORCH_CUDA_ALLOC_CONF.lower() and tp_size > 1 and hybrid and not
       disable_custom_all_reduce
-    say: expandable_segments in PYTORCH_CUDA_ALLOC_CONF keeps the custom all-reduce from sharing its graph buffers
+    say: >-
+      expandable_segments in PYTORCH_CUDA_ALLOC_CONF breaks the custom all-reduce, which cannot share its buffers then
     mend: drop it, or add --disable-custom-all-reduce
     engines: lsglang
     severity: warning
@@ -187,5 +189,6 @@ checks:
     mend: add lsg_engine to it
     engines: hybrid
   - if: nnodes > 1 and 'lo' in (GLOO_SOCKET_IFNAME, NCCL_SOCKET_IFNAME) and not (dist_init_addr or '').startswith('127.')
-    say: GLOO_SOCKET_IFNAME or NCCL_SOCKET_IFNAME is lo, over which --nnodes {nnodes} hosts cannot reach each other
+    say: >-
+      GLOO_SOCKET_IFNAME or NCCL_SOCKET_IFNAME is the loopback interface, so the {nnodes} hosts of --nnodes cannot meet
     severity: warning

@@ -4,8 +4,8 @@ severity: error
 checks:
   - if: attn_dp > 1 and tp_size % attn_dp
     say: >-
-      {"--dp-size" if enable_dp_attention else "--attn-dp-size"} {attn_dp} does not divide --tp-size {tp_size}, out of
-      which the attention groups are carved
+      {"--dp-size" if enable_dp_attention else "--attn-dp-size"} {attn_dp} does not divide --tp-size {tp_size}, whose
+      ranks are split evenly among the attention groups
     always: true
     at: [args.attn-dp-size, args.dp-size]
   - if: attn_cp_size > 1 and tp_size % (attn_dp * attn_cp_size)
@@ -14,7 +14,9 @@ checks:
     say: --ep-size {ep_size} does not divide --tp-size {tp_size}
     always: true
   - if: moe_dp_size > 1 and (tp_size % moe_dp_size or (ep_size > 1 and ep_size * moe_dp_size != tp_size))
-    say: --moe-dp-size {moe_dp_size} times --ep-size {ep_size} does not fit --tp-size {tp_size}
+    say: >-
+      --moe-dp-size {moe_dp_size} times --ep-size {ep_size} must equal --tp-size {tp_size}, or divide it if --ep-size is
+      1
   - if: moe_dp_size > 1 and attn_cp_size != moe_dp_size
     say: --moe-dp-size {moe_dp_size} must equal --attn-cp-size {attn_cp_size}
   - if: dcp_size > 1 and tp_size % dcp_size

@@ -1,4 +1,4 @@
-# Drafting settings that the engine refuses or overrides.
+# Settings for speculative decoding that the engine refuses or overrides.
 schema: 1
 severity: error
 checks:
@@ -36,9 +36,9 @@ checks:
   - if: speculative_eagle_topk > 1 and architecture == 'DeepseekV4ForCausalLM'
     say: "{architecture} needs --speculative-eagle-topk 1"
   - if: speculative_eagle_topk > 1 and 'flashinfer' in backends and mla
-    say: FlashInfer's latent attention drafts only a chain, so --speculative-eagle-topk must be 1
+    say: FlashInfer's latent attention cannot verify a tree of drafts, so --speculative-eagle-topk must be 1
   - if: speculative_eagle_topk > 1 and backends & {'trtllm_mha', 'trtllm_mla', 'flashmla'}
-    say: --attention-backend {max(backends)} drafts only a chain, so --speculative-eagle-topk must be 1
+    say: --attention-backend {max(backends)} cannot verify a tree of drafts, so --speculative-eagle-topk must be 1
   - if: speculative_eagle_topk > 1 and page_size > 1 and attention_backend in ('aiter', 'torch_native', 'wave', 'fa4')
     say: >-
       --speculative-eagle-topk above 1 with --page-size {page_size} does not work on --attention-backend

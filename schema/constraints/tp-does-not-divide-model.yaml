@@ -3,11 +3,11 @@ schema: 1
 severity: error
 checks:
   - if: heads % attn_tp
-    say: --tp-size {tp_size} cannot share the model's {heads} attention heads among {attn_tp} ranks
+    say: --tp-size {tp_size} cannot split the model's {heads} attention heads evenly among {attn_tp} ranks
     always: true
     at: args.tp-size
   - if: not heads % attn_tp and 'kv_lora_rank' not in config and max(kv_heads, attn_tp) % min(kv_heads, attn_tp)
-    say: --tp-size {tp_size} cannot share or replicate the model's {kv_heads} KV heads among {attn_tp} ranks
+    say: --tp-size {tp_size} cannot split or replicate the model's {kv_heads} KV heads among {attn_tp} ranks
     always: true
     at: args.tp-size
   - if: experts and expert_intermediate % moe_tp
@@ -47,5 +47,5 @@ checks:
     say: --pp-size {pp_size} is more than the model's {layers} layers
     always: true
   - if: config['linear_num_key_heads'] % attn_tp
-    say: --tp-size {tp_size} cannot share the model's {config["linear_num_key_heads"]} linear-attention heads
+    say: --tp-size {tp_size} cannot evenly split the model's {config["linear_num_key_heads"]} linear-attention heads
     at: args.tp-size

@@ -10,7 +10,7 @@ checks:
     at: model
   - if: model_type in ('deepseek_v4', 'deepseek_v41') and min(sms) < 89
     say: this release has only some of the attention kernels for {model_type} on the {gpu}, and they are unverified
-    mend: lsglang has them all
+    mend: use lsglang, which has all of them
     engines: sglang>=1
     except: lsglang
     severity: warning

@@ -3,9 +3,9 @@ schema: 1
 severity: error
 checks:
   - if: "':' in served_model_name and '://' not in served_model_name"
-    say: --served-model-name cannot hold a colon, which is kept for naming a LoRA adapter
+    say: --served-model-name cannot hold a colon, since SGLang reads what follows one as a LoRA adapter's name
   - if: port > 55535 and (smg_grpc_mode or grpc_mode) and not grpc_port and not SGLANG_GRPC_PORT
-    say: in gRPC mode the gRPC port is --port plus 10000, and {port + 10000} is no port
+    say: in gRPC mode the gRPC port is --port plus 10000, and {port + 10000} is above the highest port
     mend: lower --port
     engines: sglang<1
   - if: >-
@@ -20,7 +20,7 @@ checks:
   - if: mamba_max_states_per_path == 0 or mamba_max_states_per_path < -1
     say: --mamba-max-states-per-path must be -1 or above 0
   - if: 0 < max_running_requests < attn_dp
-    say: --max-running-requests {max_running_requests} leaves none for some of the {attn_dp} attention groups
+    say: --max-running-requests {max_running_requests} is shared among {attn_dp} attention groups, so some get none
   - if: len(gc_threshold) > 3
     say: --gc-threshold takes at most three numbers
   - if: min(cuda_graph_bs_decode) < 1

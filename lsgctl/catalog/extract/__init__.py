@@ -44,7 +44,7 @@ def extract(python: str, engine: EngineRef | None = None) -> dict[str, Any]:
 
 
 def to_json(document: dict[str, Any]) -> str:
-    """One entry a line, so that two releases compare well as text."""
+    """A catalog document as JSON with one entry on each line, so that a text diff of two releases is readable."""
     parts = []
     for key, value in document.items():
         if key in _SECTIONS:
@@ -56,7 +56,7 @@ def to_json(document: dict[str, Any]) -> str:
 
 
 def _run_probe(python: str) -> dict[str, Any]:
-    # The caller's own settings would pass for the engine's defaults.
+    # Variables from the user's shell would be mistaken for the engine's defaults.
     env = {name: value for name, value in os.environ.items() if not is_engine_variable(name)}
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "described.json")

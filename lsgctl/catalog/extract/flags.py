@@ -23,19 +23,20 @@ _NAME = re.compile(r"--[a-z][a-z0-9-]*[a-z0-9](?![\w{-])|\bSGLANG_[A-Z0-9_]+")
 
 
 def default_text(value: Any, separator: str = " ") -> str:
+    """A default as it would be written on a command line."""
     if isinstance(value, list):
         return separator.join(default_text(item) for item in value)
     return value if isinstance(value, str) else json.dumps(value)
 
 
 def advice_from(message: str | None, own_name: str) -> dict[str, Any]:
-    """Keep the settings that upstream's message points to, and none of its wording."""
+    """Advice that names the settings which the engine's own message points to. Its wording is not copied."""
     names = [name for name in dict.fromkeys(_NAME.findall(message or "")) if name != own_name]
     return {"advice": f"see {', '.join(names)}"} if names else {}
 
 
 def flag_entries(described: list[dict[str, Any]], source: SourceFacts) -> tuple[Entries, Entries]:
-    """The flags, and the retired ones among and beside them."""
+    """The catalog's `flags` section, and the flags' part of its `retired` section."""
     flags: Entries = {}
     retired: Entries = {}
     for action in described:

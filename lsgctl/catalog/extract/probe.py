@@ -15,6 +15,7 @@ from typing import Any
 
 
 def plain(value: Any) -> Any:
+    """The value as JSON data."""
     if isinstance(value, enum.Enum):
         return plain(value.value)
     if isinstance(value, list | tuple):
@@ -25,7 +26,7 @@ def plain(value: Any) -> Any:
 
 
 def optional_attribute(module: str, name: str, fallback: Any) -> Any:
-    """Releases and forks differ in which registries they have."""
+    """A module's attribute, or `fallback`, since releases and forks differ in which tables they have."""
     try:
         return getattr(import_module(module), name, fallback)
     except ImportError:
@@ -33,6 +34,7 @@ def optional_attribute(module: str, name: str, fallback: Any) -> Any:
 
 
 def parses(parse: Any, text: str) -> bool:
+    """Whether the function `parse` accepts the text."""
     try:
         parse(text)
     except (argparse.ArgumentTypeError, ValueError):
@@ -41,6 +43,7 @@ def parses(parse: Any, text: str) -> bool:
 
 
 def describe_flags() -> list[dict[str, Any]]:
+    """Every action of the server's argument parser."""
     server_args = import_module("sglang.srt.server_args").ServerArgs
     parser = argparse.ArgumentParser(add_help=False)
     server_args.add_cli_args(parser)
@@ -72,12 +75,14 @@ def describe_flags() -> list[dict[str, Any]]:
 
 
 def switch_words(environ: Any) -> tuple[list[str], list[str]]:
+    """The words that the engine takes for on, and those for off, found by trying the usual ones."""
     parse = environ.EnvBool(False).parse
     words = [word for word in ("1", "0", "true", "false", "yes", "no", "y", "n", "on", "off") if parses(parse, word)]
     return [word for word in words if parse(word)], [word for word in words if not parse(word)]
 
 
 def describe_environment() -> dict[str, Any]:
+    """The engine's registry of variables, with its tables of deprecated, removed and renamed ones."""
     environ = import_module("sglang.srt.environ")
     true_words, false_words = switch_words(environ)
     return {
@@ -105,8 +110,9 @@ def describe_environment() -> dict[str, Any]:
 
 
 def describe() -> dict[str, Any]:
+    """The whole answer: where the package is, its name and version, its flags and its variables."""
     package = Path(import_module("sglang").__path__[0])
-    # A fork keeps the import name and a stale __version__, so ask the distribution that lies beside the package.
+    # A fork is also imported as sglang and has an outdated __version__, so take the name from the metadata beside it.
     found = [*metadata.distributions(path=[str(package.parent)]), *metadata.distributions()]
     names = [(dist.metadata["Name"] or "", dist.version) for dist in found]
     return {

@@ -1,4 +1,4 @@
-"""What only the engine's source tells: variables read outside its registry, and defaults worked out at start."""
+"""Searches the engine's source for what its parser cannot tell: unregistered variables, and computed defaults."""
 
 from __future__ import annotations
 
@@ -22,13 +22,16 @@ _COMMENT = re.compile(r"^\s*#.*$", re.MULTILINE)
 
 @dataclass
 class SourceFacts:
+    """What `scan` found."""
+
     helper_reads: dict[str, set[tuple[str, str | None]]] = field(default_factory=dict)  # name -> (type, default)
-    other_reads: set[str] = field(default_factory=set)
+    other_reads: set[str] = field(default_factory=set)  # variables that are read in some other way, of unknown type
     mentioned: set[str] = field(default_factory=set)  # upper-case names outside the registry
     assigned_fields: set[str] = field(default_factory=set)  # argument fields that start-up code fills in
 
 
 def scan(package: Path) -> SourceFacts:
+    """Searches every Python and native source file of the package."""
     facts = SourceFacts()
     for path in sorted(package.rglob("*")):
         relative = path.relative_to(package)

@@ -14,11 +14,12 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
 def variable_entries(environment: dict[str, Any], source: SourceFacts) -> tuple[Entries, Entries]:
-    """The variables, and the retired ones among and beside them."""
+    """The catalog's `variables` section, and the variables' part of its `retired` section."""
     variables: Entries = {name: {} for name in source.other_reads}
     variables |= {name: _read_by_helper(reads) for name, reads in source.helper_reads.items()}
     variables |= {name: _registered(field) for name, field in environment["variables"].items()}
     retired = _retirements(environment)
+    # A variable that is registered, and that no code mentions, does nothing.
     for name in environment["variables"].keys() - source.mentioned:
         retired.setdefault(f"env.{name}", {"status": "ignored"})
     for key, retirement in retired.items():
@@ -47,6 +48,7 @@ def _registered(field: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read_by_helper(reads: set[tuple[str, str | None]]) -> dict[str, Any]:
+    """The entry of a variable that is read through `get_bool_env_var` or its like, as far as all the reads agree."""
     kinds = {kind for kind, _ in reads}
     if len(kinds) > 1:
         return {}

@@ -12,6 +12,7 @@ _OFF = ("", "0", "false", "no", "off", "n", "0.0")
 
 
 def check(facts: Facts) -> Iterator[Problem]:
+    """Reports settings whose feature is turned off, and debugging variables in a recipe for serving."""
     recipe, catalog = facts.recipe, facts.recipe.catalog
     for key, setting in recipe.settings.items():
         entry = (catalog.variables if setting.section == "env" else catalog.flags).get(setting.name)
@@ -19,7 +20,7 @@ def check(facts: Facts) -> Iterator[Problem]:
             continue
         if (gate := closed_gate(key, facts)) and setting.text and not is_default(setting, catalog):
             message = f"{engine_spelling(setting.label)} has no effect without {gate.needs}"
-            yield Problem(setting.location, "warning", "inert-setting", message, "add that, or drop the setting")
+            yield Problem(setting.location, "warning", "inert-setting", message, "turn that on, or drop the setting")
         if getattr(entry, "debug", False) and recipe.workload.purpose == "serving":
             changed = not is_default(setting, catalog)
             if changed and (setting.text.lower() not in _OFF or entry.default.text == "1"):

@@ -1,4 +1,4 @@
-"""Can the recipe fit at all? Only what is certain counts, so what `fit` cannot know never draws an error."""
+"""Does the recipe fit in memory? It is an error only when what is known for certain is already too much."""
 
 from collections.abc import Iterator
 
@@ -8,6 +8,7 @@ from lsgctl.problem import Problem
 from lsgctl.recipe.naming import engine_spelling
 
 _RULE = "cannot-fit-memory"
+# The setting to change for each part of a budget. The size of these parts is certain, unlike that of the weights.
 _CAUSES = {
     "pool": "env.LK_POOL_SLOTS",
     "resident experts": "env.LK_GPU_RESIDENT_MOE_LAYERS",
@@ -18,6 +19,7 @@ _FRACTION = "args.mem-fraction-static"
 
 
 def check(facts: Facts) -> Iterator[Problem]:
+    """Reports a GPU or a node whose memory the recipe exceeds."""
     recipe = facts.recipe
     if not (recipe.hardware.gpu or recipe.hardware.ram_gb or "vram_gb" in recipe.hardware.facts):
         return
@@ -35,13 +37,21 @@ def check(facts: Facts) -> Iterator[Problem]:
         if certain > limit or "pool" in gpu.parts or "resident experts" in gpu.parts:
             at = recipe.locate(keys[0] if keys[0] in recipe.settings else "model.weights_gb")
             yield Problem(
-                at, "error" if certain > limit else "warning", _RULE, _naming(message, keys), "`lsgctl fit` shows more"
+                at,
+                "error" if certain > limit else "warning",
+                _RULE,
+                _naming(message, keys),
+                "`lsgctl fit` shows where the memory goes",
             )
     ram = result.ram
     if ram.capacity and ram.used > ram.capacity:
         keys = [_CAUSES[part] for part in ram.parts if part in _CAUSES] or ["hardware.ram_gb"]
         message = f"the ranks on a node need {_sum(ram)} of RAM, and it has {ram.capacity / GIB:.0f} GiB"
-        hint = "--hicache-size is for each rank" if "HiCache" in ram.parts else "`lsgctl fit` shows more"
+        hint = (
+            "every rank takes the whole --hicache-size"
+            if "HiCache" in ram.parts
+            else "`lsgctl fit` shows where the memory goes"
+        )
         yield Problem(recipe.locate(keys[0]), "error", _RULE, _naming(message, keys), hint)
 
 

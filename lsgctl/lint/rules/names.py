@@ -10,10 +10,15 @@ from lsgctl.problem import Problem, Severity, did_you_mean
 from lsgctl.recipe import Setting
 from lsgctl.recipe.naming import engine_spelling
 
-Make = Callable[[Severity, str, str, str | None], Problem]
+MakeProblem = Callable[[Severity, str, str, str | None], Problem]
 
 
 def check(setting: Setting, catalog: Catalog) -> Iterator[Problem]:
+    """Reports a setting that is unknown, abbreviated, retired or another engine's.
+
+    An error becomes a warning where the catalog is borrowed or partial, since the engine may know the name after all.
+    """
+
     def problem(severity: Severity, rule: str, message: str, hint: str | None) -> Problem:
         certain = catalog.is_complete or (not catalog.borrowed and setting.label in catalog.retired)
         return Problem(setting.location, severity if certain else "warning", rule, message, hint)
@@ -32,17 +37,20 @@ def check(setting: Setting, catalog: Catalog) -> Iterator[Problem]:
 
 
 def advice_for(retirement: Retirement) -> str | None:
+    """What to write in place of a retired setting, in words."""
     steps = [engine_spelling(key) for key in retirement.renamed_to]
     for key, value in retirement.replaced_by.items():
         text = value if isinstance(value, str) else json.dumps(value)
         steps.append(
-            engine_spelling(key) if value is True else f"{engine_spelling(key)}{'=' if key[0] == 'e' else ' '}{text}"
+            engine_spelling(key)
+            if value is True
+            else f"{engine_spelling(key)}{'=' if key.startswith('env.') else ' '}{text}"
         )
     steps += [f"{engine_spelling(new)} in place of {engine_spelling(old)}" for old, new in retirement.moves.items()]
     return f"use {' and '.join(steps)}" if steps else retirement.advice
 
 
-def _retired(setting: Setting, retirement: Retirement, catalog: Catalog, problem: Make) -> Iterator[Problem]:
+def _retired(setting: Setting, retirement: Retirement, catalog: Catalog, problem: MakeProblem) -> Iterator[Problem]:
     name, advice = engine_spelling(setting.label), advice_for(retirement)
     since = f" in {retirement.since}" if retirement.since else ""
     then = f": {advice}" if advice else ""
@@ -60,17 +68,18 @@ def _retired(setting: Setting, retirement: Retirement, catalog: Catalog, problem
         )
 
 
-def _flag(setting: Setting, catalog: Catalog, problem: Make) -> Iterator[Problem]:
+def _flag(setting: Setting, catalog: Catalog, problem: MakeProblem) -> Iterator[Problem]:
     spelt, name, engine = catalog.spell(setting.spelling), engine_spelling(setting.label), catalog.source
     if spelt.how == "abbreviated":
-        message = f"{name} works only as an abbreviation of --{spelt.candidates[0]}, until another flag begins the same"
-        yield problem("warning", "abbreviated-flag", message, f"write --{spelt.candidates[0]}")
+        full = f"--{spelt.candidates[0]}"
+        message = f"{name} works only as an abbreviation of {full}, which a new flag could make ambiguous"
+        yield problem("warning", "abbreviated-flag", message, f"write {full}")
     elif spelt.flag:
         return
     elif gone := removal(setting.key, catalog):
         yield from _retired(setting, gone, catalog, problem)
     elif other := other_server(setting.key):
-        yield problem("error", "other-engine-setting", _of_other(name, other.engine, other.instead), None)
+        yield problem("error", "other-engine-setting", _belongs_to(name, other.engine, other.instead), None)
     elif spelt.how == "ambiguous":
         options = ", ".join(f"--{each}" for each in spelt.candidates[:6])
         yield problem("error", "unknown-flag", f"{name} is ambiguous on {engine}: it could be {options}", None)
@@ -81,17 +90,18 @@ def _flag(setting: Setting, catalog: Catalog, problem: Make) -> Iterator[Problem
         hint = did_you_mean(name, (f"--{each}" for each in catalog.spellings))
         if setting.spelling.replace("-", "_") in catalog.variables:
             hint = "it is a variable: move it under env"
-        yield problem("error", "unknown-flag", _with(f"{name} is not a flag of {engine}", hint), None)
+        yield problem("error", "unknown-flag", _with_advice(f"{name} is not a flag of {engine}", hint), None)
 
 
-def _variable(setting: Setting, catalog: Catalog, problem: Make) -> Iterator[Problem]:
+def _variable(setting: Setting, catalog: Catalog, problem: MakeProblem) -> Iterator[Problem]:
     name, engine = setting.name, catalog.source
     if other := other_server(setting.key):
-        yield problem("warning", "other-engine-setting", _of_other(name, other.engine, other.instead), None)
+        yield problem("warning", "other-engine-setting", _belongs_to(name, other.engine, other.instead), None)
     elif not is_engine_variable(name.upper()):
+        # Another library's variable is none of our business, unless it looks like a typo in an engine's prefix.
         near = name.startswith(("SG", "SL", "LK")) and did_you_mean(name, catalog.variables, cutoff=0.9)
         if near:
-            yield problem("warning", "dead-env-var", _with(f"{engine} does not read {name}", near), None)
+            yield problem("warning", "dead-env-var", _with_advice(f"{engine} does not read {name}", near), None)
     elif gone := removal(setting.key, catalog):
         yield from _retired(setting, gone, catalog, problem)
     elif elsewhere := release_that_has(setting.key, catalog):
@@ -103,12 +113,12 @@ def _variable(setting: Setting, catalog: Catalog, problem: Make) -> Iterator[Pro
         hint = did_you_mean(name, catalog.variables, cutoff=0.85)
         flag = name.split("_", 1)[-1].lower().replace("_", "-")
         hint = hint or (f"use the flag --{flag}" if flag in catalog.spellings else None)
-        yield problem("warning", "dead-env-var", _with(f"{engine} does not read {name}", hint), None)
+        yield problem("warning", "dead-env-var", _with_advice(f"{engine} does not read {name}", hint), None)
 
 
-def _of_other(name: str, engine: str, instead: str | None) -> str:
-    return _with(f"{name} belongs to {engine}, not SGLang", instead)
+def _belongs_to(name: str, engine: str, instead: str | None) -> str:
+    return _with_advice(f"{name} belongs to {engine}, not SGLang", instead)
 
 
-def _with(message: str, mend: str | None) -> str:
+def _with_advice(message: str, mend: str | None) -> str:
     return f"{message}: {mend}" if mend else message

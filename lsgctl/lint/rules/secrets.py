@@ -10,6 +10,7 @@ from lsgctl.recipe.secrets import is_literal_secret, secret_variable
 
 
 def check(setting: Setting, catalog: Catalog) -> Iterator[Problem]:
+    """Reports a key, token or password whose value is in the recipe."""
     if is_literal_secret(setting, catalog):
         hint = f"write !secret env:{secret_variable(setting)} or !secret file:PATH"
         yield Problem(

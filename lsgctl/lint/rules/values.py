@@ -28,6 +28,7 @@ _BOUNDS = {"minimum": ("at least", operator.ge), "above": ("above", operator.gt)
 
 
 def check(setting: Setting, catalog: Catalog) -> Iterator[Problem]:
+    """Reports a value of the wrong type, outside its range, or not among the setting's choices."""
     if isinstance(setting.value, bool | Secret):
         return
     yield from _range(setting, catalog)
@@ -71,7 +72,9 @@ def _flag(setting: Setting, flag: Flag, severity_of_choice: Severity, catalog: C
     for word in words:
         shown = "its value" if flag.secret else repr(word)
         if len(words) > 1 and word.startswith("-") and " " not in word and not NEGATIVE_NUMBER.fullmatch(word):
-            yield Problem(at, "error", "invalid-value", f"{name} cannot list {shown}, which would pass for a flag")
+            yield Problem(
+                at, "error", "invalid-value", f"{name} cannot list {shown}, which the engine would take for a flag"
+            )
         try:
             value = parse_word(flag, word)
         except ValueError as error:
@@ -91,7 +94,7 @@ def _variable(setting: Setting, variable: Variable) -> Iterator[Problem]:
     if not text and (variable.type != "switch" or empty_is_unset(variable.name)):
         return
     severity: Severity = "error" if variable.strict else "warning"
-    outcome = "; the engine stops on it" if variable.strict else "; the engine silently goes on without it"
+    outcome = "; the engine refuses to start with it" if variable.strict else "; the engine ignores it without a word"
     try:
         parse_word(variable, text)
     except ValueError as error:

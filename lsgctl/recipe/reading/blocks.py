@@ -19,6 +19,7 @@ class Block(dict[str, Any]):
         self.value_at: dict[str, Location] = {}
 
     def at(self, key: str) -> Location:
+        """Where the key's value is written, or else where the mapping begins."""
         return self.value_at.get(key, self.location)
 
 
@@ -29,7 +30,7 @@ class Listed(list[Any]):
 
 
 def located(block: Block, key: str) -> list[tuple[Any, Location]]:
-    """The values of a key that takes one value or a list of them."""
+    """The values of a key that takes one value or a list of them, each with its place."""
     value = block.get(key)
     if isinstance(value, Listed):
         return list(zip(value, value.places, strict=True))

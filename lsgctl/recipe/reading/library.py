@@ -19,27 +19,34 @@ LAYER_FOLDERS = {"model": "models", "hardware": "hardware", "evidence": "evidenc
 
 
 class Document(NamedTuple):
+    """One file, read and validated. Faulty values are in `problems` and are missing from `block`."""
+
     path: str  # Absolute.
     block: Block
     problems: tuple[Problem, ...]
 
     @property
     def folder(self) -> str:
+        """The folder from which the names in the file are looked up."""
         return os.path.dirname(self.path)
 
 
 class Library:
-    """A view of the files as they were when first read. Make a new one to see later changes."""
+    """A cache of the files that have been found and read. Make a new one to see later changes on disk."""
 
     def __init__(self) -> None:
-        # Bounded, so that thousands of recipes pass through while the layers that they share stay.
+        # The caches are bounded: when thousands of recipes are linted, only the layers that they share stay in memory.
         self.read = lru_cache(maxsize=512)(_read)
         self.find = lru_cache(maxsize=4096)(_find)
         self.find_base = lru_cache(maxsize=4096)(_find_base)
         self.evidence_files = lru_cache(maxsize=4096)(_evidence_files)
 
     def layer(self, kind: str, name: str, folders: tuple[str, ...], wanted_at: Location) -> Document:
-        """A named model, hardware or evidence file: beside or above one of `folders`, else in the bundled library."""
+        """Reads a named model, hardware or evidence file.
+
+        It is looked for beside and above each of `folders`, then in the bundled library. If there is none, the error
+        points at `wanted_at`.
+        """
         if path := self.find(kind, name, folders):
             return self.read(path, kind)
         names = layer_names(kind, folders)
@@ -55,14 +62,17 @@ def layer_names(kind: str, folders: tuple[str, ...]) -> set[str]:
 
 
 def stem(path: str) -> str:
+    """The file's name without its folder and ending."""
     return os.path.splitext(os.path.basename(path))[0]
 
 
 def with_any_suffix(path: str) -> str | None:
+    """The file at `path`, `path.yaml` or `path.yml`, whichever exists."""
     return next((each for each in (path, *(path + suffix for suffix in SUFFIXES)) if os.path.isfile(each)), None)
 
 
 def yaml_files(folder: str) -> list[str]:
+    """The YAML files directly in a folder. There are none if it cannot be listed."""
     try:
         return sorted(os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(SUFFIXES))
     except OSError:
@@ -70,6 +80,7 @@ def yaml_files(folder: str) -> list[str]:
 
 
 def read_text(path: str) -> str:
+    """The text of a user's file. Raises RecipeError if it is unreadable, too large or not text."""
     name = relative_path(path)
     try:
         status = os.stat(path)
@@ -90,6 +101,7 @@ def read_text(path: str) -> str:
 
 
 def parse_document(text: str, path: str, kind: str) -> Document:
+    """Parses and validates the text of a file of this kind, as if it were at `path`."""
     name = relative_path(path)
     tree = yaml_tree.parse(text, name)
     if tree is None:
@@ -123,7 +135,7 @@ def _find_base(name: str, folder: str) -> str | None:
 
 
 def _evidence_files(folder: str) -> tuple[str, ...]:
-    """Every evidence file that a recipe in `folder` can cite. A nearer one hides another of its name."""
+    """Every evidence file that a recipe in `folder` can cite. Of two with one name, the nearer counts."""
     by_name: dict[str, str] = {}
     for each in _layer_folders("evidence", (folder,)):
         for path in yaml_files(each):

@@ -17,11 +17,14 @@ _OUR_KEY = re.compile(r"""^(?:engine|extends|model)\s*:|(?:^|[{,])\s*["']?schema
 
 
 class Selection(NamedTuple):
+    """A recipe's file, and the variants chosen from it."""
+
     path: str  # Absolute.
     variants: tuple[str, ...] = ()
 
 
 def split_variants(text: str) -> tuple[str, tuple[str, ...]]:
+    """Parts `name:a,b` into the name and the variants. A colon that belongs to a path is left alone."""
     name, colon, variants = text.rpartition(":")
     if not colon or os.sep in variants or variants.endswith(SUFFIXES):
         return text, ()
@@ -29,6 +32,7 @@ def split_variants(text: str) -> tuple[str, tuple[str, ...]]:
 
 
 def select(text: str) -> Selection:
+    """Finds the recipe that a user means by a path or a bundled name, either of which may end in `:variant`."""
     name, variants = (text, ()) if os.path.exists(text) else split_variants(text)
     if os.path.exists(name) and not os.path.isdir(name):
         return Selection(os.path.abspath(name), variants)
@@ -43,12 +47,15 @@ def select(text: str) -> Selection:
 
 
 def recipe_name(path: str) -> str:
-    """What selects it in the bundled library, or else the file's name without its ending."""
+    """A recipe's name: `MODEL/HARDWARE` for a bundled one, and otherwise the file's name without its ending."""
     return os.path.splitext(path.removeprefix(_LIBRARY))[0] if path.startswith(_LIBRARY) else stem(path)
 
 
 def kind_of(path: str) -> str:
-    """Recipe, fragment, model, hardware, evidence or site: by its name and folder, unless it names an engine."""
+    """What a file is: recipe, fragment, model, hardware, evidence or site.
+
+    Its folder and its name decide, but a file that names an engine is always a recipe or a fragment.
+    """
     folder, name = os.path.split(path)
     kind = _KINDS.get(os.path.basename(folder)) or ("site" if stem(name) == "site" else None)
     if kind and not _NAMES_AN_ENGINE.search(_text(path)):
@@ -57,12 +64,16 @@ def kind_of(path: str) -> str:
 
 
 def is_lsgctl_file(path: str) -> bool:
-    """Whether a file that was found in a folder is for lsgctl. One that cannot be read is, so that it is reported."""
+    """Whether a YAML file in a folder is meant for lsgctl, and not for some other tool.
+
+    An unreadable file counts as lsgctl's, so that lint reports it instead of skipping it.
+    """
     text = _text(path)
     return not text or os.path.basename(os.path.dirname(path)) in _KINDS or _OUR_KEY.search(text) is not None
 
 
 def recipes_under(folder: str) -> list[str]:
+    """The recipes below a folder, without fragments, layers and other tools' YAML."""
     return [path for path in files_under(folder) if kind_of(path) == "recipe" and is_lsgctl_file(path)]
 
 
@@ -74,7 +85,7 @@ def _text(path: str) -> str:
 
 
 def files_under(folder: str) -> Iterator[str]:
-    """The YAML files below a folder, hidden ones and virtual environments apart."""
+    """The YAML files below a folder, except hidden ones and those in virtual environments."""
     for parent, folders, names in os.walk(os.path.abspath(folder)):
         folders[:] = [] if "pyvenv.cfg" in names else sorted(name for name in folders if not name.startswith("."))
         yield from (os.path.join(parent, name) for name in sorted(names) if name.endswith(SUFFIXES) and name[0] != ".")

@@ -1,4 +1,8 @@
-"""YAML as a tree that keeps each value's text and place, built within stated limits."""
+"""Parses YAML into a tree that keeps each value's text and place.
+
+PyYAML's own loaders would guess types, lose the line numbers, and expand aliases without bound, so the tree is built
+from the parser's events. The limits below keep a small hostile file from taking much time or memory.
+"""
 
 import re
 from collections.abc import Iterator
@@ -26,6 +30,8 @@ _TOO_DEEP = f"the nesting is deeper than the limit of {MAX_DEPTH} levels"
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Scalar:
+    """A single value, as its text."""
+
     text: str
     location: Location
     quoted: bool = False
@@ -33,34 +39,42 @@ class Scalar:
 
     @property
     def is_null(self) -> bool:
+        """Whether it is YAML's way of writing no value."""
         return not self.quoted and self.text in NULL_WORDS
 
     @property
     def switch(self) -> bool | None:
-        """What an unquoted true, yes, on, false, no or off stands for."""
+        """True for an unquoted true, yes or on, False for false, no or off, and otherwise None."""
         word = self.text.lower()
         return None if self.quoted else True if word in TRUE_WORDS else False if word in FALSE_WORDS else None
 
     @property
     def number(self) -> int | float | None:
+        """The decimal number that the text spells, quoted or not, or None."""
         match = _NUMBER.fullmatch(self.text) if len(self.text) < _LONGEST_NUMBER else None
         return None if match is None else float(self.text) if match[1] else int(self.text)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Items:
+    """A list."""
+
     items: list["Node"]
     location: Location
     tag: str | None = None
 
 
 class Entry(NamedTuple):
+    """One key of a mapping, with its value."""
+
     key: Scalar
     value: "Node"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Entries:
+    """A mapping, with any `<<` merges applied."""
+
     entries: dict[str, Entry]
     location: Location
     tag: str | None = None
@@ -70,7 +84,7 @@ Node = Scalar | Items | Entries
 
 
 def parse(text: str, file: str) -> Node | None:
-    """None for a file with no content."""
+    """The tree of a YAML text, or None if it has no content. `file` names it in locations and errors."""
     try:
         return _Builder(yaml.parse(text, LOADER), file).document()
     except yaml.MarkedYAMLError as error:
@@ -84,7 +98,7 @@ def parse(text: str, file: str) -> Node | None:
 
 
 def plain(node: Node) -> Any:
-    """The node as JSON data. Only here does YAML's guess of a type count."""
+    """The node as JSON data, with the types that YAML would guess. It is for values that no schema or catalog types."""
     if isinstance(node, Entries):
         return {name: plain(entry.value) for name, entry in node.entries.items()}
     if isinstance(node, Items):
@@ -98,7 +112,8 @@ class _Builder:
     def __init__(self, events: Iterator[Any], file: str) -> None:
         self._next = events.__next__
         self._file = file
-        self._anchors: dict[str, tuple[Node, int, int, int]] = {}  # With its nodes, text and height.
+        # Each anchor's node, with what an alias of it adds to the file: values, characters and levels of nesting.
+        self._anchors: dict[str, tuple[Node, int, int, int]] = {}
         self._nodes = self._text = self._deepest = 0
 
     def document(self) -> Node | None:
@@ -109,7 +124,9 @@ class _Builder:
         self._next()
         while not isinstance(event := self._next(), yaml.StreamEndEvent):
             if isinstance(event, yaml.NodeEvent) and getattr(event, "value", True):
-                raise RecipeError.at(self._place(event), "yaml", "a second YAML document: a file holds one")
+                raise RecipeError.at(
+                    self._place(event), "yaml", "a second YAML document begins here, and a file may hold only one"
+                )
         return None if isinstance(root, Scalar) and root.is_null else root
 
     def _place(self, event: Any) -> Location:
@@ -119,7 +136,9 @@ class _Builder:
         location, kind = self._place(event), type(event)
         if kind is yaml.AliasEvent:
             if event.anchor not in self._anchors:
-                raise RecipeError.at(location, "yaml", f"the alias *{event.anchor} has no finished anchor before it")
+                raise RecipeError.at(
+                    location, "yaml", f"the alias *{event.anchor} refers to no anchor that is complete before it"
+                )
             node, nodes, text, height = self._anchors[event.anchor]
             self._count(nodes, text, depth + height, location)
             return node
@@ -139,6 +158,7 @@ class _Builder:
         return node
 
     def _count(self, nodes: int, text: int, depth: int, location: Location) -> None:
+        """Adds to the size that the file has with its aliases expanded, and enforces the limits."""
         self._nodes += nodes
         self._text += text
         if depth > self._deepest:

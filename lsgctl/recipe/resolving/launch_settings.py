@@ -1,4 +1,4 @@
-"""A resolved recipe with a few settings more, for what only a launch knows: a rank, a port, an address."""
+"""Changes a resolved recipe for one launch, with what no file can know: a node's rank, a free port, an address."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -23,7 +23,7 @@ def with_defaults(recipe: Recipe, values: Mapping[str, str | int | Secret]) -> R
 
 
 def without_literal_secrets(recipe: Recipe) -> Recipe:
-    """Each becomes a reference to a variable of its name."""
+    """A copy that is safe to store: each literal secret becomes a reference to a variable."""
     literal = [each for each in recipe.settings.values() if is_literal_secret(each, recipe.catalog)]
     roles = {name: role._replace(recipe=without_literal_secrets(role.recipe)) for name, role in recipe.roles.items()}
     return replace(

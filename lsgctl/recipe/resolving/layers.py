@@ -16,6 +16,8 @@ SET = "--set"
 
 
 class Layer(NamedTuple):
+    """One set of keys that is applied as a whole. `label` names it in `lsgctl explain`."""
+
     label: str
     block: Block
     folder: str  # Where the names in it are looked up from.
@@ -30,13 +32,16 @@ class LayerStack:
         self._top = top
 
     def recipe_layers(self, variants: Sequence[str]) -> tuple[list[Layer], tuple[str, ...]]:
-        """The layers with those variants, and the names of all variants."""
+        """The recipe's layers with these variants applied, earliest first, and the names of all its variants."""
         layers = self._document(self._top, "recipe", "recipe", (), set())
         names = tuple(dict.fromkeys(name for layer in layers for name in layer.block.get("variants", ())))
         return layers + self._variants(layers, variants, Location(relative_path(self._top.path)), ()), names
 
     def named(self, kind: str, layers: Sequence[Layer]) -> tuple[str | None, list[Layer]]:
-        """The name and layers of the model or hardware. A name replaces what came before; a mapping amends it."""
+        """The name and the layers of the recipe's `model` or `hardware`, as `kind` says.
+
+        Several layers may set that key. Naming a file discards what earlier layers said, and a mapping adds to it.
+        """
         chosen = [layer for layer in layers if kind in layer.block]
         starts = [index for index, layer in enumerate(chosen) if _starts_afresh(layer, kind)]
         name, result = None, []
@@ -53,6 +58,7 @@ class LayerStack:
         return name, result
 
     def folders(self, layer: Layer) -> tuple[str, ...]:
+        """Where the names in a layer are looked up: from its own folder, then from the recipe's."""
         return tuple(dict.fromkeys((layer.folder, self._top.folder)))
 
     def _document(
@@ -62,7 +68,11 @@ class LayerStack:
         return self._with_bases(Layer(label, document.block, document.folder), kind, (*path, document.path), seen)
 
     def _with_bases(self, layer: Layer, kind: str, path: tuple[str, ...], seen: set[str]) -> list[Layer]:
-        """A file that two others extend applies once, at its first place."""
+        """The layers of the files that this one extends, and then the layer itself.
+
+        `path` is the chain of files that led here, which reveals a cycle. `seen` makes a file that is extended twice
+        apply only the first time.
+        """
         layers: list[Layer] = []
         for written, location in located(layer.block, "extends"):
             name, variants = split_variants(written)
@@ -103,7 +113,10 @@ def _variant_layers(layers: Sequence[Layer], name: str) -> Iterator[Layer]:
 
 
 def _starts_afresh(layer: Layer, kind: str) -> bool:
-    """Another checkpoint is another model, with other facts. `--set model.path` only moves the same one."""
+    """Whether this layer names a different model or hardware, so that earlier facts about it no longer hold.
+
+    A new `path` is a different model. The exception is `--set model.path`, which only says where the same model lies.
+    """
     value = layer.block[kind]
     return isinstance(value, str) or ("path" in value and layer.label != SET)
 

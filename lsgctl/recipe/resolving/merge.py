@@ -19,6 +19,8 @@ FindEvidence = Callable[[str, Layer, Location], Evidence]
 
 
 class Merge:
+    """The settings so far, while layers are applied. `removed` has what `unset` dropped, and where."""
+
     def __init__(self, catalog: Catalog, facts: Facts, find_evidence: FindEvidence, problems: list[Problem]) -> None:
         self.settings: dict[str, Setting] = {}
         self.removed: dict[str, tuple[Setting, Location]] = {}
@@ -29,6 +31,7 @@ class Merge:
         self._failed: dict[str, list[Problem]] = {}
 
     def apply(self, layer: Layer) -> None:
+        """Applies one layer: first its `unset`, then its `env` and `args`, then its pins."""
         block = layer.block
         for key, location in located(block, "unset"):
             self._unset(key, location)
@@ -37,12 +40,12 @@ class Merge:
             self._apply_sections(pinned, layer.label, self._pin(pinned, layer))
 
     def put(self, key: str, text: str, location: Location, label: str) -> None:
-        """A setting that follows from a fact, such as the model's path."""
+        """Sets a flag that follows from a fact, as --model-path does from `model.path`."""
         entry = Entry(Scalar(key, location), Scalar(text, location, quoted=True, tag="!literal"))
         self._set("args", entry, label, None)
 
     def finish(self) -> None:
-        """A template that cannot be expanded is no fault once a later layer has replaced it."""
+        """Reports the templates that failed. They wait until now, since a later layer may have replaced the setting."""
         self._problems += [problem for problems in self._failed.values() for problem in problems]
 
     def _apply_sections(self, block: Block, label: str, pin: Pin | None) -> None:
@@ -90,8 +93,10 @@ class Merge:
 
     def _report_pin(self, pinned: Setting, location: Location, action: str) -> None:
         assert pinned.pin
-        message = f"{action} the pin to {pinned.text} at {pinned.location}"
-        self._problems.append(Problem(location, "warning", "pin-overridden", message, f"it says: {pinned.pin.why}"))
+        message = f"{action} the value {pinned.text} that is pinned at {pinned.location}"
+        self._problems.append(
+            Problem(location, "warning", "pin-overridden", message, f"the pin's reason: {pinned.pin.why}")
+        )
 
     def _pin(self, block: Block, layer: Layer) -> Pin:
         evidence = None
@@ -113,7 +118,10 @@ def _no_facts() -> dict[str, object]:
 def _prepared(
     section: Section, written: Entries, label: str, catalog: Catalog
 ) -> tuple[list[tuple[str, Setting | Entry]], list[Problem]]:
-    """A shared layer's settings are typed once. An entry with a template waits for its recipe's facts."""
+    """Types one layer's `env` or `args`. It is cached, since many recipes share a layer.
+
+    An entry with a template is returned untyped, because its value depends on the recipe's facts.
+    """
     ready: list[tuple[str, Setting | Entry]] = []
     problems: list[Problem] = []
     first: dict[str, Scalar] = {}

@@ -15,7 +15,7 @@ _KEYS = ("env", "args", "model", "hardware", "workload", "engine", "image", "des
 
 
 def override_layers(overrides: Overrides, library: Library, recipe_folder: str) -> list[Layer]:
-    """One layer an option, so that the last of two wins."""
+    """One layer for each option, so that the later of two options wins."""
     here = os.getcwd()
     trees: list[tuple[list[str], Node]] = [
         ([key], _text(value))
@@ -32,7 +32,9 @@ def override_layers(overrides: Overrides, library: Library, recipe_folder: str) 
 
 
 def parse_value(text: str) -> Node:
-    """As in a recipe, but text that YAML would trip over, or cut at a #, stays whole."""
+    """The value of a `--set`. Lists, mappings, quotes and tags are read as YAML, and any other text is
+    taken as it is.
+    """
     if text.startswith(("[", "{", '"', "'", "!secret ", "!literal ")) and not text.startswith("{{"):
         try:
             return _on_command_line(yaml_tree.parse(text, COMMAND_LINE.file) or _text(text))

@@ -19,18 +19,21 @@ from lsgctl.recipe.resolving.merge import Merge
 from lsgctl.recipe.resolving.overrides import override_layers
 from lsgctl.recipe.types import Hardware, Model, Overrides, Recipe, Resolution, Role, Waiver, Workload
 
+# The keys of a model or hardware layer that do not describe the model or the hardware.
 _NOT_FACTS = frozenset(("schema", "description", "source", "notes", "extends", "env", "args", "unset", "pins", "waive"))
 _NO_OVERRIDES = Overrides()
+# The router has flags of its own, and no catalog, so its settings are passed on as they are written.
 _ROUTER = EngineRef("router")
 _NO_CATALOG = Catalog(_ROUTER, _ROUTER, (), {}, {}, {}, partial=True)
 
 
 def load(name: str | Path, overrides: Overrides = _NO_OVERRIDES) -> Recipe:
-    """The recipe at `path.yaml:variant` or of that bundled name. Raises RecipeError unless it resolves whole."""
+    """Resolves the recipe at `path.yaml:variant`, or the bundled one of that name. Any error raises RecipeError."""
     return complete_recipe(resolve(select(str(name)), overrides))
 
 
 def complete_recipe(resolution: Resolution) -> Recipe:
+    """The resolution's recipe. If there were errors, it raises RecipeError with all of them instead."""
     errors = [problem for problem in resolution.problems if problem.severity == "error"]
     if errors or resolution.recipe is None:
         raise RecipeError(errors)
@@ -43,7 +46,11 @@ def resolve(
     library: Library | None = None,
     top: Document | None = None,
 ) -> Resolution:
-    """`top` stands in for the selected file's content."""
+    """Resolves one recipe, and returns its problems instead of raising them.
+
+    Pass a `library` to share the files that are read between calls. Pass `top` to resolve edited text in place of what
+    the selected file holds.
+    """
     library = library or Library()
     problems: list[Problem] = []
     try:
@@ -59,7 +66,7 @@ def resolve(
 def resolve_variants(
     selection: Selection, overrides: Overrides = _NO_OVERRIDES, library: Library | None = None
 ) -> Iterator[Resolution]:
-    """The selected variants if any are named; otherwise the recipe, and then each of its variants."""
+    """Resolves the recipe and then each of its variants. If the selection names variants, only those apply."""
     library = library or Library()
     first = resolve(selection, overrides, library)
     yield first
@@ -69,6 +76,7 @@ def resolve_variants(
 
 
 def read_evidence(library: Library, path: str) -> Evidence:
+    """Reads an evidence file. Raises RecipeError if it is faulty."""
     document = library.read(path, "evidence")
     missing = [key for key in ("setting", "verdict") if key not in document.block.key_at]
     lacks = [
@@ -84,19 +92,19 @@ class _Resolver:
         self.stack = LayerStack(library, top)
         self._library = library
         self._top = top
-        self._late: list[Layer] = []
+        self._last_layers: list[Layer] = []  # The site file and the command line, which come after every other layer.
         self._site = Block(top.block.location)
         if overrides.site:
             site = library.read(os.path.abspath(overrides.site), "site")
             self.stack.problems += site.problems
             self._site = site.block
-            self._late.append(Layer("site", site.block, site.folder))
+            self._last_layers.append(Layer("site", site.block, site.folder))
         if overrides._replace(site=None) != _NO_OVERRIDES:
-            self._late += override_layers(overrides, library, top.folder)
+            self._last_layers += override_layers(overrides, library, top.folder)
 
     def resolve(self, variants: tuple[str, ...]) -> Recipe:
         own, available = self.stack.recipe_layers(variants)
-        layers = own + self._late
+        layers = own + self._last_layers
         self._require(layers)
         recipe = self._build(own, None)
         roles = {name: self._role(name, own, layers, recipe) for name in _merged(layers, "roles")}
@@ -132,7 +140,8 @@ class _Resolver:
         return Role(1, replace(base, catalog=_NO_CATALOG, settings=merge.settings, image=image, role=name))
 
     def _build(self, own: list[Layer], role: str | None) -> Recipe:
-        layers = own + self._late
+        """Merges the layers of one server: hardware, model, the recipe's `own`, then the site file and the options."""
+        layers = own + self._last_layers
         locations = {"": self._top.block.location}
         for layer in layers:
             locations |= layer.block.key_at
@@ -155,7 +164,7 @@ class _Resolver:
             merge.apply(layer)
         if model.path != model.checkpoint:
             merge.put("model-path", model.path, self._site.at("models"), "site")
-        for layer in self._late:
+        for layer in self._last_layers:
             merge.apply(layer)
         merge.finish()
 

@@ -22,10 +22,12 @@ _NODES = (
 
 
 class TemplateFault(ValueError):
-    """The message completes "the template of SETTING ..."."""
+    """A template cannot be expanded. The message is the rest of a sentence that begins "the template of X"."""
 
 
 class _Sandbox(SandboxedEnvironment):
+    """Jinja's sandbox keeps code from running. This one also refuses what would take long, such as `9 ** 9 ** 9`."""
+
     intercepted_binops = frozenset(("*", "**", "%"))
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
@@ -37,7 +39,7 @@ class _Sandbox(SandboxedEnvironment):
         return super().call_binop(context, operator, left, right)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """Only the keys of the facts: no attribute of a Python object is reachable."""
+        """Makes `a.b` mean `a["b"]`, so that no attribute of a Python object can be reached."""
         return self.getitem(obj, attribute)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
@@ -50,7 +52,7 @@ class _Sandbox(SandboxedEnvironment):
 
 
 def expand(text: str, facts: Mapping[str, Any]) -> str:
-    """Results are not expanded again."""
+    """The text with each `{{ expression }}` replaced by its value. A value that holds `{{` is not expanded again."""
     if text.count("{{") > MAX_EXPRESSIONS:
         raise TemplateFault(f"has more than the limit of {MAX_EXPRESSIONS} expressions")
     return _TEMPLATE.sub(lambda match: _evaluate(match, facts), text)
@@ -78,11 +80,12 @@ def _evaluate(match: re.Match[str], facts: Mapping[str, Any]) -> str:
 
 def _defined(value: Any) -> Any:
     if isinstance(value, Undefined):
-        str(value)  # Raises, with the name that is missing.
+        str(value)  # Jinja raises an error here that names the missing fact.
     return value
 
 
 def _round(value: float, digits: int = 0, method: str = "common") -> float:
+    """Jinja's `round`, with a bound on the digits, since it computes 10 to their power."""
     from jinja2.filters import do_round
 
     if abs(digits) > 20:

@@ -18,6 +18,7 @@ NEGATIVE_NUMBER = re.compile(r"-\d+|-\d*\.\d+")
 
 
 def make_setting(section: Section, entry: Entry, layer: str, catalog: Catalog, facts: Facts) -> Setting:
+    """The setting that one entry stands for. `facts` is called only if the entry has a template."""
     key, written = entry
     spelling = key.text if section == "env" else tidy_flag(key.text)
     label = engine_spelling(f"{section}.{spelling}")
@@ -39,6 +40,7 @@ def make_setting(section: Section, entry: Entry, layer: str, catalog: Catalog, f
 
 
 def has_template(node: Node) -> bool:
+    """Whether the node holds a `{{ template }}` anywhere."""
     if isinstance(node, Scalar):
         return _is_template(node)
     children = node.items if isinstance(node, Items) else (entry.value for entry in node.entries.values())
@@ -70,7 +72,8 @@ def _expanded(node: Node, label: str, facts: Facts) -> Node:
         if node.text.lstrip().startswith('{{"'):
             hint = "JSON takes single braces; " + hint
         raise RecipeError.at(node.location, "template", f"the template of {label} {fault}", hint) from None
-    # A template has to be quoted, so its quotes say nothing about the type of a lone expression's result.
+    # YAML makes people quote every template, so the quotes say nothing about the type. The result of a template that is
+    # a single expression is therefore typed as if it were unquoted.
     alone = node.text.startswith("{{") and node.text.endswith("}}") and node.text.count("{{") == 1
     return Scalar(text, node.location, quoted=not (alone and text))
 
@@ -108,6 +111,7 @@ def _flag_value(node: Node, flag: Flag | None, label: str) -> Value:
 
 
 def _words(spelling: str, spelt: Spelling, value: Value) -> tuple[Word, ...]:
+    """What a flag adds to the argv. A switch that is off adds its `--no-` form if it has one, and otherwise nothing."""
     option, flag = f"--{spelling}", spelt.flag
     if value is True:
         return (option,)
@@ -122,7 +126,7 @@ def _words(spelling: str, spelt: Spelling, value: Value) -> tuple[Word, ...]:
 
 
 def _joined(option: str, value: Word) -> tuple[Word, ...]:
-    """As a word of its own, argparse would take a value with a leading dash for a flag."""
+    """A flag and its value. They become one word if the value begins with a dash, or argparse would see two flags."""
     if isinstance(value, str) and value.startswith("-") and not NEGATIVE_NUMBER.fullmatch(value):
         return (f"{option}={value}",)
     return option, value

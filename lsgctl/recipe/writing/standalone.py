@@ -1,4 +1,4 @@
-"""A resolved recipe as one file that needs no other: what a lock file holds."""
+"""Writes a resolved recipe as one file that needs no other, for lock files and `render --format yaml`."""
 
 from collections.abc import Mapping
 
@@ -8,6 +8,7 @@ from lsgctl.recipe.writing import yaml_text
 
 
 def standalone_text(recipe: Recipe, extra_env: Mapping[str, str] = {}) -> str:
+    """The recipe with its layers merged and its templates expanded. `extra_env` adds variables to it."""
     lines = ["schema: 1"]
     facts = {"description": recipe.description or recipe.label, "engine": str(recipe.engine), "image": recipe.image}
     lines += [f"{key}: {yaml_text.scalar(text)}" for key, text in facts.items() if text]
@@ -34,6 +35,7 @@ def standalone_text(recipe: Recipe, extra_env: Mapping[str, str] = {}) -> str:
 
 
 def _settings(recipe: Recipe, inherited: Mapping[str, Setting], extra_env: Mapping[str, str]) -> list[str]:
+    """The `unset`, `env` and `args` lines that turn the `inherited` settings into the recipe's."""
     own = [
         setting
         for key, setting in recipe.settings.items()

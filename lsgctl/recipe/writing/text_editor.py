@@ -12,7 +12,10 @@ Path = Sequence[str | int]
 
 
 class TextEditor:
-    """A path is keys and list positions from the top. New text is given as YAML that fits on one line."""
+    """Edits YAML text in place.
+
+    A path is the keys and list positions that lead to a value. New values are given as YAML that fits on one line.
+    """
 
     def __init__(self, text: str) -> None:
         self._crlf = "\r\n" in text
@@ -20,10 +23,11 @@ class TextEditor:
 
     @property
     def text(self) -> str:
+        """The edited text, with the line ends that it came with."""
         return self._text.replace("\n", "\r\n") if self._crlf else self._text
 
     def path_at(self, line: int, column: int) -> list[str | int] | None:
-        """Of the key that is written there."""
+        """The path of the key that is written at this line and column."""
         places = _keys(self._root(), [])
         return next(
             (path for path, key in places if (key.start_mark.line + 1, key.start_mark.column + 1) == (line, column)),
@@ -31,13 +35,15 @@ class TextEditor:
         )
 
     def has(self, path: Path) -> bool:
+        """Whether there is a value at the path."""
         return self._find(path) is not None
 
     def rename(self, path: Path, key: str) -> None:
+        """Changes the last key of the path, and keeps its value."""
         self._replace(*_span(self._entry(path)[1]), key)
 
     def put(self, path: Path, value: str) -> None:
-        """Sets a key's value, and makes the mappings above it."""
+        """Sets a key's value. Any mappings that are missing above it are made."""
         if self.has(path):
             self._replace(*self._value_span(*self._entry(path)[1:]), value)
             return
@@ -48,7 +54,11 @@ class TextEditor:
         self._add(parent, flow, [*block[:-1], f"{block[-1]} {value}"])
 
     def append(self, path: Path, flow: str, block: Sequence[str] = ()) -> None:
-        """Adds an item to a list. `block` is the item on several lines, for a list that is written that way."""
+        """Adds an item to a list, which is made if it is missing.
+
+        `flow` is the item on one line, for a list in brackets. `block` is the same item on several lines, for a list
+        with dashes.
+        """
         lines = [f"{'  ' if number else '- '}{line}" for number, line in enumerate(block or [flow])]
         node = self._find(path)
         if isinstance(node, yaml.ScalarNode):
@@ -63,8 +73,9 @@ class TextEditor:
             self.put(path, f"[{flow}]")
 
     def remove(self, path: Path) -> None:
-        """A mapping or list that this empties goes too. A comment on the line stays."""
+        """Removes a key or an item, and any mapping or list that this leaves empty. A comment on its line stays."""
         parent = self._find(path[:-1])
+        # An emptied variant stays, as `{}`, since people may still select it.
         if (len(parent.value) == 1 and len(path) > 1 and path[0] != "variants") or (
             len(parent.value) == 1 and len(path) > 3
         ):
@@ -84,7 +95,8 @@ class TextEditor:
             return
         line_start, line_end = self._text.rfind("\n", 0, start) + 1, self._line_end(end)
         indent, comments = self._text[line_start:start], re.findall(r"(?:^|\s)(#.*)", self._text[end:line_end])
-        if indent.strip() and not isinstance(path[-1], int):  # The first key of a list's item: the next takes its dash.
+        # The key shares its line with a list item's dash, so the next key has to move up to the dash.
+        if indent.strip() and not isinstance(path[-1], int):
             self._replace(
                 start, parent.value[1][0].start_mark.index, "".join(f"{each}\n{' ' * len(indent)}" for each in comments)
             )
@@ -108,7 +120,9 @@ class TextEditor:
         return next((parent, key, value) for key, value in parent.value if key.value == path[-1])
 
     def _value_span(self, key: Any, value: Any) -> tuple[int, int]:
-        """An alias's node lies at its anchor, so its own place is found in the text."""
+        """Where a key's value begins and ends. For `*alias`, PyYAML gives the anchor's place, so the
+        text is searched.
+        """
         alias = re.match(r"\s*:\s*(\*[^\s,\]}]+)", self._text[key.end_mark.index :])
         return (
             (key.end_mark.index + alias.start(1), key.end_mark.index + alias.end(1))
@@ -117,6 +131,7 @@ class TextEditor:
         )
 
     def _add(self, node: Any, flow: str, block: Sequence[str]) -> None:
+        """Adds an entry or an item at the end of a mapping or a list, in the style that it is written in."""
         last = node.value[-1] if node.value else None
         end = None if last is None else self._value_span(*last)[1] if isinstance(last, tuple) else _end(last)
         if node.flow_style:
@@ -142,7 +157,7 @@ def _span(node: Any) -> tuple[int, int]:
 
 
 def _end(node: Any) -> int:
-    """A block's own end mark lies past the comments that follow it."""
+    """Where a node's last value ends. PyYAML's own end of a block lies after the comments that follow it."""
     if isinstance(node, yaml.ScalarNode) or node.flow_style:
         return int(node.end_mark.index)
     last = node.value[-1]

@@ -15,19 +15,20 @@ _NOWHERE: Any = None
 
 
 def quoted(text: str) -> str:
+    """The text in quotes: single ones if that spares escaping, and otherwise double ones."""
     if text.isprintable() and '"' in text and "'" not in text:
         return f"'{text}'"
     return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
 
 
 def scalar(text: str, *, in_flow: bool = False) -> str:
-    """Unquoted where that cannot be taken for a switch, for nothing, or for YAML's own syntax."""
+    """The text as a YAML value, in quotes only where it could be misread. `in_flow` is for inside `{}` or `[]`."""
     special = text in NULL_WORDS or text.lower() in TRUE_WORDS | FALSE_WORDS or (in_flow and "," in text)
     return text if _PLAIN.fullmatch(text) and not special else quoted(text)
 
 
 def data(value: Any) -> str:
-    """JSON data in flow style."""
+    """JSON data as YAML on one line."""
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{data(str(key))}: {data(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
@@ -38,20 +39,20 @@ def data(value: Any) -> str:
 
 
 def value(written: Value, *, in_flow: bool = False) -> str:
+    """A setting's value as YAML, with the tag that a secret or a literal `{{` needs."""
     if isinstance(written, Secret):
         return f"!secret {scalar(f'{written.kind}:{written.ref}')}"
     if isinstance(written, bool):
         return json.dumps(written)
     if isinstance(written, tuple):
         return (
-            "!literal " * any("{{" in word for word in written)
-            + f"[{', '.join(scalar(w, in_flow=True) for w in written)}]"
-        )
-    return "!literal " * ("{{" in written) + scalar(written, in_flow=in_flow)
+            "!literal " if any("{{" in word for word in written) else ""
+        ) + f"[{', '.join(scalar(w, in_flow=True) for w in written)}]"
+    return ("!literal " if "{{" in written else "") + scalar(written, in_flow=in_flow)
 
 
 def setting_line(setting: Setting, catalog: Catalog) -> str:
-    """`name: value`, for a resolved setting."""
+    """A resolved setting as the line `name: value`."""
     spelt = catalog.spell(setting.spelling) if setting.section == "args" else None
     name = setting.name if spelt and spelt.negated else setting.spelling
     is_switch = spelt and spelt.flag and spelt.flag.type == "switch" and isinstance(setting.value, str)
@@ -59,4 +60,5 @@ def setting_line(setting: Setting, catalog: Catalog) -> str:
 
 
 def section(name: str, lines: list[str], indent: str = "") -> list[str]:
+    """A key with these lines indented under it. With no lines, there is no key either."""
     return [f"{indent}{name}:", *(f"{indent}  {line}" for line in lines)] if lines else []
