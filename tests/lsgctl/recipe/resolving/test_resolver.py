@@ -170,3 +170,9 @@ def test_a_standard_validator_takes_the_schemas_and_every_bundled_file():
     for path in files_under(str(RECIPES_DIR)):
         validators[kind_of(path).replace("fragment", "recipe")].validate(yaml.safe_load(Path(path).read_text()))
     assert not validators["recipe"].is_valid({"schema": 1, "arg": {}})
+
+
+def test_facts_keep_the_order_of_their_file_so_that_a_standalone_recipe_is_always_the_same(cli, write):
+    facts = "{ram_gb: 64, gpu: H200, numa_nodes: 2, cores: 8, gpus: 8, threads_per_core: 2}"
+    recipe = write(f"hardware: {facts}\nroles: {{prefill: {{}}, decode: {{}}}}")
+    assert f"hardware: {facts}" in cli("render", recipe, "--format", "yaml").out
