@@ -1,6 +1,7 @@
 """The command line. Only the module of the command that runs is imported, to keep start-up short."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -88,6 +89,9 @@ def main() -> None:
     # Nearly all that start-up allocates (modules, catalogs) lives to the end. With Python's own settings, searching
     # it for garbage, again and again and once more at exit, takes a fifth of the time of a lint.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Results are often recipes and manifests, which have to be UTF-8 whatever the locale is.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
