@@ -14,7 +14,8 @@ DIST_PORT = 20000
 BOOTSTRAP_PORT = 8998
 WORKER_ROLES = ("prefill", "decode")
 ROUTER_MODULE = "sglang_router.launch_router"
-# The gap between the ports of workers that share a host. A prefill worker's bootstrap port lies halfway in the gap.
+# The gap between the ports of workers that share a host, since SGLang takes several ports next to the ones that it is
+# given. A prefill worker's bootstrap port lies halfway in the gap.
 _PORT_STEP = 10
 
 

@@ -12,7 +12,7 @@ import yaml
 from lsgctl.errors import LsgctlError
 from lsgctl.problem import Location
 
-# The loader written in C is about ten times as fast, but some builds of PyYAML lack it.
+# The loader written in C is much faster, but some builds of PyYAML lack it.
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 

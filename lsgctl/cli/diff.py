@@ -113,6 +113,7 @@ def show(result: Comparison, everything: bool = False, as_markdown: bool = False
 
 
 def _sections(result: Comparison, everything: bool) -> Iterator[tuple[str, list[Change], int]]:
+    """For each recipe: its title, the changes to list, and the number of minor defaults that are left out."""
     by_recipe = {recipe: list(changes) for recipe, changes in groupby(result.changes, key=lambda change: change.recipe)}
     for recipe in sorted({*by_recipe, *result.engines}):
         changes = by_recipe.get(recipe, [])

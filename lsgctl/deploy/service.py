@@ -138,14 +138,17 @@ class Service:
 
     @property
     def port(self) -> int:
+        """The port that it listens on."""
         return cluster.port_of(self.recipe)
 
     @property
     def is_router(self) -> bool:
+        """Whether it is the router, which needs no GPU and no model."""
         return self.recipe.role == "router"
 
     @property
     def nodes(self) -> int:
+        """How many hosts it spans."""
         return cluster.nodes_of(self.recipe)
 
     @property
@@ -161,6 +164,7 @@ class Service:
 
     @property
     def is_amd(self) -> bool:
+        """Whether its GPUs are AMD's, which a container gets in another way than NVIDIA's."""
         return any(gpu and gpu.vendor == "amd" for gpu in map(find_gpu, self.recipe.hardware.gpu))
 
     @property

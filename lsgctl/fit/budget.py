@@ -67,6 +67,8 @@ def fit(recipe: Recipe, shape: Shape | None = None) -> Fit:
 
 
 class _Calculation:
+    """One call of `fit`. `vram` collects the bytes on one GPU by their use, and `ram` those on one node."""
+
     def __init__(self, recipe: Recipe, shape: Shape) -> None:
         self.recipe, self.shape, self.result = recipe, shape, Fit()
         self.tp = max(1, recipe.number("args.tp-size", 1))
@@ -108,6 +110,7 @@ class _Calculation:
         return result
 
     def _with_experts_in_vram(self, weights: float) -> None:
+        """Stock SGLang: the whole checkpoint is split evenly over the GPUs."""
         recipe = self.recipe
         offloaded = recipe.number("args.cpu-offload-gb", 0) * GIB
         self.vram["weights"] = max(0, weights / self.shards - offloaded)
@@ -128,6 +131,9 @@ class _Calculation:
         self.result.unknown += [f"how far {reason} shrinks the weights on the GPU" for reason in reasons]
 
     def _with_experts_in_ram(self, weights: float | None) -> None:
+        """The experts go to RAM, except those of GPU-resident layers. The GPUs hold the rest, the pool
+        and the buffers.
+        """
         recipe, shape = self.recipe, self.shape
         on_disk = shape.expert_format(recipe.text("args.quantization"))
         stored = self.formulas.quantized_at_load(recipe)

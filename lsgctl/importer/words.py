@@ -23,7 +23,7 @@ _LONGEST = 2**20
 
 
 class Scope(Protocol):
-    """What expansion needs of a script's variables. variables.py implements it."""
+    """What expansion needs of a script's variables. `Variables` implements it, and describes each method."""
 
     def lookup(self, name: str, line: int) -> Value | None: ...
     def assign(self, name: str, value: Value, line: int) -> None: ...

@@ -44,6 +44,7 @@ class Process(NamedTuple):
 
     @property
     def is_router(self) -> bool:
+        """Whether it is the router, which starts only when its workers are ready."""
         return self.recipe.role == "router"
 
     @property
@@ -63,6 +64,7 @@ class Process(NamedTuple):
 
     @property
     def url(self) -> str:
+        """Where a client on this host reaches it."""
         return url_of(self.recipe)
 
 
