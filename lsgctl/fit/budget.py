@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from lsgctl.catalog.parsing import parse_layers
 from lsgctl.cluster import ranks_on_node
-from lsgctl.fit.expert_memory import PrefillMemory, expert_memory_of, number_or_default
+from lsgctl.fit.expert_memory import PrefillMemory, expert_memory_of, prefills_on_gpu
 from lsgctl.fit.shape import BYTES_PER_WEIGHT, Shape, shape_of
 from lsgctl.host import find_gpu
 from lsgctl.recipe import Recipe
@@ -156,7 +156,7 @@ class _Calculation:
         )
         if slots := min(max(0, recipe.number("env.LK_POOL_SLOTS", 0)), shape.experts):
             self.vram["pool"] = slots * self.result.slot_bytes
-        if number_or_default(recipe, "LK_GPU_PREFILL_MIN_TOKENS") > 0 and recipe.text("args.device") != "cpu":
+        if prefills_on_gpu(recipe):
             pool = self.vram.get("pool", 0)
             self.prefill = self.formulas.prefill(recipe, expert_bytes / self.tp, shape.experts, shape.hidden or 0, pool)
             self.vram["prefill buffers"] = self.prefill.size

@@ -47,3 +47,11 @@ def test_doctor_writes_a_layer_that_a_recipe_can_name(cli, write, rendered, tmp_
     assert "RTX 3090" in cli("doctor", "--write", "hardware/mine.yaml").out
     assert rendered('hardware: mine\nenv: {X: "{{ hardware.gpus }} {{ hardware.gpu }}"}')[0] == {"X": "2 RTX 3090"}
     assert "--force" in cli("doctor", "--write", write("# mine")).err
+
+
+def test_the_bundled_engines_prefill_buffers_count_unless_gpu_prefill_is_turned_off(cli):
+    def gpu(*options):
+        return cli("fit", "qwen3-30b-a3b/24gb", *options, "--format", "json").json["gpus"][0]
+
+    assert gpu()["prefill_buffers_gib"] > 0
+    assert "prefill_buffers_gib" not in gpu("--set", "env.LK_GPU_PREFILL_MIN_TOKENS=0")
