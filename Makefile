@@ -16,7 +16,7 @@ fast: setup
 check: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	find engine benchmarks -regex '.*\.\(h\|hpp\|cpp\|cu\)' | xargs $(BIN)/clang-format --dry-run --Werror
+	find engine benchmarks tests -regex '.*\.\(h\|hpp\|cpp\|cu\|cuh\)' | xargs $(BIN)/clang-format --dry-run --Werror
 	$(BIN)/mypy
 	$(BIN)/lsgctl lint --strict recipes
 

@@ -48,7 +48,7 @@ def bind_kt(store: HostStore, top_k: int, threads: int) -> Bind | None:
     config.pool, config.max_len = pool.backend_, _MOST_TOKENS
     if bits:
         config.quant_config.bits, config.quant_config.group_size, config.quant_config.zero_point = bits, group, False
-    experts = [store.layout.fragments[0].view(record) for record in store.fragments[0]]
+    experts = [store.layout.stripes[0].view(record) for record in store.stripes[0]]
     held: list[Any] = [on_gpu]
     for name in ("gate", "up", "down"):
         matrices = [getattr(expert, name) for expert in experts]

@@ -67,7 +67,7 @@ def _fill_dummy_experts(_: Any, store: Any) -> None:
     """With `load-format: dummy` the engine's experts are zeros, which could be faster than real weights."""
     from benchmarks.rig import fill
 
-    if not store.fragments[0][0].any():
+    if not store.stripes[0][0].any():
         fill(store)
 
 

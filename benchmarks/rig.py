@@ -64,7 +64,7 @@ def fill(store: HostStore) -> HostStore:
     spec = store.spec
     wide = spec.format.quantize(torch.randn(spec.intermediate, spec.hidden) * 0.02)
     store.write(0, ExpertWeights(wide, wide, spec.format.quantize(torch.randn(spec.hidden, spec.intermediate) * 0.02)))
-    for records in store.fragments:
+    for records in store.stripes:
         records[1:] = records[0]
     return store
 

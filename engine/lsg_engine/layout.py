@@ -1,4 +1,4 @@
-"""Where an expert's bytes lie: cut along `intermediate` into fragments, each a whole small expert in one record."""
+"""Where an expert's bytes lie: cut along `intermediate` into stripes, each a whole small expert in one record."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from lsg_engine.formats import Format
 from lsg_engine.spec import ExpertSpec, ExpertWeights, Matrix
 
 ALIGNMENT = 64
-# Fragments are cut at multiples of the first of these that makes them equal: wide rows suit the kernels.
+# Stripes are cut at multiples of the first of these that makes them equal: wide rows suit the kernels.
 _CUT_MULTIPLES = (128, 64, 32)
 
 
@@ -53,8 +53,8 @@ class MatrixLayout:
 
 
 @dataclass(frozen=True)
-class FragmentLayout:
-    """Intermediate channels [start, start + size). Down's bias is zero in every fragment but the first."""
+class StripeLayout:
+    """Intermediate channels [start, start + size). Down's bias is zero in every stripe but the first."""
 
     start: int
     size: int
@@ -69,26 +69,26 @@ class FragmentLayout:
 
 
 class ExpertLayout:
-    """An expert in at most `parts` fragments: fewer when its scale blocks leave too few places to cut."""
+    """An expert in at most `parts` stripes: fewer when its scale blocks leave too few places to cut."""
 
     def __init__(self, spec: ExpertSpec, parts: int = 1) -> None:
         self.spec = spec
-        fragments = []
+        stripes = []
         start = slot_offset = 0
-        for size in _fragment_sizes(spec, parts):
-            fragments.append(_lay_out_fragment(spec, start, size, slot_offset))
+        for size in _stripe_sizes(spec, parts):
+            stripes.append(_lay_out_stripe(spec, start, size, slot_offset))
             start += size
-            slot_offset += fragments[-1].nbytes
-        self.fragments = tuple(fragments)
+            slot_offset += stripes[-1].nbytes
+        self.stripes = tuple(stripes)
         self.nbytes = slot_offset
-        """The size of a whole expert, and of a pool slot: the fragments end to end."""
+        """The size of a whole expert, and of a pool slot: the stripes end to end."""
 
     def view(self, slots: torch.Tensor) -> list[ExpertWeights]:
-        """Each fragment of uint8 slots [..., nbytes], without a copy. Their outputs add up to the expert's."""
-        return [fragment.view(slots[..., fragment.slot_offset :]) for fragment in self.fragments]
+        """Each stripe of uint8 slots [..., nbytes], without a copy. Their outputs add up to the expert's."""
+        return [stripe.view(slots[..., stripe.slot_offset :]) for stripe in self.stripes]
 
 
-def _fragment_sizes(spec: ExpertSpec, parts: int) -> list[int]:
+def _stripe_sizes(spec: ExpertSpec, parts: int) -> list[int]:
     steps = [math.lcm(cut, spec.format.block_rows or 1, spec.format.block_cols or 1) for cut in _CUT_MULTIPLES]
     even = (step for step in steps if spec.intermediate % (step * parts) == 0)
     step = next(even, steps[-1])
@@ -120,9 +120,9 @@ class _Record:
         )
 
 
-def _lay_out_fragment(spec: ExpertSpec, start: int, size: int, slot_offset: int) -> FragmentLayout:
+def _lay_out_stripe(spec: ExpertSpec, start: int, size: int, slot_offset: int) -> StripeLayout:
     record = _Record()
     gate = record.add_matrix(spec.format, size, spec.hidden, spec.has_bias)
     up = record.add_matrix(spec.format, size, spec.hidden, spec.has_bias)
     down = record.add_matrix(spec.format, spec.hidden, size, spec.has_bias)
-    return FragmentLayout(start, size, slot_offset, record.nbytes, gate, up, down)
+    return StripeLayout(start, size, slot_offset, record.nbytes, gate, up, down)

@@ -23,7 +23,7 @@ class Seat:
 
 @dataclass(frozen=True)
 class Placement:
-    """`seats[0]` is the calling thread's. `nodes` is what HostStore takes: a node for each fragment."""
+    """`seats[0]` is the calling thread's. `nodes` is what HostStore takes: a node for each stripe."""
 
     seats: tuple[Seat, ...]
     nodes: tuple[int | None, ...] = (None,)
@@ -96,7 +96,7 @@ def _memory_nodes(topology: Topology, seats: Sequence[Seat], interleave: bool) -
     used = sorted({seat.node for seat in seats} & set(topology.memory_nodes))
     if not interleave:
         return (used[0],) if len(used) == 1 else (None,)
-    # Nodes without a worker hold fragments too: the point is that no node fills up alone.
+    # Nodes without a worker hold stripes too: the point is that no node fills up alone.
     with_cores = {core.node for core in topology.cores} & set(topology.memory_nodes)
     return (*used, *sorted(with_cores - set(used))) or (None,)
 

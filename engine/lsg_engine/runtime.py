@@ -52,7 +52,7 @@ class Runtime:
 
     def reserve(self, store: HostStore) -> None:
         """Pins a store. Done before loading, a shortage shows at once and not minutes later."""
-        for records in store.fragments if self._gpu else ():
+        for records in store.stripes if self._gpu else ():
             self._gpu.pin(records)  # type: ignore[union-attr]
 
     def add_layer(self, store: HostStore) -> Forward:

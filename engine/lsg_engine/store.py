@@ -9,33 +9,38 @@ import torch
 
 from lsg_engine import memory
 from lsg_engine.formats import Format
-from lsg_engine.layout import ExpertLayout, FragmentLayout
+from lsg_engine.layout import ExpertLayout, StripeLayout
 from lsg_engine.spec import ExpertSpec, ExpertWeights, Matrix
 
 _PROJECTIONS = ("gate", "up", "down")
 
 
 class ExpertRecords:
-    """Experts laid out in memory: `fragments[f][e]` holds the bytes of fragment f of expert e."""
+    """Experts laid out in memory: `stripes[f][e]` holds the bytes of stripe f of expert e."""
 
     spec: ExpertSpec
     layout: ExpertLayout
     experts: int
-    fragments: list[torch.Tensor]
+    stripes: list[torch.Tensor]
+
+    @property
+    def fragments(self) -> list[torch.Tensor]:
+        """The released name of `stripes`."""
+        return self.stripes
 
 
 class HostStore(ExpertRecords):
-    """`fragments[f]` is uint8 [experts, record bytes] on `nodes[f]`; a node of None leaves the choice to the OS."""
+    """`stripes[f]` is uint8 [experts, record bytes] on `nodes[f]`; a node of None leaves the choice to the OS."""
 
     def __init__(self, spec: ExpertSpec, experts: int, nodes: Sequence[int | None] = (None,)) -> None:
         self.spec = spec
         self.experts = experts
         self.layout = ExpertLayout(spec, len(nodes))
-        self._whole = ExpertLayout(spec).fragments[0]
-        self.nodes = tuple(nodes[: len(self.layout.fragments)])
-        self.fragments = [
-            memory.allocate(experts * fragment.nbytes, node).view(experts, fragment.nbytes)
-            for fragment, node in zip(self.layout.fragments, self.nodes, strict=True)
+        self._whole = ExpertLayout(spec).stripes[0]
+        self.nodes = tuple(nodes[: len(self.layout.stripes)])
+        self.stripes = [
+            memory.allocate(experts * stripe.nbytes, node).view(experts, stripe.nbytes)
+            for stripe, node in zip(self.layout.stripes, self.nodes, strict=True)
         ]
 
     @property
@@ -52,15 +57,14 @@ class HostStore(ExpertRecords):
         """Store the "codes", "scales", "global_scale" or "bias" of an expert's "gate", "up" or "down"."""
         tensor = self._checked(projection, part, tensor)
         cut = _columns if projection == "down" else _rows
-        for fragment, records in zip(self.layout.fragments, self.fragments, strict=True):
-            if (source := cut(self.spec.format, part, tensor, fragment)) is not None:
-                getattr(getattr(fragment, projection), part).view(records[expert]).copy_(source)
+        for stripe, records in zip(self.layout.stripes, self.stripes, strict=True):
+            if (source := cut(self.spec.format, part, tensor, stripe)) is not None:
+                getattr(getattr(stripe, projection), part).view(records[expert]).copy_(source)
 
     def read(self, expert: int) -> ExpertWeights:
         """A copy of a whole expert."""
         pieces = [
-            fragment.view(records[expert])
-            for fragment, records in zip(self.layout.fragments, self.fragments, strict=True)
+            stripe.view(records[expert]) for stripe, records in zip(self.layout.stripes, self.stripes, strict=True)
         ]
         return ExpertWeights(
             gate=_join(self.spec.format, [piece.gate for piece in pieces], dim=0),
@@ -83,22 +87,22 @@ class HostStore(ExpertRecords):
         return tensor.detach().reshape(field.shape)
 
 
-def _blocks(fragment: FragmentLayout, block: int) -> slice:
+def _blocks(stripe: StripeLayout, block: int) -> slice:
     if not block:
         return slice(None)
-    return slice(fragment.start // block, math.ceil((fragment.start + fragment.size) / block))
+    return slice(stripe.start // block, math.ceil((stripe.start + stripe.size) / block))
 
 
-def _rows(format: Format, part: str, tensor: torch.Tensor, fragment: FragmentLayout) -> torch.Tensor:
-    return tensor if part == "global_scale" else tensor[_blocks(fragment, format.block_rows if part == "scales" else 1)]
+def _rows(format: Format, part: str, tensor: torch.Tensor, stripe: StripeLayout) -> torch.Tensor:
+    return tensor if part == "global_scale" else tensor[_blocks(stripe, format.block_rows if part == "scales" else 1)]
 
 
-def _columns(format: Format, part: str, tensor: torch.Tensor, fragment: FragmentLayout) -> torch.Tensor | None:
+def _columns(format: Format, part: str, tensor: torch.Tensor, stripe: StripeLayout) -> torch.Tensor | None:
     if part == "codes":
-        return tensor[:, _blocks(fragment, 8 * format.code_dtype.itemsize // format.bits)]
+        return tensor[:, _blocks(stripe, 8 * format.code_dtype.itemsize // format.bits)]
     if part == "scales":
-        return tensor[:, _blocks(fragment, format.block_cols)]
-    return None if part == "bias" and fragment.start else tensor
+        return tensor[:, _blocks(stripe, format.block_cols)]
+    return None if part == "bias" and stripe.start else tensor
 
 
 def _join(format: Format, pieces: list[Matrix], dim: int) -> Matrix:

@@ -75,7 +75,7 @@ class _Hooks:
 
     def before_step(self, *_: Any, **__: Any) -> None:
         if self._session and self._session.started:
-            self._session.runtime.begin_step()
+            self._session.begin_step()
 
 
 def _watch_batches(model: Any, runtime: Runtime) -> None:

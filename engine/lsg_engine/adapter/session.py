@@ -43,6 +43,7 @@ class Session:
         self.started = False
         self.left_to_sglang: list[int] = []
         self._loaders: list[Loader] = []
+        self._spare_cpus: set[int] = set()
         self._reserved = 0
         self._lock = threading.Lock()
         self._metrics: PoolMetrics | None = None
@@ -55,8 +56,11 @@ class Session:
         topology = Topology.detect(allowed=os.sched_getaffinity(os.getppid()) if self.rank.total > 1 else None)
         sharing = settings.thread_binding, settings.numa_interleave, self.rank.local, self.rank.on_host, topology
         plan = placement.plan(settings.threads, *sharing)
+        all_cores = placement.plan(None, *sharing)
         if settings.threads is None and device.type == "cuda" and plan.threads > 2 * _CORES_LEFT_FREE:
             plan = placement.plan(plan.threads - _CORES_LEFT_FREE, *sharing)
+        if device.type == "cuda":
+            self._spare_cpus = _cpus(all_cores) - _cpus(plan)
         workers = Workers(plan, settings.power_saving, settings.cpu_isa, settings.stall_seconds)
         self.runtime = Runtime(replace(settings, threads=plan.threads, cpu_isa=workers.isa), workers, device)
         self._available = available_memory()
@@ -70,6 +74,15 @@ class Session:
 
             self._metrics = PoolMetrics(self.rank.number, self.runtime.fill_path)
         self.started = True
+
+    def begin_step(self) -> None:
+        """Before each forward pass, on the scheduler's thread."""
+        # A worker that shares its core with the scheduler holds up the whole team. So the scheduler moves to the
+        # cores that have none, once it has loaded the weights and captured its graphs with all of them.
+        if self._spare_cpus:
+            os.sched_setaffinity(0, self._spare_cpus)
+            self._spare_cpus = set()
+        self.runtime.begin_step()
 
     def add(self, loader: Loader) -> None:
         """Takes on a layer that is about to load."""
@@ -121,3 +134,7 @@ class Session:
             "pool": pool,
             "warnings": self._warnings,
         }
+
+
+def _cpus(plan: placement.Placement) -> set[int]:
+    return {cpu for seat in plan.seats for cpu in seat.cpus}

@@ -5,7 +5,7 @@ import weakref
 
 import torch
 
-from lsg_engine.cpu.library import ExpertsInfo, FragmentInfo, MatrixInfo
+from lsg_engine.cpu.library import ExpertsInfo, MatrixInfo, StripeInfo
 from lsg_engine.cpu.workers import Workers
 from lsg_engine.layout import MatrixLayout
 from lsg_engine.spec import ACTIVATION_KINDS
@@ -17,11 +17,11 @@ class CpuExperts:
         self.workers = workers
         self.store = store
         spec = store.spec
-        fragments = [
-            FragmentInfo(
+        stripes = [
+            StripeInfo(
                 records.data_ptr(), records.stride(0), part.size, *map(_offsets, (part.gate, part.up, part.down))
             )
-            for part, records in zip(store.layout.fragments, store.fragments, strict=True)
+            for part, records in zip(store.layout.stripes, store.stripes, strict=True)
         ]
         info = ExpertsInfo(
             experts=store.experts,
@@ -35,8 +35,8 @@ class CpuExperts:
             activation=ACTIVATION_KINDS.index(spec.activation.kind),
             alpha=spec.activation.alpha,
             limit=spec.activation.limit,
-            fragment_count=len(fragments),
-            fragments=(FragmentInfo * len(fragments))(*fragments),
+            stripe_count=len(stripes),
+            stripes=(StripeInfo * len(stripes))(*stripes),
         )
         self.handle = workers.native.lsg_experts_create(workers.handle, spec.format.name.encode(), info)
         if not self.handle:

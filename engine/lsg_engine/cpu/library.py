@@ -19,7 +19,7 @@ class MatrixInfo(ctypes.Structure):
     _fields_ = tuple((name, c_int64) for name in ("codes", "scales", "global_scale", "bias"))
 
 
-class FragmentInfo(ctypes.Structure):
+class StripeInfo(ctypes.Structure):
     _fields_ = (
         ("base", c_void_p),
         ("record_bytes", c_int64),
@@ -35,8 +35,8 @@ class ExpertsInfo(ctypes.Structure):
         ("activation", c_int32),
         ("alpha", c_float),
         ("limit", c_float),
-        ("fragment_count", c_int32),
-        ("fragments", POINTER(FragmentInfo)),
+        ("stripe_count", c_int32),
+        ("stripes", POINTER(StripeInfo)),
     )
 
 

@@ -23,7 +23,7 @@ class Workers:
         self.placement = placement
         self.isa = compile_best(isa)
         self.native = library(self.isa)
-        homes = {node: fragment for fragment, node in enumerate(placement.nodes)}
+        homes = {node: stripe for stripe, node in enumerate(placement.nodes)}
         cpus = [(ctypes.c_int32 * len(seat.cpus))(*seat.cpus) for seat in placement.seats]
         seats = [Seat(homes.get(seat.node, 0), len(own), own) for seat, own in zip(placement.seats, cpus, strict=True)]
         self.handle = self.native.lsg_workers_create(

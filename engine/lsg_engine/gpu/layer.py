@@ -7,16 +7,10 @@ import torch
 from lsg_engine.cpu import CpuExperts
 from lsg_engine.gpu import library as native
 from lsg_engine.gpu.device import Gpu
-from lsg_engine.layout import FragmentLayout, MatrixLayout
+from lsg_engine.layout import MatrixLayout, StripeLayout
 from lsg_engine.pool import Pool, Slots
-from lsg_engine.pool.library import Fragment, Request
+from lsg_engine.pool.library import Request, Stripe
 from lsg_engine.pool.rules import Rules
-
-# The pairs in a block of each matrix kernel: native/few_tokens.cuh and native/many_tokens.cuh.
-_FEW_PAIRS, _MANY_PAIRS = 8, 64
-# The first kernel reads an expert again for every 8 of its tokens. Routing is uneven, so the second takes over well
-# before the average expert has that many.
-_MOST_PAIRS_AN_EXPERT_FOR_FEW = 4
 
 
 class GpuLayer:
@@ -33,7 +27,7 @@ class GpuLayer:
             streams=gpu.streams,
             patience_ns=gpu.patience_ns,
         )
-        sources = [Fragment(base=gpu.pin(records), bytes=records.shape[1]) for records in store.fragments]
+        sources = [Stripe(base=gpu.pin(records), bytes=records.shape[1]) for records in store.stripes]
         self._layer = native.Layer(
             experts=store.experts,
             slots=slots.experts,
@@ -41,8 +35,8 @@ class GpuLayer:
             slot_memory=slots.memory.data_ptr(),
             buffer=None if self._buffer is None else self._buffer.data_ptr(),
             slot_table=slots.table.data_ptr(),
-            sources=(Fragment * len(sources))(*sources),
-            parts=(native.FragmentParts * len(sources))(*map(_fragment_parts, store.layout.fragments)),
+            sources=(Stripe * len(sources))(*sources),
+            parts=(native.StripeParts * len(sources))(*map(_stripe_parts, store.layout.stripes)),
             alpha=store.spec.activation.alpha,
             limit=store.spec.activation.limit,
         )
@@ -83,8 +77,7 @@ class GpuLayer:
 
     def _request(self, rules: Rules, tokens: int, top_k: int, rows_per_request: int) -> Request:
         request, experts = rules.request(self._index, tokens, top_k, rows_per_request), self.store.experts
-        few = tokens <= _FEW_PAIRS or tokens * top_k <= _MOST_PAIRS_AN_EXPERT_FOR_FEW * experts
-        request.block_pairs = _FEW_PAIRS if few else _MANY_PAIRS
+        request.block_pairs = self._native.lsg_gpu_block_pairs(tokens, top_k, experts)
         if not rules.may_stream:
             request.waves = rules.use_slots
             return request
@@ -96,14 +89,14 @@ class GpuLayer:
         return request
 
 
-def _fragment_parts(fragment: FragmentLayout) -> native.FragmentParts:
+def _stripe_parts(stripe: StripeLayout) -> native.StripeParts:
     def offsets(matrix: MatrixLayout) -> native.MatrixParts:
-        return native.MatrixParts(*(fragment.slot_offset + part.offset if part else 0 for part in matrix.parts))
+        return native.MatrixParts(*(stripe.slot_offset + part.offset if part else 0 for part in matrix.parts))
 
-    return native.FragmentParts(
-        first=fragment.start,
-        size=fragment.size,
-        gate=offsets(fragment.gate),
-        up=offsets(fragment.up),
-        down=offsets(fragment.down),
+    return native.StripeParts(
+        first=stripe.start,
+        size=stripe.size,
+        gate=offsets(stripe.gate),
+        up=offsets(stripe.up),
+        down=offsets(stripe.down),
     )

@@ -14,7 +14,7 @@ import torch
 
 from lsg_engine.build import PACKAGE, build_library, load_library
 from lsg_engine.layout import ExpertLayout
-from lsg_engine.pool.library import Fragment, Request
+from lsg_engine.pool.library import Request, Stripe
 from lsg_engine.spec import ACTIVATION_KINDS
 
 _NATIVE = Path(__file__).with_name("native")
@@ -30,7 +30,7 @@ class MatrixParts(Structure):
     _fields_ = (("codes", c_int32), ("scales", c_int32), ("global_scale", c_int32), ("bias", c_int32))
 
 
-class FragmentParts(Structure):
+class StripeParts(Structure):
     _fields_ = (
         ("first", c_int32),
         ("size", c_int32),
@@ -48,8 +48,8 @@ class Layer(Structure):
         ("slot_memory", c_void_p),
         ("buffer", c_void_p),
         ("slot_table", c_void_p),
-        ("sources", POINTER(Fragment)),
-        ("parts", POINTER(FragmentParts)),
+        ("sources", POINTER(Stripe)),
+        ("parts", POINTER(StripeParts)),
         ("alpha", c_float),
         ("limit", c_float),
     )
@@ -92,12 +92,12 @@ def compile_link(compiler: Compiler) -> Path:
 
 def compile_step(compiler: Compiler, layout: ExpertLayout) -> Path:
     """The kernels are built for one shape and format of experts. native/shape.cuh explains the macros."""
-    spec, format, sizes = layout.spec, layout.spec.format, [each.size for each in layout.fragments]
+    spec, format, sizes = layout.spec, layout.spec.format, [each.size for each in layout.stripes]
     constants = {
         "HIDDEN": spec.hidden,
         "INNER": spec.intermediate,
-        "FRAGMENTS": len(sizes),
-        "WIDEST_FRAGMENT": max(sizes),
+        "STRIPES": len(sizes),
+        "WIDEST_STRIPE": max(sizes),
         "COMMON_DIVISOR": math.gcd(spec.hidden, *sizes),
         "BLOCK_ROWS": format.block_rows,
         "BLOCK_COLS": format.block_cols,
@@ -133,5 +133,6 @@ def step_library(compiler: Compiler, layout: ExpertLayout) -> ctypes.CDLL:
     stream, layer = c_void_p, POINTER(Layer)
     return load_library(
         compile_step(compiler, layout),
+        lsg_gpu_block_pairs=(c_int, c_int, c_int, c_int),
         lsg_gpu_step=(c_int, stream, POINTER(Device), layer, layer, POINTER(Request), POINTER(Batch)),
     )

@@ -36,7 +36,8 @@ class Policy(Structure):
         ("fill_margin", c_double),
         ("horizon", c_double),
         ("fill_charge", c_double),
-        ("fill_queue", c_double),
+        ("hidden_fill_cost", c_double),
+        ("fill_early", c_double),
     )
 
 
@@ -64,7 +65,7 @@ class Link(Structure):
     _fields_ = (("context", c_void_p), ("copy", c_void_p), ("mark", c_void_p), ("wait", c_void_p))
 
 
-class Fragment(Structure):
+class Stripe(Structure):
     _fields_ = (("base", c_void_p), ("bytes", c_int64))
 
 
@@ -77,9 +78,9 @@ class LayerInfo(Structure):
         ("experts", c_int32),
         ("slots", c_int32),
         ("hidden", c_int32),
-        ("fragment_count", c_int32),
+        ("stripe_count", c_int32),
         ("timed_like", c_int32),
-        ("fragments", POINTER(Fragment)),
+        ("stripes", POINTER(Stripe)),
         ("slot_memory", c_void_p),
         ("slot_table", c_void_p),
         ("ring", c_void_p),

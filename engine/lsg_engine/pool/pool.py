@@ -21,23 +21,24 @@ class Policy(NamedTuple):
 
     half_life: float = 32
     """An expert's frequency is its share of recent steps, in which a step this long ago counts half."""
-    fill_margin: float = 0.35
+    fill_margin: float = 0.4
     """A background fill reads an expert a second time, so it must promise this many more uses than the evicted one."""
     horizon: float = 5
     """The number of coming steps over which an expert's uses are forecast."""
-    fill_charge: float = 0.25
-    """The share of a background fill's time that is taken to delay later steps. The rest hides behind attention."""
-    fill_queue: float = 2
-    """No expert is evicted for a direct fill while this many are under way, since fetches need the same link."""
+    fill_charge: float = 0.5
+    """The share of later steps that a fill on the link delays. The others miss nothing, or use the CPU."""
+    hidden_fill_cost: float = 0.25
+    """What a fill costs that ends while the link would be idle anyway, as a share of the cost of one that does not."""
+    fill_early: float = 1
 
 
 class Slots(ExpertRecords):
-    """One layer's slots. Each holds an expert's fragments end to end. `table` has each expert's slot, or -1."""
+    """One layer's slots. Each holds an expert's stripes end to end. `table` has each expert's slot, or -1."""
 
     def __init__(self, store: HostStore, count: int, device: torch.device) -> None:
         self.spec, self.layout, self.experts = store.spec, store.layout, count
         self.memory = torch.empty((count, store.layout.nbytes), dtype=torch.uint8, device=device)
-        self.fragments = [self.memory[:, part.slot_offset :][:, : part.nbytes] for part in store.layout.fragments]
+        self.stripes = [self.memory[:, part.slot_offset :][:, : part.nbytes] for part in store.layout.stripes]
         self.table = torch.full((store.experts,), -1, dtype=torch.int32, device=device)
 
 
@@ -83,14 +84,14 @@ class Pool:
         if store.experts > self.mailbox.map.max_experts:
             raise ValueError(f"a layer may have {self.mailbox.map.max_experts} experts, not {store.experts}")
         ring = self._ring(slots.layout.nbytes) if slots.experts and not self._settings.pool_no_stage else None
-        fragments = [native.Fragment(base=each.data_ptr(), bytes=each.shape[1]) for each in store.fragments]
+        stripes = [native.Stripe(base=each.data_ptr(), bytes=each.shape[1]) for each in store.stripes]
         info = native.LayerInfo(
             experts=store.experts,
             slots=slots.experts,
             hidden=store.spec.hidden,
-            fragment_count=len(fragments),
+            stripe_count=len(stripes),
             timed_like=next((at for at, (other, _) in enumerate(self.layers) if other.store.spec == store.spec), -1),
-            fragments=(native.Fragment * len(fragments))(*fragments),
+            stripes=(native.Stripe * len(stripes))(*stripes),
             slot_memory=slots.memory.data_ptr(),
             slot_table=slots.table.data_ptr() if self._has_link else None,
             ring=None if ring is None else ring.data_ptr(),

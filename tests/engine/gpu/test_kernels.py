@@ -27,7 +27,7 @@ def on_gpu(rig_on):
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_each_format_in_uneven_fragments(on_gpu, name):
+def test_each_format_in_uneven_stripes(on_gpu, name):
     format = FORMATS[name]
     odd = {1: 3, 16: 16}.get(format.column_multiple, 0)  # Rows that do not start on 16 bytes, where a format has them.
     assert both_kernels(on_gpu(ExpertSpec(160 + odd, 160 + odd, format), parts=2)) < 8e-3

@@ -72,7 +72,7 @@ def test_memory_that_cannot_be_pinned_is_a_clear_error(rig):
     runtime = rig().runtime
     store = HostStore(ExpertSpec(64, 64, FORMATS["bf16"]), 2)
     runtime.reserve(store)
-    store.fragments = [store.fragments[0][1]]  # CUDA refuses to pin a part again, as it does when memory runs out.
+    store.stripes = [store.stripes[0][1]]  # CUDA refuses to pin a part again, as it does when memory runs out.
     with pytest.raises(MemoryError, match=r"cannot pin more than .*ulimit"):
         runtime.reserve(store)
     assert torch.ones(1, device="cuda").add(1).item() == 2

@@ -77,7 +77,7 @@ def test_both_fill_paths_put_the_stores_bytes_in_the_slot(rig, no_stage, name):
         pool.step([[3, 7, 11]])
     slots, slot_of = pool.runtime.pool.layers[0][1].memory.cpu(), pool.runtime.pool.ready_slots(0)
     for expert in (3, 7, 11):
-        assert torch.equal(slots[slot_of[expert]], torch.cat([records[expert] for records in pool.store.fragments]))
+        assert torch.equal(slots[slot_of[expert]], torch.cat([records[expert] for records in pool.store.stripes]))
     assert pool.runtime.fill_path == ("direct" if no_stage else "staged")
 
 

@@ -12,7 +12,7 @@ struct MatrixInfo {
   int64_t codes, scales, global_scale, bias;
 };
 
-struct FragmentInfo {
+struct StripeInfo {
   const char* base;
   int64_t record_bytes;
   int32_t size;  // intermediate channels
@@ -22,14 +22,14 @@ struct FragmentInfo {
 struct ExpertsInfo {
   int32_t experts, hidden, bits, block_rows, block_cols, half_scales, scale_bytes, half;
   Activation activation;
-  int32_t fragment_count;
-  const FragmentInfo* fragments;
+  int32_t stripe_count;
+  const StripeInfo* stripes;
 };
 
 class Experts {
  public:
   Experts(Workspace& space, Chooser choose, const ExpertsInfo& info)
-      : space_(space), choose_(choose), info_(info), fragments_(info.fragments, info.fragments + info.fragment_count) {}
+      : space_(space), choose_(choose), info_(info), stripes_(info.stripes, info.stripes + info.stripe_count) {}
 
   Workspace& space() { return space_; }
 
@@ -52,29 +52,29 @@ class Experts {
     group(ids, weights, tokens, top_k);
     if (groups_.empty()) return void(std::memset(out, 0, sizeof(float) * tokens * info_.hidden));
     int widest = 0, largest_group = 0;
-    for (const FragmentInfo& fragment : fragments_) widest = std::max(widest, fragment.size);
+    for (const StripeInfo& stripe : stripes_) widest = std::max(widest, stripe.size);
     for (const Group& each : groups_) largest_group = std::max(largest_group, each.count);
     space_.reserve_private(std::max(tokens, largest_group), std::max(info_.hidden, widest));
     // Short tasks keep the workers level on a small batch; tiles need the full height.
     task_rows_ = largest_group > 4 || space_.team.size() <= 4 ? kMaxRows : kShortRows;
     inner_apart_ = round_up(widest, kColumnPad);
-    space_.inner.reserve<float>(fragments_.size() * tokens_.size() * inner_apart_);
+    space_.inner.reserve<float>(stripes_.size() * tokens_.size() * inner_apart_);
 
     prepare_inputs(space_.widen(x, tokens, info_.hidden, info_.half));
     counts_.clear();
-    for (const FragmentInfo& fragment : fragments_) counts_.push_back(groups_.size() * tasks(fragment.size));
-    space_.team.run(counts_, [this](int worker, int fragment, int index) { gate_and_up(worker, fragment, index); });
+    for (const StripeInfo& stripe : stripes_) counts_.push_back(groups_.size() * tasks(stripe.size));
+    space_.team.run(counts_, [this](int worker, int stripe, int index) { gate_and_up(worker, stripe, index); });
 
     prepare_inner();
     const int64_t values = int64_t{tokens} * info_.hidden;
-    float* partial = space_.partial_sums.reserve<float>((fragments_.size() - 1) * values);
-    counts_.assign(fragments_.size(), tasks(info_.hidden));
-    space_.team.run(counts_, [&](int worker, int fragment, int index) {
-      down(worker, fragment, index * task_rows_, tokens, fragment ? partial + (fragment - 1) * values : out);
+    float* partial = space_.partial_sums.reserve<float>((stripes_.size() - 1) * values);
+    counts_.assign(stripes_.size(), tasks(info_.hidden));
+    space_.team.run(counts_, [&](int worker, int stripe, int index) {
+      down(worker, stripe, index * task_rows_, tokens, stripe ? partial + (stripe - 1) * values : out);
     });
-    if (fragments_.size() > 1)
-      space_.each(tokens, values * fragments_.size(), [&](int token) {
-        for (size_t other = 0; other + 1 < fragments_.size(); ++other)
+    if (stripes_.size() > 1)
+      space_.each(tokens, values * stripes_.size(), [&](int token) {
+        for (size_t other = 0; other + 1 < stripes_.size(); ++other)
           for (int64_t at = int64_t{token} * info_.hidden, end = at + info_.hidden; at < end; ++at)
             out[at] += partial[other * values + at];
       });
@@ -127,63 +127,63 @@ class Experts {
     rows_.clear();
     inner_at_.clear();
     int64_t bytes = 0;
-    for (size_t fragment = 0; fragment < fragments_.size(); ++fragment) {
-      for (size_t pair = 0; pair < tokens_.size(); ++pair) rows_.push_back(inner(fragment, pair));
+    for (size_t stripe = 0; stripe < stripes_.size(); ++stripe) {
+      for (size_t pair = 0; pair < tokens_.size(); ++pair) rows_.push_back(inner(stripe, pair));
       for (const Group& each : groups_)
-        inner_at_.push_back(bytes), bytes += each.method->prepared_bytes(each.count, fragments_[fragment].size);
+        inner_at_.push_back(bytes), bytes += each.method->prepared_bytes(each.count, stripes_[stripe].size);
     }
     char* prepared = space_.prepared.reserve(bytes);
     space_.each(inner_at_.size(), bytes / 2, [&](int index) {
-      const int fragment = index / groups_.size();
+      const int stripe = index / groups_.size();
       const Group& each = groups_[index % groups_.size()];
-      each.method->prepare(&rows_[fragment * tokens_.size() + each.start], each.count, fragments_[fragment].size,
+      each.method->prepare(&rows_[stripe * tokens_.size() + each.start], each.count, stripes_[stripe].size,
                            prepared + inner_at_[index]);
     });
   }
 
-  void gate_and_up(int worker, int fragment_index, int index) {
-    const FragmentInfo& fragment = fragments_[fragment_index];
-    const int per_expert = tasks(fragment.size), first = index % per_expert * task_rows_;
-    const int count = std::min(task_rows_, fragment.size - first);
+  void gate_and_up(int worker, int stripe_index, int index) {
+    const StripeInfo& stripe = stripes_[stripe_index];
+    const int per_expert = tasks(stripe.size), first = index % per_expert * task_rows_;
+    const int count = std::min(task_rows_, stripe.size - first);
     const Group& each = groups_[index / per_expert];
     const Group& later = groups_[std::min<size_t>((index + 1) / per_expert, groups_.size() - 1)];
-    const char* record = fragment.base + each.expert * fragment.record_bytes;
-    const Matrix gate = matrix(record, fragment.gate, fragment.size, info_.hidden);
-    const Matrix up = matrix(record, fragment.up, fragment.size, info_.hidden);
+    const char* record = stripe.base + each.expert * stripe.record_bytes;
+    const Matrix gate = matrix(record, stripe.gate, stripe.size, info_.hidden);
+    const Matrix up = matrix(record, stripe.up, stripe.size, info_.hidden);
     const Place next =
-        gate.place((index + 1) % per_expert * task_rows_, (later.expert - each.expert) * fragment.record_bytes);
+        gate.place((index + 1) % per_expert * task_rows_, (later.expert - each.expert) * stripe.record_bytes);
 
     Workspace::Private& own = space_.of_worker[worker];
     float *gates = own.first.get<float>(), *ups = own.second.get<float>();
     const char* x = space_.prepared.get() + each.input_at;
     each.method->multiply({gate, first, count, x, each.count, gates, up.place(first), own.scratch.get()});
     each.method->multiply({up, first, count, x, each.count, ups, next, own.scratch.get()});
-    const Finish finish_gate(record, fragment.gate, first, count), finish_up(record, fragment.up, first, count);
+    const Finish finish_gate(record, stripe.gate, first, count), finish_up(record, stripe.up, first, count);
     for (int t = 0; t < each.count; ++t) {
-      float* to = inner(fragment_index, each.start + t);
+      float* to = inner(stripe_index, each.start + t);
       float* own_row = gates + t * kMaxRows;
       for (int r = 0; r < count; r += kLanes)
         store(own_row + r, info_.activation(finish_gate(own_row, r), finish_up(ups + t * kMaxRows, r)));
       std::memcpy(to + first, own_row, sizeof(float) * count);
-      if (first + count == fragment.size) std::fill(to + fragment.size, to + inner_apart_, 0.f);
+      if (first + count == stripe.size) std::fill(to + stripe.size, to + inner_apart_, 0.f);
     }
   }
 
-  void down(int worker, int fragment_index, int first, int tokens, float* out) {
-    const FragmentInfo& fragment = fragments_[fragment_index];
+  void down(int worker, int stripe_index, int first, int tokens, float* out) {
+    const StripeInfo& stripe = stripes_[stripe_index];
     const int count = std::min(task_rows_, info_.hidden - first);
     Workspace::Private& own = space_.of_worker[worker];
     float *results = own.first.get<float>(), *sums = own.sums.get<float>();
     std::memset(sums, 0, sizeof(float) * tokens * kMaxRows);
     for (size_t index = 0; index < groups_.size(); ++index) {
       const Group &each = groups_[index], &later = groups_[(index + 1) % groups_.size()];
-      const char* record = fragment.base + each.expert * fragment.record_bytes;
-      const Matrix weights = matrix(record, fragment.down, info_.hidden, fragment.size);
+      const char* record = stripe.base + each.expert * stripe.record_bytes;
+      const Matrix weights = matrix(record, stripe.down, info_.hidden, stripe.size);
       const Place next = weights.place(index + 1 < groups_.size() ? first : first + count,
-                                       (later.expert - each.expert) * fragment.record_bytes);
-      const char* x = space_.prepared.get() + inner_at_[fragment_index * groups_.size() + index];
+                                       (later.expert - each.expert) * stripe.record_bytes);
+      const char* x = space_.prepared.get() + inner_at_[stripe_index * groups_.size() + index];
       each.method->multiply({weights, first, count, x, each.count, results, next, own.scratch.get()});
-      const Finish finish(record, fragment.down, first, count);
+      const Finish finish(record, stripe.down, first, count);
       for (int t = 0; t < each.count; ++t) {
         float* to = sums + tokens_[each.start + t] * kMaxRows;
         for (int r = 0; r < count; r += kLanes)
@@ -219,14 +219,14 @@ class Experts {
   }
 
   int tasks(int rows) const { return (rows + task_rows_ - 1) / task_rows_; }
-  float* inner(int fragment, int pair) {
-    return space_.inner.get<float>() + (fragment * tokens_.size() + pair) * inner_apart_;
+  float* inner(int stripe, int pair) {
+    return space_.inner.get<float>() + (stripe * tokens_.size() + pair) * inner_apart_;
   }
 
   Workspace& space_;
   const Chooser choose_;
   const ExpertsInfo info_;
-  const std::vector<FragmentInfo> fragments_;
+  const std::vector<StripeInfo> stripes_;
   std::vector<Group> groups_;
   std::vector<const Group*> distinct_;
   std::vector<int> cursor_, tokens_, counts_;

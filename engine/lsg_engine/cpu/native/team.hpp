@@ -15,7 +15,7 @@
 namespace lsg {
 
 struct Seat {
-  int32_t home;  // the fragment on its own NUMA node
+  int32_t home;  // the stripe on its own NUMA node
   int32_t cpu_count;
   const int32_t* cpus;
 };
@@ -43,17 +43,17 @@ class Team {
 
   int size() const { return static_cast<int>(workers_.size()); }
 
-  // Calls task(worker, fragment, index) once for each index below counts[fragment].
+  // Calls task(worker, stripe, index) once for each index below counts[stripe].
   //
-  // A fragment's indices are shared out in runs among the workers of its node, so that each streams through adjacent
+  // A stripe's indices are shared out in runs among the workers of its node, so that each streams through adjacent
   // memory. Whoever finishes takes from the others, so a worker that the OS has descheduled delays nobody.
   template <typename Task>
   void run(const std::vector<int>& counts, const Task& task) {
     if (stalled_) throw std::runtime_error("a CPU worker has stalled");
     share_out(counts);
     task_ = &task;
-    call_ = [](const void* task, int worker, int fragment, int index) {
-      (*static_cast<const Task*>(task))(worker, fragment, index);
+    call_ = [](const void* task, int worker, int stripe, int index) {
+      (*static_cast<const Task*>(task))(worker, stripe, index);
     };
     open_ = ++jobs_;
     if (sleepers_) wake();
@@ -73,17 +73,17 @@ class Team {
   };
   struct alignas(128) Run {
     std::atomic<int> next{0};
-    int end = 0, fragment = 0;
+    int end = 0, stripe = 0;
   };
 
   void share_out(const std::vector<int>& counts) {
-    const int fragments = static_cast<int>(counts.size());
-    if (runs_.size() < workers_.size() + fragments) runs_ = std::vector<Run>(workers_.size() + fragments);
+    const int stripes = static_cast<int>(counts.size());
+    if (runs_.size() < workers_.size() + stripes) runs_ = std::vector<Run>(workers_.size() + stripes);
     run_count_ = 0;
-    for (int fragment = 0; fragment < fragments; ++fragment) {
+    for (int stripe = 0; stripe < stripes; ++stripe) {
       const int first = run_count_;
       for (Worker& worker : workers_) {
-        if (worker.home % fragments != fragment) continue;
+        if (worker.home % stripes != stripe) continue;
         if (worker.first_run != run_count_) worker.first_run = run_count_;  // spares the worker's cache line
         ++run_count_;
       }
@@ -91,21 +91,21 @@ class Team {
       run_count_ = first + shares;
       for (int share = 0; share < shares; ++share) {
         Run& run = runs_[first + share];
-        run.next.store(counts[fragment] * int64_t{share} / shares, std::memory_order_relaxed);
-        run.end = counts[fragment] * (share + int64_t{1}) / shares, run.fragment = fragment;
+        run.next.store(counts[stripe] * int64_t{share} / shares, std::memory_order_relaxed);
+        run.end = counts[stripe] * (share + int64_t{1}) / shares, run.stripe = stripe;
       }
     }
   }
 
   void work(int worker) {
-    const int first = workers_[worker].first_run, home = runs_[first].fragment;
+    const int first = workers_[worker].first_run, home = runs_[first].stripe;
     for (bool at_home : {true, false}) {
       for (int i = 0; i < run_count_; ++i) {
         Run& run = runs_[(first + i) % run_count_];
-        if ((run.fragment == home) != at_home) continue;
+        if ((run.stripe == home) != at_home) continue;
         while (run.next.load(std::memory_order_relaxed) < run.end) {
           const int index = run.next.fetch_add(1, std::memory_order_relaxed);
-          if (index < run.end) call_(task_, worker, run.fragment, index);
+          if (index < run.end) call_(task_, worker, run.stripe, index);
         }
       }
     }

@@ -49,7 +49,7 @@ struct MatrixParts {
 };
 
 // Intermediate channels [first, first + size) of an expert.
-struct FragmentParts {
+struct StripeParts {
   int32_t first, size;
   MatrixParts gate, up, down;
 };
@@ -59,9 +59,9 @@ struct Layer {
   int64_t expert_bytes;
   char *slot_memory, *buffer;
   int32_t* slot_table;
-  const Fragment* sources;     // the host store as the GPU sees it; this array is in host memory,
-  const FragmentParts* parts;  // and so is this one
-  float alpha, limit;          // the activation's
+  const Stripe* sources;     // the host store as the GPU sees it; this array is in host memory,
+  const StripeParts* parts;  // and so is this one
+  float alpha, limit;        // the activation's
 };
 
 struct Batch {

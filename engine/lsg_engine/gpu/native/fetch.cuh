@@ -13,7 +13,7 @@ struct Fetch {
   DeviceState* state;
   int32_t wave;
   int32_t is_awaited;  // by this step, which the wave that looks ahead is not
-  Fragment sources[kFragments];
+  Stripe sources[kStripes];
 };
 
 __global__ void __launch_bounds__(Fetch::kThreads) fetch_wave(const __grid_constant__ Fetch fetch) {
@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(Fetch::kThreads) fetch_wave(const __grid_const
   for (int index = 0; index < wave.copies; ++index) {
     const Copy copy = state.copies[wave.first_copy + index];
     auto* to = reinterpret_cast<uint4*>(copy.to);
-    for (const Fragment& source : fetch.sources) {
+    for (const Stripe& source : fetch.sources) {
       const auto* from = reinterpret_cast<const uint4*>(source.base + copy.expert * source.bytes);
       const int units = source.bytes / sizeof(uint4);
       for (int first = thread; first < units; first += Fetch::kAtOnce * kAll) {

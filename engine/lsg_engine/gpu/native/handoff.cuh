@@ -51,6 +51,25 @@ LSG_DEVICE void write_blocks(Block* blocks, const char* record, int start, int p
     *blocks++ = {record, start + done, min(block_pairs, pairs - done)};
 }
 
+// Calls visit(pair, is_draft, expert) for this thread's pairs whose id is valid. It asks for several ids at once, since
+// a prompt has tens of thousands and one thread block reads them all.
+template <typename Visit>
+LSG_DEVICE void for_each_pair(const Step& step, const Visit& visit) {
+  constexpr int kAtOnce = 8;
+  const int top_k = step.request.top_k, pairs = step.request.tokens * top_k;
+  // Only a verify batch tells its tokens apart, and a division is slow.
+  const bool has_drafts = step.request.rows_per_request > 1;
+  for (int first = threadIdx.x; first < pairs; first += kAtOnce * blockDim.x) {
+    int experts[kAtOnce];
+    LSG_UNROLLED(i, kAtOnce) experts[i] = first + i * blockDim.x < pairs ? step.batch.ids[first + i * blockDim.x] : -1;
+    LSG_UNROLLED(i, kAtOnce) {
+      const int pair = first + i * blockDim.x;
+      if (experts[i] >= 0 && experts[i] < step.layer.experts)
+        visit(pair, has_drafts && step.request.is_draft(pair / top_k), experts[i]);
+    }
+  }
+}
+
 // Copies the batch into the mailbox, for the CPU.
 LSG_DEVICE void write_rows(const Step& step, int thread, int threads) {
   Mailbox& mailbox = *step.device.mailbox;
@@ -71,7 +90,7 @@ __global__ void __launch_bounds__(1024) route(const __grid_constant__ Step step)
   __shared__ Use uses[kMaxExperts];
   __shared__ int pairs_placed, blocks_made, needs_plan;
   __shared__ uint32_t number;
-  const int thread = threadIdx.x, threads = blockDim.x, pairs = request.tokens * request.top_k;
+  const int thread = threadIdx.x, threads = blockDim.x;
 
   // A background fill may write the table at any time, so each entry is read once.
   for (int expert = thread; expert < layer.experts; expert += threads)
@@ -83,12 +102,10 @@ __global__ void __launch_bounds__(1024) route(const __grid_constant__ Step step)
       state.host_finished = await(device, &device.mailbox->computed, number - kReportRing);
   }
   __syncthreads();
-  for (int pair = thread; pair < pairs; pair += threads) {
-    const int expert = batch.ids[pair], token = pair / request.top_k;
-    if (expert < 0 || expert >= layer.experts) continue;
-    request.cpu_only(token) ? void(uses[expert].has_cpu_only = 1) : void(atomicAdd(&uses[expert].pairs, 1));
-    if (!request.is_draft(token)) uses[expert].by_real_row = 1;
-  }
+  for_each_pair(step, [&](int, bool is_draft, int expert) {
+    step.request.cpu_only(is_draft) ? void(uses[expert].has_cpu_only = 1) : void(atomicAdd(&uses[expert].pairs, 1));
+    if (!is_draft) uses[expert].by_real_row = 1;
+  });
   __syncthreads();
 
   Report& report = device.mailbox->reports[number % kReportRing];
@@ -114,11 +131,9 @@ __global__ void __launch_bounds__(1024) route(const __grid_constant__ Step step)
   __syncthreads();
   if (thread == threads - 1) announce(&report.step, number);
 
-  for (int pair = thread; pair < pairs; pair += threads) {
-    const int expert = batch.ids[pair];
-    if (expert >= 0 && expert < layer.experts && !request.cpu_only(pair / request.top_k))
-      batch.order[atomicAdd(&uses[expert].pairs, 1)] = pair;
-  }
+  for_each_pair(step, [&](int pair, bool is_draft, int expert) {
+    if (!step.request.cpu_only(is_draft)) step.batch.order[atomicAdd(&uses[expert].pairs, 1)] = pair;
+  });
 }
 
 // One thread block. Waits for the plan, if the step needs one, and turns it into the waves' copies and blocks.
@@ -180,7 +195,7 @@ __global__ void __launch_bounds__(512) combine(const __grid_constant__ Step step
     const int64_t at = min(first + threadIdx.x, count - 1);
     const int token = at / (kHidden / kWidth), col = at % (kHidden / kWidth) * kWidth;
     float sums[kWidth] = {};
-    for (int done = 0; done < request.top_k && !request.cpu_only(token); done += kAtOnce) {
+    for (int done = 0; done < request.top_k && !request.cpu_only(request.is_draft(token)); done += kAtOnce) {
       Values values[kAtOnce];
       bool computed[kAtOnce];
       LSG_UNROLLED(i, kAtOnce) {

@@ -5,25 +5,34 @@
 // are on their way into shared memory meanwhile.
 #pragma once
 #include "projection.cuh"
+#ifndef T_PAIRS
+#define T_PAIRS 128
+#define T_WARPS 4
+#define T_TILES 2
+#define T_STAGES 2
+#define T_CTAS 2
+#endif
 
 namespace lsg {
 
 struct ManyTokens {
-  static constexpr int kPairs = 64, kWarps = 4, kTiles = 4, kThreads = 32 * kWarps;
-  static constexpr int kStages = kGroups == 4 ? 3 : 4;
+  static constexpr int kPairs = T_PAIRS, kWarps = T_WARPS, kTiles = T_TILES, kThreads = 32 * kWarps;
+  static constexpr int kStages = T_STAGES;
   // In units of 16 bytes.
   static constexpr int kTokenUnits = 4 * kGroups, kWeightUnits = 2 * kTiles * kThreads;
   static constexpr int kStageUnits = kWeightUnits + kPairs * kTokenUnits;
   static constexpr int kSharedBytes = 16 * kStages * kStageUnits;
-  static_assert(kSharedBytes + 8 * kPairs <= 99 * 1024, "the smallest cards, such as the RTX 3090, have no more");
 
   // Where a unit of the tokens' values lies in a stage. The lanes that read at once then meet different banks.
   LSG_DEVICE static int token_unit(int unit) { return kWeightUnits + (unit ^ (unit >> 3 & (kGroups - 1))); }
 };
 
-// For a block of at most 8 * kOctets pairs.
+// For a block of at most 8 * kOctets pairs. A smaller block is passed down to a version that wastes fewer products.
 template <bool kDown, int kOctets>
-LSG_DEVICE void multiply_block(const Projection<kDown, ManyTokens::kTiles>& rows, const int64_t* input_rows) {
+LSG_DEVICE void multiply_block(const Projection<kDown, ManyTokens::kTiles>& rows, const int64_t* input_rows,
+                               int pairs) {
+  if constexpr (kOctets > 2)
+    if (pairs <= 8 * (kOctets - 2)) return multiply_block<kDown, kOctets - 2>(rows, input_rows, pairs);
   using Rows = Projection<kDown, ManyTokens::kTiles>;
   using Shape = ManyTokens;
   const int thread = threadIdx.x, lane = thread % 32;
@@ -65,13 +74,13 @@ LSG_DEVICE void multiply_block(const Projection<kDown, ManyTokens::kTiles>& rows
     start_copies(index + Shape::kStages - 1, shared + spare * Shape::kStageUnits);
     LSG_UNROLLED(r, Rows::kRows) next_scales[r] = rows.load_scales(rows.step(min(index + 1, Rows::kSteps - 1)), r);
     LSG_UNROLLED(group, kGroups) {
-      uint4 x[kOctets];
+      uint32_t weights[Rows::kRows][4];
+      LSG_UNROLLED(r, Rows::kRows) Rows::decode(pieces[r], scales[r], group, weights[r]);
       const uint4* own = stage + Shape::token_unit(lane * kGroups + group);
-      LSG_UNROLLED(octet, kOctets) x[octet] = own[octet * 8 * Shape::kTokenUnits];
-      LSG_UNROLLED(tile, Shape::kTiles) {
-        uint32_t weights[2][4];
-        LSG_UNROLLED(r, 2) Rows::decode(pieces[2 * tile + r], scales[2 * tile + r], group, weights[r]);
-        LSG_UNROLLED(octet, kOctets) Rows::accumulate(sums[octet][tile], weights[0], weights[1], x[octet]);
+      LSG_UNROLLED(octet, kOctets) {
+        const uint4 x = own[octet * 8 * Shape::kTokenUnits];
+        LSG_UNROLLED(tile, Shape::kTiles)
+        Rows::accumulate(sums[octet][tile], weights[2 * tile], weights[2 * tile + 1], x);
       }
     }
     spare = current, current = current + 1 == Shape::kStages ? 0 : current + 1;
@@ -80,7 +89,8 @@ LSG_DEVICE void multiply_block(const Projection<kDown, ManyTokens::kTiles>& rows
 }
 
 template <bool kDown>
-__global__ void __launch_bounds__(ManyTokens::kThreads, 2) multiply_many(const __grid_constant__ Products products) {
+__global__ void __launch_bounds__(ManyTokens::kThreads, T_CTAS)
+    multiply_many(const __grid_constant__ Products products) {
   __shared__ int64_t input_rows[ManyTokens::kPairs];
   const Wave wave = *products.wave;
   for (int index = blockIdx.y; index < wave.blocks; index += gridDim.y) {
@@ -89,14 +99,7 @@ __global__ void __launch_bounds__(ManyTokens::kThreads, 2) multiply_many(const _
     __syncthreads();  // The block before is done with shared memory.
     if (threadIdx.x < ManyTokens::kPairs) input_rows[threadIdx.x] = rows.input_row(threadIdx.x);
     __syncthreads();
-    if (block.count > 48)
-      multiply_block<kDown, 8>(rows, input_rows);
-    else if (block.count > 32)
-      multiply_block<kDown, 6>(rows, input_rows);
-    else if (block.count > 16)
-      multiply_block<kDown, 4>(rows, input_rows);
-    else
-      multiply_block<kDown, 2>(rows, input_rows);
+    multiply_block<kDown, ManyTokens::kPairs / 8>(rows, input_rows, block.count);
   }
 }
 

@@ -25,7 +25,7 @@ struct Products {
   Batch batch;
   int32_t top_k;
   float alpha, limit;
-  FragmentParts parts[kFragments];
+  StripeParts parts[kStripes];
 };
 
 // Up to 16 bytes from any address, and zeros after them.
@@ -55,39 +55,39 @@ class Projection {
   static constexpr int kRows = 2 * kTiles;                 // that a lane reads
   static constexpr int kOutputs = kDown ? kRows : kTiles;  // that it computes for a token
   static constexpr int kWarpOutputs = 8 * kOutputs;
-  // Gate and up work on one fragment. Down sums over all of them, one after the other.
-  static constexpr int kFragmentSteps = ceil_div(kDown ? kWidestFragment : kHidden, kStepCols);
-  static constexpr int kSteps = kDown ? kFragments * kFragmentSteps : kFragmentSteps;
-  static constexpr int kTallest = kDown ? kHidden : kWidestFragment;
+  // Gate and up work on one stripe. Down sums over all of them, one after the other.
+  static constexpr int kStripeSteps = ceil_div(kDown ? kWidestStripe : kHidden, kStepCols);
+  static constexpr int kSteps = kDown ? kStripes * kStripeSteps : kStripeSteps;
+  static constexpr int kTallest = kDown ? kHidden : kWidestStripe;
 
   // Where a step's columns lie.
   struct Step {
-    const FragmentParts& parts;
-    int first_col, width;  // within the fragment
-    int input_offset;      // of the fragment, in a token's row
+    const StripeParts& parts;
+    int first_col, width;  // within the stripe
+    int input_offset;      // of the stripe, in a token's row
 
     LSG_DEVICE bool holds(int col) const { return kWholeSteps || first_col + col < width; }
   };
 
   // Thread blocks, for warps that have different outputs.
   static constexpr int thread_blocks(int warps) {
-    return (kDown ? 1 : kFragments) * ceil_div(kTallest, warps * kWarpOutputs);
+    return (kDown ? 1 : kStripes) * ceil_div(kTallest, warps * kWarpOutputs);
   }
 
   LSG_DEVICE Projection(const Products& products, const Block& block, int warp, int warps)
       : products_(products), block_(block), lane_(threadIdx.x % 32) {
-    const int per_fragment = ceil_div(kTallest, warps * kWarpOutputs);
-    fragment_ = kDown || kFragments == 1 ? 0 : blockIdx.x / per_fragment;
-    first_output_ = ((blockIdx.x - fragment_ * per_fragment) * warps + warp) * kWarpOutputs + lane_ / 4 * kOutputs;
-    height_ = kDown || kEqualFragments ? kTallest : products.parts[fragment_].size;
-    all_rows_exist_ = (kDown || kEqualFragments) && kTallest % (warps * kWarpOutputs) == 0;
+    const int per_stripe = ceil_div(kTallest, warps * kWarpOutputs);
+    stripe_ = kDown || kStripes == 1 ? 0 : blockIdx.x / per_stripe;
+    first_output_ = ((blockIdx.x - stripe_ * per_stripe) * warps + warp) * kWarpOutputs + lane_ / 4 * kOutputs;
+    height_ = kDown || kEqualStripes ? kTallest : products.parts[stripe_].size;
+    all_rows_exist_ = (kDown || kEqualStripes) && kTallest % (warps * kWarpOutputs) == 0;
   }
 
   LSG_DEVICE Step step(int index) const {
-    const int fragment = kDown && kFragments > 1 ? index / kFragmentSteps : 0;
-    const FragmentParts& parts = products_.parts[kDown ? fragment : fragment_];
-    const int width = !kDown ? kHidden : kEqualFragments ? kWidestFragment : parts.size;
-    return {parts, (index - fragment * kFragmentSteps) * kStepCols, width, kDown && kFragments > 1 ? parts.first : 0};
+    const int stripe = kDown && kStripes > 1 ? index / kStripeSteps : 0;
+    const StripeParts& parts = products_.parts[kDown ? stripe : stripe_];
+    const int width = !kDown ? kHidden : kEqualStripes ? kWidestStripe : parts.size;
+    return {parts, (index - stripe * kStripeSteps) * kStepCols, width, kDown && kStripes > 1 ? parts.first : 0};
   }
 
   // The input row of the block's pair `index`, as a number of values from `inputs()`.
@@ -137,7 +137,7 @@ class Projection {
 
   // Finishes and stores the sums of the eight tokens from `first_pair` on. The lane has two of them.
   LSG_DEVICE void store(const float (&sums)[kTiles][4], int first_pair) const {
-    const FragmentParts& parts = products_.parts[fragment_];  // For down, the first has the bias.
+    const StripeParts& parts = products_.parts[stripe_];  // For down, the first has the bias.
     const Batch& batch = products_.batch;
     LSG_UNROLLED(token, 2) {
       const int index = first_pair + lane_ % 4 * 2 + token;
@@ -163,10 +163,9 @@ class Projection {
   }
 
  private:
-  static constexpr bool kWholeSteps =
-      (!kDown || kEqualFragments) && (kDown ? kWidestFragment : kHidden) % kStepCols == 0;
+  static constexpr bool kWholeSteps = (!kDown || kEqualStripes) && (kDown ? kWidestStripe : kHidden) % kStepCols == 0;
 
-  LSG_DEVICE static const MatrixParts& matrix(const FragmentParts& parts, int index) {
+  LSG_DEVICE static const MatrixParts& matrix(const StripeParts& parts, int index) {
     return kDown ? parts.down : index % 2 ? parts.up : parts.gate;
   }
   LSG_DEVICE uint32_t row(int index) const {
@@ -194,7 +193,7 @@ class Projection {
   const Products& products_;
   const Block block_;
   const int lane_;
-  int fragment_, first_output_, height_;
+  int stripe_, first_output_, height_;
   bool all_rows_exist_;
 };
 

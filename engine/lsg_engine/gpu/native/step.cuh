@@ -21,7 +21,7 @@ constexpr int kInlineValues = 32 << 10;  // A larger batch is too much for `rout
 void multiply(cudaStream_t stream, const Step& step, const Wave* wave, const Block* blocks, int experts) {
   const auto& [device, layer, request, batch, rows_follow] = step;
   Products products{wave, blocks, batch, request.top_k, layer.alpha, layer.limit, {}};
-  std::copy_n(layer.parts, kFragments, products.parts);
+  std::copy_n(layer.parts, kStripes, products.parts);
   const int64_t pairs = int64_t{request.tokens} * request.top_k, own_pairs = pairs * experts / layer.experts;
   const int count = std::min<int64_t>({pairs, experts + own_pairs / request.block_pairs, 65535});
   if (request.block_pairs == FewTokens::kPairs) {
@@ -42,7 +42,7 @@ void copy_wave(const Step& step, const Layer& source, int wave) {
   // The wave before last lies in the same half of the buffer.
   if (wave >= 2) cudaStreamWaitEvent(streams.link, streams.computed[wave % 2]);
   Fetch fetch{step.device.state, wave, wave < step.request.waves, {}};
-  std::copy_n(source.sources, kFragments, fetch.sources);
+  std::copy_n(source.sources, kStripes, fetch.sources);
   launch<fetch_wave>(streams.link, Fetch::kThreadBlocks, Fetch::kThreads, fetch);
 }
 
@@ -55,6 +55,13 @@ void follow(cudaStream_t later, cudaStream_t earlier, cudaEvent_t event) {
 }  // namespace
 
 #pragma GCC visibility push(default)
+// Chooses the matrix kernel, by its Request::block_pairs. The first reads an expert again for every 8 of its tokens.
+// Routing is uneven, so the second takes over well before the average expert has that many.
+extern "C" int lsg_gpu_block_pairs(int tokens, int top_k, int experts) {
+  const bool few = tokens <= FewTokens::kPairs || int64_t{tokens} * top_k <= FewTokens::kPairs / 2 * experts;
+  return few ? FewTokens::kPairs : ManyTokens::kPairs;
+}
+
 // `next` is the following layer, if the request looks ahead. Returns a cudaError_t.
 extern "C" int lsg_gpu_step(cudaStream_t stream, const Device* device, const Layer* layer, const Layer* next,
                             const Request* request, const Batch* batch) {

@@ -1,5 +1,7 @@
 // Background copies from the host store into slots, by the direct or the staged path.
 #pragma once
+#include <sched.h>
+
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -29,7 +31,7 @@ constexpr Link kMemoryLink{
 };
 
 struct Fill {
-  const std::vector<Fragment>* fragments;
+  const std::vector<Stripe>* stripes;
   int expert;
   char* slot;
   char* ring;  // `inflight` experts of staging memory, or null for the direct path
@@ -39,9 +41,12 @@ struct Fill {
   std::atomic<bool>* landed;
 };
 
+// An `eager` filler stays awake between the layers of a step. Waking it takes about as long as attention does, so a
+// sleeping one would start each fill just when the next layer needs the link.
 class Filler {
  public:
-  Filler(Link link, int inflight) : link_(link), inflight_(inflight), thread_([this] { run(); }) {}
+  Filler(Link link, int inflight, bool eager)
+      : link_(link), inflight_(inflight), eager_(eager), thread_([this] { run(); }) {}
 
   ~Filler() {
     {
@@ -74,12 +79,18 @@ class Filler {
 
  private:
   using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds kAwakeFor{10};
 
   void run() {
     std::deque<Fill> flying;
     int64_t issued = 0, finished = 0;
     std::unique_lock lock(mutex_);
     for (;;) {
+      if (eager_ && pending_ == 0) {
+        lock.unlock();
+        for (const auto until = Clock::now() + kAwakeFor; pending_ == 0 && Clock::now() < until;) sched_yield();
+        lock.lock();
+      }
       changed_.wait(lock, [&] { return stopping_ || !queue_.empty() || !flying.empty(); });
       if (stopping_ && flying.empty()) return;
       // A gather outlasts the copy before it, so the staged path reports that one first and never lets it wait long.
@@ -104,13 +115,13 @@ class Filler {
     char* staging = fill.ring ? fill.ring + ticket * fill.ring_stride : nullptr;
     int64_t offset = 0;
     int error = 0;
-    for (const Fragment& fragment : *fill.fragments) {
-      const char* from = fragment.base + fill.expert * fragment.bytes;
+    for (const Stripe& stripe : *fill.stripes) {
+      const char* from = stripe.base + fill.expert * stripe.bytes;
       if (staging)
-        std::memcpy(staging + offset, from, fragment.bytes);
+        std::memcpy(staging + offset, from, stripe.bytes);
       else
-        error |= link_.copy(link_.context, fill.slot + offset, from, fragment.bytes);
-      offset += fragment.bytes;
+        error |= link_.copy(link_.context, fill.slot + offset, from, stripe.bytes);
+      offset += stripe.bytes;
     }
     if (staging) error |= link_.copy(link_.context, fill.slot, staging, offset);
     if (fill.table_entry && !error) error = link_.copy(link_.context, fill.table_entry, fill.slot_number, 4);
@@ -119,6 +130,7 @@ class Filler {
 
   Link link_;
   int inflight_;
+  bool eager_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Fill> queue_;

@@ -31,9 +31,9 @@ class Forecast {
     }
   }
 
-  // Expected uses within the horizon. The frequency breaks ties within a cell.
+  // Expected uses within the horizon. The age breaks ties within a cell.
   float value(const History& history) const {
-    return history.cell < 0 ? 0 : cells_[history.cell].value + 1e-3f * history.frequency;
+    return history.cell < 0 ? 0 : cells_[history.cell].value + 0.05f / std::sqrt(history.age + 1.f);
   }
 
   void note_step(History& history, bool chosen) {
@@ -59,7 +59,7 @@ class Forecast {
 
  private:
   static constexpr int kSide = 13, kOldest = 64;
-  static constexpr float kMemory = 1024;        // samples that a cell averages over
+  static constexpr float kMemory = 4096;        // samples that a cell averages over
   static constexpr float kNegligible = 1e-20f;  // keeps frequencies out of the slow subnormal range
 
   struct Cell {

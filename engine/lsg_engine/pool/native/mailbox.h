@@ -34,7 +34,7 @@ struct Request {
   int32_t look_ahead;    // whether one more wave follows, which brings experts of the next layer
 
   constexpr bool is_draft(int token) const { return token % rows_per_request != 0; }
-  constexpr bool cpu_only(int token) const { return !use_slots || (!drafts_use_slots && is_draft(token)); }
+  constexpr bool cpu_only(bool draft) const { return !use_slots || (draft && !drafts_use_slots); }
 };
 
 // How a step uses one expert.
@@ -96,8 +96,8 @@ struct Mailbox {
   float out[kMaxValues];
 };
 
-// Where one NUMA fragment of a layer's experts lies: expert e starts at base + e * bytes.
-struct Fragment {
+// Where one NUMA stripe of a layer's experts lies: expert e starts at base + e * bytes.
+struct Stripe {
   const char* base;
   int64_t bytes;
 };

@@ -11,7 +11,7 @@ namespace lsg {
 
 // The tuned constants; pool.py's Policy explains each.
 struct Policy {
-  double half_life, fill_margin, horizon, fill_charge, fill_queue;
+  double half_life, fill_margin, horizon, fill_charge, hidden_fill_cost, fill_early;
 };
 
 struct PlannerOptions {
@@ -31,9 +31,9 @@ struct Admission {
   int expert, slot;
 };
 
-// Background fills that may start. Filling an empty slot costs no resident expert, so more of those may queue.
-struct FillBudget {
-  int into_empty, with_eviction;
+struct Background {
+  int room;           // fills that may still start
+  double backlog_ns;  // that those under way still need of the link
 };
 
 struct Outcome {
@@ -52,7 +52,7 @@ class Planner {
   std::vector<char> on_device;   // by expert: whether the device computes its `Use::pairs`
 
   // Writes `plan` only if the report needs one. `next` is the following layer, if the request looks ahead.
-  void plan(PlannedLayer& layer, const PlannedLayer* next, const Report& report, FillBudget budget, Plan& plan) {
+  void plan(PlannedLayer& layer, const PlannedLayer* next, const Report& report, Background background, Plan& plan) {
     const Request& request = report.request;
     outcome = {};
     fills.clear();
@@ -61,8 +61,8 @@ class Planner {
     if (report.needs_plan) {
       std::fill_n(plan.orders, layer.residency.experts(), Order{});
       find_gains(layer.residency, report);
-      const int fetches = choose_fetches(layer, request);
-      place(layer, fetches, budget, plan);
+      const int fetches = choose_fetches(layer, request, background);
+      place(layer, request, fetches, background, plan);
       plan.cpu_has_work = outcome.cpu_experts > 0;
       choose_ahead(next, request);
       waves_.write(request, report.uses, ahead_, plan);
@@ -137,24 +137,38 @@ class Planner {
   // The staged path fills slots through its ring alone, and a fetch reads the store directly.
   bool fetches_into_slot(const Miss& miss) const { return miss.gain > 0 && !options_.staged; }
 
-  int choose_fetches(const PlannedLayer& layer, const Request& request) {
+  int choose_fetches(const PlannedLayer& layer, const Request& request, Background background) {
     sort_for_link(misses_);
-    if (!request.cpu_may_help) return static_cast<int>(misses_.size());
+    const int misses = static_cast<int>(misses_.size());
+    if (!request.cpu_may_help) return misses;
     if (request.by_share) return fetches_by_share(misses_, options_.pcie_share);
-    Estimate &link = rates.link_ns_a_byte, &cpu = rates.cpu_factor(request.tokens);
-    for (Miss& miss : misses_) miss.cpu_ns = layer.cpu_curve.at(miss.pairs) * cpu.get();
-    const double sum_bytes = sizeof(float) * request.tokens * layer.hidden;
+    if (!misses || !misses_.front().fetchable) return 0;
+    Estimate &alone = rates.cpu_factor(request.tokens, false), &beside_link = rates.cpu_factor(request.tokens, true);
+    for (Miss& miss : misses_) miss.cpu_ns = layer.cpu_curve.at(miss.pairs);
+    const double link_ns = copy_ns(layer);
     const int count = fetches_by_cost(
-        misses_, {layer.expert_bytes * link.get(), sum_bytes * link.get(), options_.policy.fill_charge});
-    if (!misses_.empty() && misses_.front().fetchable) {
-      if (count == 0) link.passed_over();
-      if (count == static_cast<int>(misses_.size())) cpu.passed_over();
-    }
+        misses_, {.link_ns = link_ns,
+                  .backlog_ns = background.backlog_ns,
+                  .cpu_alone = alone.get(),
+                  .cpu_beside_link = beside_link.get(),
+                  .sum_ns = sizeof(float) * request.tokens * layer.hidden * rates.link_ns_a_byte.get(),
+                  .fill_ns = options_.policy.fill_charge * fill_cost(layer, request, background.backlog_ns) * link_ns});
+    if (count == 0) rates.link_ns_a_byte.passed_over();
+    if (count == misses) (misses == 1 ? alone : beside_link).passed_over();
     return count;
   }
 
+  double copy_ns(const PlannedLayer& layer) const { return layer.expert_bytes * rates.link_ns_a_byte.get(); }
+
+  // What one more background fill costs. It is 1 for a fill that would hold up the next layer's fetches for all of its
+  // time, and falls to `hidden_fill_cost` for one that ends while the link would be idle anyway.
+  double fill_cost(const PlannedLayer& layer, const Request& request, double queued_ns) {
+    const double overrun = (queued_ns + copy_ns(layer) - rates.link_idle_ns(request.tokens)) / copy_ns(layer);
+    return std::max(overrun, options_.policy.hidden_fill_cost);
+  }
+
   // Gives the first `fetches` misses to the link and the rest to the CPU, and hands out the slots.
-  void place(PlannedLayer& layer, int fetches, FillBudget budget, Plan& plan) {
+  void place(PlannedLayer& layer, const Request& request, int fetches, Background background, Plan& plan) {
     size_t taken = 0;
     const auto admit = [&](int expert) {
       const int slot = victims_[taken++].slot, evicted = layer.residency.admit(expert, slot);
@@ -174,11 +188,12 @@ class Planner {
         continue;
       }
       fetched ? waves_.add_streamed(miss.expert) : give_to_cpu(layer, miss.pairs);
-      if (miss.gain <= 0) continue;
+      if (miss.gain <= 0 || static_cast<int>(fills.size()) >= background.room) continue;
+      // Staged fills wait for the gather and not for the link, and `room` alone limits their queue.
+      const double queued_ns = background.backlog_ns + fills.size() * copy_ns(layer);
+      const double cost = options_.staged || !request.may_fetch ? 1 : fill_cost(layer, request, queued_ns);
       const float lost = victims_[taken].value;
-      const int queued = static_cast<int>(fills.size());
-      if (lost == kEmpty ? queued < budget.into_empty
-                         : queued < budget.with_eviction && miss.value - lost > options_.policy.fill_margin)
+      if (lost == kEmpty || miss.value - lost > options_.policy.fill_margin * cost)
         fills.push_back({miss.expert, admit(miss.expert)});
     }
     outcome.fetches = fetches;
@@ -201,8 +216,7 @@ class Planner {
       if (!residency.has_slot(expert)) ahead_.push_back(expert);
     std::stable_sort(ahead_.begin(), ahead_.end(),
                      [&](int a, int b) { return residency.histories[a].frequency > residency.histories[b].frequency; });
-    const double in_time =
-        kSafeIdleShare * rates.link_idle_ns(request.tokens) / (next->expert_bytes * rates.link_ns_a_byte.get());
+    const double in_time = kSafeIdleShare * rates.link_idle_ns(request.tokens) / copy_ns(*next);
     ahead_.resize(std::min<double>({in_time, double(request.wave_places), double(ahead_.size())}));
     outcome.fetches += static_cast<int>(ahead_.size());
   }

@@ -21,9 +21,9 @@ struct Options {
 };
 
 struct LayerInfo {
-  int32_t experts, slots, hidden, fragment_count;
+  int32_t experts, slots, hidden, stripe_count;
   int32_t timed_like;  // an earlier layer whose experts take the CPU as long, or -1
-  const Fragment* fragments;
+  const Stripe* stripes;
   char* slot_memory;
   int32_t* slot_table;  // the device's own slot for each expert; null if it keeps none
   char* ring;
@@ -42,7 +42,7 @@ class Pool {
         measures_(link && !options.repeatable),
         mailbox_(mailbox),
         planner_(options.planner),
-        filler_(link ? *link : kMemoryLink, options.inflight) {
+        filler_(link ? *link : kMemoryLink, options.inflight, link) {
     std::iota(mailbox->slot_numbers, mailbox->slot_numbers + kMaxExperts, 0);
   }
 
@@ -75,14 +75,14 @@ class Pool {
     std::fill_n(report.uses, residency.experts(), Use{0, -1, 0, 0});
     for_each_pair(request, [&](int, int token, int expert) {
       Use& use = report.uses[expert];
-      request.cpu_only(token) ? use.has_cpu_only = 1 : ++use.pairs;
+      request.cpu_only(request.is_draft(token)) ? use.has_cpu_only = 1 : ++use.pairs;
       use.by_real_row |= !request.is_draft(token);
     });
     report.needs_plan = 1;
     answer(report);
     std::vector<int32_t> slots(request.tokens * request.top_k, -1);
     for_each_pair(request, [&](int pair, int token, int expert) {
-      if (!request.cpu_only(token)) slots[pair] = mailbox_->plan.orders[expert].slot;
+      if (!request.cpu_only(request.is_draft(token))) slots[pair] = mailbox_->plan.orders[expert].slot;
     });
     std::copy(slots.begin(), slots.end(), mailbox_->ids);
     return mailbox_->plan.cpu_has_work;
@@ -130,16 +130,17 @@ class Pool {
 
  private:
   using Clock = std::chrono::steady_clock;
+  using Nanoseconds = std::chrono::duration<double, std::nano>;
   static constexpr int kProbePairs = 32;
-  static constexpr int kQueuedIntoEmpty = 8;  // times LK_POOL_INFLIGHT
+  static constexpr int kQueuedDirect = 8;  // times LK_POOL_INFLIGHT
 
   struct Layer : PlannedLayer {
     explicit Layer(const LayerInfo& given)
         : PlannedLayer{Residency(given.experts, given.slots), 0, given.hidden, {}},
           info(given),
-          fragments(given.fragments, given.fragments + given.fragment_count),
+          stripes(given.stripes, given.stripes + given.stripe_count),
           landed(given.slots) {
-      for (const Fragment& fragment : fragments) expert_bytes += fragment.bytes;
+      for (const Stripe& stripe : stripes) expert_bytes += stripe.bytes;
     }
 
     void collect_landed() {
@@ -148,7 +149,7 @@ class Pool {
     }
 
     LayerInfo info;
-    std::vector<Fragment> fragments;
+    std::vector<Stripe> stripes;
     std::vector<std::atomic<bool>> landed;
   };
 
@@ -165,10 +166,12 @@ class Pool {
     layer.collect_landed();
     note_link(request, report.link);
     const Layer* next = request.look_ahead ? layers_[request.layer + 1].get() : nullptr;
-    planner_.plan(layer, next, report, fill_budget(), mailbox_->plan);
+    planner_.plan(layer, next, report, background(), mailbox_->plan);
     const Outcome& outcome = planner_.outcome;
     if (report.needs_plan) __atomic_store_n(&mailbox_->planned, step, __ATOMIC_RELEASE);
     if (options_.probe && request.tokens * request.top_k <= kProbePairs) probe(layer, report);
+    if (options_.planner.policy.fill_early && !outcome.fetches)
+      start_fills(layer, planner_.fills), planner_.fills.clear();
     if (outcome.cpu_experts && !compute(layer, report)) mailbox_->failed = 1;
     __atomic_store_n(&mailbox_->computed, step, __ATOMIC_RELEASE);
     // Fills start last, when the device turns to attention and the memory bus falls idle.
@@ -196,12 +199,14 @@ class Pool {
     }
     cpu_ids_.assign(request.tokens * request.top_k, -1);
     for_each_pair(request, [&](int pair, int token, int expert) {
-      if (!planner_.on_device[expert] || request.cpu_only(token)) cpu_ids_[pair] = expert;
+      if (!planner_.on_device[expert] || request.cpu_only(request.is_draft(token))) cpu_ids_[pair] = expert;
     });
     const double ns = layer.info.cpu.compute(mailbox_->x, cpu_ids_.data(), mailbox_->weights, request.tokens,
                                              request.top_k, mailbox_->out);
     if (ns < 0) return false;
-    if (measures_) planner_.rates.cpu_factor(request.tokens).measured(ns / planner_.outcome.cpu_curve_ns);
+    if (measures_)
+      planner_.rates.cpu_factor(request.tokens, planner_.outcome.fetches > 0)
+          .measured(ns / planner_.outcome.cpu_curve_ns);
     cpu_ns_ += static_cast<int64_t>(ns);
     return true;
   }
@@ -210,30 +215,32 @@ class Pool {
     const int64_t ns = link.busy_ns - fetch_ns_, bytes = link.bytes - fetch_bytes_;
     if (measures_ && ns > 0 && bytes > 0) planner_.rates.link_ns_a_byte.measured(double(ns) / bytes);
     fetch_ns_ = link.busy_ns, fetch_bytes_ = link.bytes;
-    if (measures_ && request.prompt && request.layer == next_prompt_layer_ && bytes > 0) {
+    if (measures_ && request.layer == next_layer_ && bytes > 0) {
       // It follows a shorter gap at once and a longer one slowly: looking too far ahead holds up the next layer.
       double& idle = planner_.rates.link_idle_ns(request.tokens);
       idle = std::min<double>(link.idle_ns, idle + (link.idle_ns - idle) / 2);
     }
-    next_prompt_layer_ = request.prompt ? request.layer + 1 : -1;
+    next_layer_ = request.layer + 1;
   }
 
-  // A slot is of no use while it waits for its fill, and a fill takes the link from the fetches that a step waits for.
-  FillBudget fill_budget() const {
-    if (options_.repeatable) return {std::numeric_limits<int>::max(), std::numeric_limits<int>::max()};
-    const int pending = filler_.pending(), inflight = options_.inflight;
-    if (options_.planner.staged) return {inflight - pending, inflight - pending};
-    return {kQueuedIntoEmpty * inflight - pending, static_cast<int>(options_.planner.policy.fill_queue) - pending};
+  // A slot is of no use while it waits for its fill, and gathers are slow, so the staged path's queue is short.
+  Background background() const {
+    if (options_.repeatable) return {std::numeric_limits<int>::max(), 0};
+    const int pending = filler_.pending(), most = options_.inflight * (options_.planner.staged ? 1 : kQueuedDirect);
+    const bool has_backlog = pending && !options_.planner.staged;
+    return {most - pending, has_backlog ? std::max(0.0, Nanoseconds(fills_end_ - Clock::now()).count()) : 0};
   }
 
   void start_fills(Layer& layer, const std::vector<Admission>& admissions) {
     if (admissions.empty()) return;
     const LayerInfo& info = layer.info;
     for (auto [expert, slot] : admissions)
-      held_fills_.push_back({&layer.fragments, expert, info.slot_memory + slot * layer.expert_bytes, info.ring,
+      held_fills_.push_back({&layer.stripes, expert, info.slot_memory + slot * layer.expert_bytes, info.ring,
                              info.ring_stride, info.slot_table ? info.slot_table + expert : nullptr,
                              mailbox_->slot_numbers + slot, &layer.landed[slot]});
     fills_ += static_cast<int64_t>(admissions.size());
+    const Nanoseconds takes(admissions.size() * layer.expert_bytes * planner_.rates.link_ns_a_byte.get());
+    fills_end_ = std::max(fills_end_, Clock::now()) + std::chrono::duration_cast<Clock::duration>(takes);
     // For a repeatable split, fills wait for `drain`, so that none lands at a moment that depends on timing.
     if (options_.repeatable) return;
     filler_.submit(held_fills_);
@@ -263,8 +270,9 @@ class Pool {
   std::atomic<int64_t> hits_{0}, misses_{0}, admissions_{0}, evictions_{0}, fetches_{0}, fills_{0};
   std::atomic<int64_t> cpu_experts_{0}, cpu_ns_{0}, fetch_ns_{0};
   int64_t fetch_bytes_ = 0;
-  int next_prompt_layer_ = -1;
-  Filler filler_;  // last, so that it stops before the layers go
+  int next_layer_ = -1;
+  Clock::time_point fills_end_;  // when the link should be done with those under way
+  Filler filler_;                // last, so that it stops before the layers go
 };
 
 }  // namespace lsg

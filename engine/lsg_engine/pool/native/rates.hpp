@@ -56,16 +56,16 @@ class Rates {
  public:
   Estimate link_ns_a_byte{1 / 25.0};  // PCIe 4, until the first copy
 
-  // The CPU's real time over its curve's. It takes in what the curve lacks, such as sharing the RAM with the link.
-  Estimate& cpu_factor(int tokens) { return cpu_factors_[size_class(tokens)]; }
-  // How long the link would idle between one layer of a prompt and the next.
+  // The CPU's real time over its curve's. It is kept apart for steps in which the link reads the same RAM.
+  Estimate& cpu_factor(int tokens, bool beside_link) { return cpu_factors_[beside_link][size_class(tokens)]; }
+  // How long the link would idle between one layer's fetches and the next layer.
   double& link_idle_ns(int tokens) { return link_idle_ns_[size_class(tokens)]; }
 
  private:
   static constexpr int kClasses = 16;
   static int size_class(int tokens) { return std::min(std::ilogb(std::max(tokens, 1)), kClasses - 1); }
 
-  std::array<Estimate, kClasses> cpu_factors_;
+  std::array<Estimate, kClasses> cpu_factors_[2];
   std::array<double, kClasses> link_idle_ns_{};
 };
 

@@ -10,13 +10,15 @@ struct Miss {
   float value;            // the forecast of its uses
   float gain = 0;         // that, less the forecast for the expert whose slot it could take; 0 if it gets none
   bool fetchable = true;  // within this step
-  double cpu_ns = 0;
+  double cpu_ns = 0;      // by its curve
 };
 
 struct SplitCosts {
-  double link_ns;      // to copy one expert
-  double sum_ns;       // for the device to read the CPU's sums, if the CPU has any work
-  double fill_charge;  // the share of `link_ns` that a later copy in the background is taken to cost
+  double link_ns;                     // to copy one expert
+  double backlog_ns;                  // that background fills still need of the link
+  double cpu_alone, cpu_beside_link;  // factors for the CPU's curve
+  double sum_ns;                      // for the device to read the CPU's sums, if the CPU has any work
+  double fill_ns;                     // by which copying an expert in the background would delay later steps
 };
 
 // What each side takes to start and to hand its result back, whatever the number of experts.
@@ -40,13 +42,16 @@ inline int fetches_by_cost(const std::vector<Miss>& misses, const SplitCosts& co
   int best = 0;
   double least = 1e300, cpu_ns = 0, later_ns = 0;
   for (int count = static_cast<int>(misses.size()); count >= 0; --count) {
-    const double link_ns = count ? kLinkStartNs + count * costs.link_ns : 0;
-    const double total = cpu_ns ? std::max(link_ns, kCpuStartNs + cpu_ns) + costs.sum_ns + later_ns : link_ns;
+    // Fetches and fills share the link evenly, so a backlog can at most double the fetches' time.
+    const double copies_ns = count * costs.link_ns;
+    const double link_side = count ? kLinkStartNs + copies_ns + std::min(copies_ns, costs.backlog_ns) : 0;
+    const double cpu_side = kCpuStartNs + cpu_ns * (count ? costs.cpu_beside_link : costs.cpu_alone);
+    const double total = cpu_ns ? std::max(link_side, cpu_side) + costs.sum_ns + later_ns : link_side;
     if ((count == 0 || misses[count - 1].fetchable) && total < least) least = total, best = count;
     if (count == 0) break;
     const Miss& miss = misses[count - 1];
     cpu_ns += miss.cpu_ns;
-    later_ns += std::min(miss.gain * std::min(miss.cpu_ns, costs.link_ns), costs.fill_charge * costs.link_ns);
+    later_ns += std::min(miss.gain * std::min(miss.cpu_ns * costs.cpu_beside_link, costs.link_ns), costs.fill_ns);
   }
   return best;
 }
