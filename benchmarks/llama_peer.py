@@ -112,9 +112,9 @@ class Llama(NamedTuple):
     model: Path
     threads: int
 
-    def bench(self, placement: Placement, prompts: Sequence[int], decode: bool, *more: str) -> dict[int, float]:
+    def bench(self, placement: Placement, prompts: Sequence[int], new_tokens: int, *more: str) -> dict[int, float]:
         """Median seconds by the prompt's length, and under 0, for one decoded token. The first round only warms up."""
-        sizes = "-p", ",".join(map(str, prompts or [0])), "-n", str(NEW_TOKENS[1] * decode)
+        sizes = "-p", ",".join(map(str, prompts or [0])), "-n", str(new_tokens)
         printed = self._run("llama-bench", placement, *sizes, "-r", str(ROUNDS + 1), "--no-warmup", "-o", "json", *more)
         return {
             test["n_prompt"]: median(test["samples_ns"][1:]) / 1e9 / (test["n_gen"] or 1)

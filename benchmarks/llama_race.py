@@ -12,6 +12,7 @@ from __future__ import annotations
 import argparse
 import json
 import math
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
@@ -26,7 +27,7 @@ from lsg_engine.spec import ExpertSpec
 from benchmarks import llama_peer, random_model, routing
 from benchmarks.llama_peer import Llama, Placement
 from benchmarks.random_model import SHAPE
-from benchmarks.replay import Replay
+from benchmarks.replay import NEW_TOKENS, Replay
 from benchmarks.rig import RamMeter, cpu_name
 from benchmarks.servers import serving
 
@@ -43,7 +44,6 @@ variants:
   direct: {{}}
   staged: {{env: {{LK_POOL_NO_STAGE: 0}}}}
   avx2: {{env: {{LSG_CPU_ISA: avx2}}}}
-  graphs: {{args: {{cuda-graph-backend-prefill: breakable, cuda-graph-bs-prefill: [32, 128, 256, 512, 1024]}}}}
 """
 LAYERS, SLOTS = 48, SHAPE.experts // 4
 PROMPTS = (32, 64, 128, 256, 512, 1023, 1024, 2048, 4096)
@@ -91,7 +91,8 @@ def run_ours(options: argparse.Namespace, traces: dict[tuple[float, int], routin
                 results[title := prompt_title(tokens)] = replay.first_token_seconds(arms, "uniform", tokens)
                 show(title, results[title])
             for (rate, clients), own in traces.items():
-                decoding = {arm: arms[arm] for arm in ("direct", "staged")[: 1 + (clients == 1)] if arm in arms}
+                names = ("direct", "staged") if (rate, clients) == (HIT_RATES[1], 1) else ("direct",)
+                decoding = {arm: arms[arm] for arm in names if arm in arms}
                 rates = replay.decode_rates(decoding, f"decode-{rate}-{clients}", own)
                 results[title := decode_title(rate, clients)] = {arm: 1 / each for arm, each in rates.items()}
                 show(title, results[title])
@@ -101,27 +102,36 @@ def run_ours(options: argparse.Namespace, traces: dict[tuple[float, int], routin
 def run_llama(options: argparse.Namespace, traces: dict[tuple[float, int], routing.Trace], threads: int) -> Results:
     llama, results = Llama(options.llama, options.work / "model.gguf", threads), {}
     expert_bytes = ExpertLayout(ExpertSpec(SHAPE.hidden, SHAPE.intermediate, Mxfp4())).nbytes
+    shares = sorted(options.cpu_shares)
     static = Placement(cpu_layers=LAYERS - LAYERS * SLOTS // SHAPE.experts)
-    caches = [Placement(LAYERS, math.ceil(LAYERS * SLOTS * expert_bytes / 2**20), each) for each in options.cpu_shares]
+    caches = [Placement(LAYERS, math.ceil(LAYERS * SLOTS * expert_bytes / 2**20), each) for each in shares]
 
     def keep(title: str, setting: str, seconds: float) -> None:
         results.setdefault(title, {})[setting] = seconds
         show(title, {f"llama.cpp ({setting})": seconds})
 
+    def measure(setting: Placement, prompts: Sequence[int], new_tokens: int, rates: Sequence[float]) -> float:
+        found = llama.bench(setting, prompts, new_tokens)
+        for tokens in prompts:
+            keep(prompt_title(tokens), str(setting), found[tokens])
+        for rate in rates:
+            keep(decode_title(rate, 1), str(setting), found[0])
+        return found[0]
+
+    llama_peer.set_routing(llama.model, traces[UNIFORM, 1])
+    # Whole layers decode at one speed whatever the routing, so a short measurement serves every hit rate.
+    measure(static, PROMPTS, NEW_TOKENS[8], HIT_RATES)
+    for tokens, seconds in llama.bench(static, PROMPTS[:2], 0, "-nopo", "1").items():
+        keep(prompt_title(tokens), "whole layers, the others on the CPU", seconds)
     for rate in HIT_RATES:
         llama_peer.set_routing(llama.model, traces[rate, 1])
-        # Whole layers decode at one speed whatever the routing, so they are measured once.
-        for setting in [static, *caches] if rate == UNIFORM else caches:
-            prompts = PROMPTS if rate == UNIFORM and not setting.cpu_share else ()
-            for tokens, seconds in llama.bench(setting, prompts, True).items():
-                rates = HIT_RATES if setting is static else [rate]
-                for title in [prompt_title(tokens)] if tokens else [decode_title(each, 1) for each in rates]:
-                    keep(title, str(setting), seconds)
-        if rate == UNIFORM:
-            for tokens, seconds in llama.bench(static, PROMPTS[:3], False, "-nopo", "1").items():
-                keep(prompt_title(tokens), "whole layers, the others on the CPU", seconds)
-            for setting in (static, caches[0]):
-                keep(decode_title(rate, 8), str(setting), 1 / llama.decode_rate(setting, 8))
+        with_prompts = caches[0] if rate == UNIFORM else None
+        took = [measure(each, PROMPTS if each is with_prompts else (), NEW_TOKENS[1], [rate]) for each in caches]
+        # A CPU share costs a hand-off in every layer, so one that loses with many misses loses with few.
+        caches = caches[: took.index(min(took)) + 1]
+    llama_peer.set_routing(llama.model, traces[UNIFORM, 1])
+    for setting in (static, *caches):
+        keep(decode_title(UNIFORM, 8), str(setting), 1 / llama.decode_rate(setting, 8))
     return results
 
 

@@ -9,6 +9,7 @@ client is compared: paged experts run without a graph above slots / top-k reques
 from __future__ import annotations
 
 import argparse
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from statistics import fmean
@@ -16,11 +17,11 @@ from statistics import fmean
 import torch
 from lsg_engine import placement
 
-from benchmarks import random_model, routing
+from benchmarks import freetoken_peer, random_model, routing
 from benchmarks.random_model import SHAPE
 from benchmarks.replay import Replay, prompt
 from benchmarks.rig import RamMeter, cpu_name
-from benchmarks.servers import Served, serving
+from benchmarks.servers import Served, Timed, serving
 
 RECIPE = """schema: 1
 description: Random weights shaped like Qwen3-30B-A3B
@@ -30,13 +31,15 @@ hardware: auto
 workload: {{purpose: benchmark}}
 env: {{LK_POOL_SLOTS: {slots}, LK_POWER_SAVING: 1}}
 args: {{skip-tokenizer-init: true, sleep-on-idle: true, disable-radix-cache: true, max-total-tokens: 16384,
-  context-length: 8192, max-running-requests: 1, cuda-graph-bs-decode: [1], cuda-graph-backend-prefill: disabled}}
+  context-length: 8192, max-running-requests: 1, cuda-graph-bs-decode: [1]}}
 variants:
   direct: {{}}
   staged: {{env: {{LK_POOL_NO_STAGE: 0}}}}
   two-threads: {{env: {{LK_THREADS: 2}}}}
-  gpu: &stock {{engine: sglang@{release}, unset: [env.LK_POOL_SLOTS, env.LK_POWER_SAVING]}}
-  paged: {{<<: *stock, args: {{enable-paged-experts: true, paged-experts-num-resident: {slots}}}}}
+  gpu: &stock {{engine: sglang@{release}, unset: [env.LK_POOL_SLOTS, env.LK_POWER_SAVING],
+    args: {{cuda-graph-backend-prefill: disabled}}}}
+  paged: {{<<: *stock, args: {{cuda-graph-backend-prefill: disabled, enable-paged-experts: true,
+    paged-experts-num-resident: {slots}}}}}
 """
 EXPERT_BYTES = 3 * SHAPE.hidden * SHAPE.intermediate * 2
 STOCK = ("gpu", "paged")
@@ -67,13 +70,17 @@ def gap(these: list[float], those: list[float]) -> float:
     return fmean(abs(a - b) for a, b in zip(these, those, strict=True))
 
 
-def show(title: str, rates: dict[str, float]) -> None:
-    def cell(arm: str, rate: float) -> str:
-        return f"{arm} {rate:.0f}" + (
-            f" = {rate / rates['paged']:.2f}x" if arm not in STOCK and "paged" in rates else ""
-        )
+def show_speed(replay: Replay, arms: Mapping[str, Timed], traces: dict[float, routing.Trace], slots: int) -> None:
+    def show(title: str, rates: dict[str, float]) -> None:
+        paged = rates.get("paged")
+        cells = (f"{arm} {rate:.0f}" + (f" = {rate / paged:.2f}x" if paged else "") for arm, rate in rates.items())
+        print(f"{title}, tok/s:", " | ".join(cells), flush=True)
 
-    print(f"{title}, tok/s: {' | '.join(cell(arm, rate) for arm, rate in rates.items())}", flush=True)
+    for rate, trace in traces.items():
+        title = f"decode, LRU hit rate {routing.lru_misses(trace, slots)[1]:.0%}"
+        show(title, replay.decode_rates(arms, f"decode-{rate}", trace))
+    seconds = replay.first_token_seconds(arms, "prompts", 4096)
+    show("prefill of 4096", {arm: 4096 / each for arm, each in seconds.items()})
 
 
 def show_memory(arms: dict[str, Served], layers: int, slots: int) -> None:
@@ -92,6 +99,7 @@ def main() -> None:
     parser.add_argument("--layers", type=int, default=12)
     parser.add_argument("--slots", type=int, default=32)
     parser.add_argument("--arms", nargs="+", default=[*STOCK, "direct", "staged", "two-threads"])
+    parser.add_argument("--freetoken", type=Path, help="a folder where FreeToken is installed, to add it")
     parser.add_argument("serve", nargs="*", help="more arguments for lsgctl serve")
     options = parser.parse_args()
     work, layers, slots = options.work.resolve(), options.layers, options.slots
@@ -103,14 +111,14 @@ def main() -> None:
     torch.cuda.empty_cache()
     replay.follow("prompts", trace=traces[HIT_RATES[0]])
     with serving({arm: [f"{recipe}:{arm}", *options.serve] for arm in options.arms}, together=True) as arms:
-        for rate, trace in traces.items():
-            title = f"decode, LRU hit rate {routing.lru_misses(trace, slots)[1]:.0%}"
-            show(title, replay.decode_rates(arms, f"decode-{rate}", trace))
-        seconds = replay.first_token_seconds(arms, "prompts", 4096)
-        show("prefill of 4096", {arm: 4096 / each for arm, each in seconds.items()})
+        show_speed(replay, arms, traces, slots)
         if "gpu" in arms:
             show_accuracy(replay, arms, "prompts")
         show_memory(arms, layers, slots)
+    if options.freetoken:  # After the others, since the RAM does not hold them all.
+        threads = max(1, placement.plan().threads - 2)
+        with freetoken_peer.running(options.freetoken, model, layers * slots, threads) as arms:
+            show_speed(replay, arms, traces, slots)
 
 
 if __name__ == "__main__":

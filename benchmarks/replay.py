@@ -12,12 +12,13 @@ from statistics import median
 import numpy as np
 
 from benchmarks import replay_plugin, routing
-from benchmarks.servers import Served
+from benchmarks.servers import Timed
 
 ROUNDS = 3
 NEW_TOKENS = {1: 192, 8: 24}
 """In one round of decode, by the number of clients."""
 _UNTIL_WORKERS_SLEEP = 0.25
+_UNTIL_IDLE = 0.05  # SGLang has already begun a further decode step when it answers a request.
 _random = Random(0)
 
 
@@ -36,7 +37,7 @@ class Replay:
             np.save(self._work / f"{name}.npy", trace)
         (self._work / "control").write_text(f"{self._work / name}.npy {start}")
 
-    def decode_rates(self, arms: Mapping[str, Served], name: str, trace: routing.Trace) -> dict[str, float]:
+    def decode_rates(self, arms: Mapping[str, Timed], name: str, trace: routing.Trace) -> dict[str, float]:
         """Tokens a second, over all of the trace's clients."""
         clients, rates = trace.shape[2], {arm: [] for arm in arms}
         tokens = NEW_TOKENS[clients]
@@ -48,13 +49,14 @@ class Replay:
                 time.sleep(_UNTIL_WORKERS_SLEEP)
         return {arm: median(each[1:]) for arm, each in rates.items()}
 
-    def first_token_seconds(self, arms: Mapping[str, Served], name: str, tokens: int) -> dict[str, float]:
+    def first_token_seconds(self, arms: Mapping[str, Timed], name: str, tokens: int) -> dict[str, float]:
         """Of a whole request. Each takes another part of the trace."""
         found = {}
         for arm, server in arms.items():
             times = []
             for turn in range(ROUNDS + 1):
                 self.follow(name, turn * tokens)
+                time.sleep(_UNTIL_IDLE)
                 times.append(server.generate(1, input_ids=prompt(tokens))[1])
             found[arm] = median(times[1:])
             time.sleep(_UNTIL_WORKERS_SLEEP)

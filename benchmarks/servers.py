@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import urllib.request
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -16,7 +17,17 @@ import psutil
 from lsgctl.serve.network import free_port
 
 
-class Served:
+class Timed(ABC):
+    @abstractmethod
+    def generate(self, new_tokens: int, **request: Any) -> tuple[Any, float]:
+        """The answer and the seconds that it took."""
+
+    def decode_rate(self, new_tokens: int, requests: int = 1, **request: Any) -> float:
+        first = self.generate(1, **request)[1]
+        return requests * new_tokens / (self.generate(new_tokens + 1, **request)[1] - first)
+
+
+class Served(Timed):
     def __init__(self, arguments: Sequence[str]) -> None:
         self.port = free_port()
         command = [
@@ -39,17 +50,12 @@ class Served:
         return bool(self.url)
 
     def generate(self, new_tokens: int, **request: Any) -> tuple[Any, float]:
-        """The answer and the seconds that it took."""
         sampling = {"max_new_tokens": new_tokens, "temperature": 0, "ignore_eos": True}
         body = json.dumps({**request, "sampling_params": sampling}).encode()
         call = urllib.request.Request(f"{self.url}/generate", body, {"Content-Type": "application/json"})
         start = time.perf_counter()
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(call, timeout=600) as response:
             return json.load(response), time.perf_counter() - start
-
-    def decode_rate(self, new_tokens: int, requests: int = 1, **request: Any) -> float:
-        first = self.generate(1, **request)[1]
-        return requests * new_tokens / (self.generate(new_tokens + 1, **request)[1] - first)
 
     def status(self) -> Any:
         listed = subprocess.run(

@@ -5,6 +5,5 @@ env:
   LK_POWER_SAVING: 1
 args:
   sleep-on-idle: true
-  cuda-graph-backend-prefill: disabled  # A graph cannot stream weights, so long prompts would fall to the CPU.
   max-running-requests: 8
   cuda-graph-max-bs-decode: 8

@@ -192,6 +192,11 @@ void mma(float (&sums)[4], uint32_t a0, uint32_t a1, uint32_t a2, uint32_t a3, u
 }
 
 inline uint4 load_once(const void* from) { return __ldg(static_cast<const uint4*>(from)); }
+template <int kBytes>
+uint32_t load_early(const void* from) {
+  using Bits = std::conditional_t<kBytes == 1, uint8_t, std::conditional_t<kBytes == 2, uint16_t, uint32_t>>;
+  return __ldg(static_cast<const Bits*>(from));
+}
 inline uint4 load_fresh(const void* from) { return load_once(from); }
 
 // A copy lands as late as it may, so that reading it too early shows.

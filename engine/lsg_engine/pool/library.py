@@ -35,9 +35,8 @@ class Policy(Structure):
         ("half_life", c_double),
         ("fill_margin", c_double),
         ("horizon", c_double),
+        ("fill_margin_beside_fetches", c_double),
         ("fill_charge", c_double),
-        ("hidden_fill_cost", c_double),
-        ("fill_early", c_double),
     )
 
 

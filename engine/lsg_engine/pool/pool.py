@@ -25,11 +25,10 @@ class Policy(NamedTuple):
     """A background fill reads an expert a second time, so it must promise this many more uses than the evicted one."""
     horizon: float = 5
     """The number of coming steps over which an expert's uses are forecast."""
-    fill_charge: float = 0.5
-    """The share of later steps that a fill on the link delays. The others miss nothing, or use the CPU."""
-    hidden_fill_cost: float = 0.25
-    """What a fill costs that ends while the link would be idle anyway, as a share of the cost of one that does not."""
-    fill_early: float = 1
+    fill_margin_beside_fetches: float = 1.5
+    """The same where fetches fill slots too. They do it for nothing, and a fill slows them and the hand-off down."""
+    fill_charge: float = 0.6
+    """What it costs to fill a slot later in place of fetching now, as a share of one copy's time."""
 
 
 class Slots(ExpertRecords):

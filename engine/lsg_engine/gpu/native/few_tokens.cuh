@@ -25,6 +25,7 @@ __global__ void __launch_bounds__(32 * FewTokens::kWarps, 6) multiply_few(const 
     const Rows rows(products, block, 0, 1);
     const bool has_token = lane / 4 < block.count;
     const uint16_t* input = rows.inputs() + rows.input_row(lane / 4);
+    const Target targets[] = {rows.target(lane % 4 * 2), rows.target(lane % 4 * 2 + 1)};
     float sums[1][4] = {};
     for (int first = warp; first < Rows::kSteps; first += kWarps * kAtOnce) {
       uint4 pieces[kAtOnce][2];
@@ -54,7 +55,7 @@ __global__ void __launch_bounds__(32 * FewTokens::kWarps, 6) multiply_few(const 
     __syncthreads();
     if (warp == 0) {
       for (int other = 1; other < kWarps; ++other) LSG_UNROLLED(i, 4) sums[0][i] += partial[other][i][lane];
-      rows.store(sums, 0);
+      rows.store(sums, 0, targets);
     }
     __syncthreads();
   }

@@ -79,7 +79,7 @@ int lsg_dma_create(int device, int tickets, void** context) {
   cudaError_t error = cudaSetDevice(device);
   if (!error) error = cudaStreamCreateWithFlags(&dma->stream, cudaStreamNonBlocking);
   for (cudaEvent_t& event : dma->events)
-    if (!error) error = cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
+    if (!error) error = cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming);
   return error;
 }
 

@@ -28,6 +28,12 @@ struct Products {
   StripeParts parts[kStripes];
 };
 
+// Where a pair's results go, and for down, the routing weight that they get.
+struct Target {
+  uint32_t row;
+  float weight;
+};
+
 // Up to 16 bytes from any address, and zeros after them.
 LSG_DEVICE uint4 load_bytes(const void* from, int count) {
   uint32_t words[4] = {};
@@ -91,9 +97,13 @@ class Projection {
   }
 
   // The input row of the block's pair `index`, as a number of values from `inputs()`.
-  LSG_DEVICE int64_t input_row(int index) const {
-    const int at = block_.start + min(index, block_.count - 1);
-    return kDown ? int64_t{at} * kInner : int64_t{products_.batch.order[at] / products_.top_k} * kHidden;
+  LSG_DEVICE uint32_t input_row(int index) const {
+    const uint32_t at = block_.start + min(index, block_.count - 1);
+    return kDown ? at * kInner : static_cast<uint32_t>(products_.batch.order[at] / products_.top_k) * kHidden;
+  }
+  LSG_DEVICE Target target(int index) const {
+    const uint32_t at = block_.start + min(index, block_.count - 1), pair = kDown ? products_.batch.order[at] : 0;
+    return kDown ? Target{pair, products_.batch.weights[pair]} : Target{at, 1};
   }
   LSG_DEVICE const uint16_t* inputs() const { return kDown ? products_.batch.inner : products_.batch.x; }
 
@@ -116,10 +126,7 @@ class Projection {
     const char* from = block_.record + matrix(step.parts, index).scales + at * Format::kScaleBytes;
     if (kPieceScales > 1 && !kAligned)
       return load_bytes(from, min(kPieceScales, ceil_div(step.width - col(step), kAcross))).x;
-    constexpr int kBytes = kPieceScales * Format::kScaleBytes;
-    if (kBytes == 1) return __ldg(reinterpret_cast<const uint8_t*>(from));
-    if (kBytes == 2) return __ldg(reinterpret_cast<const uint16_t*>(from));
-    return __ldg(reinterpret_cast<const uint32_t*>(from));
+    return load_early<kPieceScales * Format::kScaleBytes>(from);
   }
 
   // Group `group` of a piece, as four pairs.
@@ -135,8 +142,9 @@ class Projection {
     mma<kHalf>(sums, upper[2], lower[2], upper[3], lower[3], x.z, x.w);
   }
 
-  // Finishes and stores the sums of the eight tokens from `first_pair` on. The lane has two of them.
-  LSG_DEVICE void store(const float (&sums)[kTiles][4], int first_pair) const {
+  // Finishes and stores the sums of the eight tokens from `first_pair` on. The lane has two of them, whose
+  // `targets` it has looked up beforehand: that takes two reads in a row, and here nothing would hide them.
+  LSG_DEVICE void store(const float (&sums)[kTiles][4], int first_pair, const Target* targets) const {
     const StripeParts& parts = products_.parts[stripe_];  // For down, the first has the bias.
     const Batch& batch = products_.batch;
     LSG_UNROLLED(token, 2) {
@@ -150,14 +158,12 @@ class Projection {
         if (kBias) values[r] += __ldg(reinterpret_cast<const float*>(block_.record + own.bias) + row(r));
       }
       if constexpr (kDown) {
-        const int pair = batch.order[block_.start + index];
-        const float weight = batch.weights[pair];
-        LSG_UNROLLED(r, kOutputs) outputs[r] = values[r] * weight;
-        write(outputs, batch.pair_out + int64_t{pair} * kHidden);
+        LSG_UNROLLED(r, kOutputs) outputs[r] = values[r] * targets[token].weight;
+        write(outputs, batch.pair_out + int64_t{targets[token].row} * kHidden);
       } else {
         LSG_UNROLLED(r, kOutputs)
         outputs[r] = activate(values[2 * r], values[2 * r + 1], products_.alpha, products_.limit);
-        write(outputs, batch.inner + int64_t{block_.start + index} * kInner + parts.first);
+        write(outputs, batch.inner + int64_t{targets[token].row} * kInner + parts.first);
       }
     }
   }

@@ -74,6 +74,19 @@ LSG_DEVICE uint4 load_once(const void* from) {
   return bytes;
 }
 
+// A load of 1, 2 or 4 bytes that the compiler may not delay until its value is needed.
+template <int kBytes>
+LSG_DEVICE uint32_t load_early(const void* from) {
+  uint32_t bits;
+  if constexpr (kBytes == 1)
+    asm volatile("ld.global.ca.u8 %0, [%1];" : "=r"(bits) : "l"(from) : "memory");
+  else if constexpr (kBytes == 2)
+    asm volatile("ld.global.ca.u16 %0, [%1];" : "=r"(bits) : "l"(from) : "memory");
+  else
+    asm volatile("ld.global.ca.u32 %0, [%1];" : "=r"(bits) : "l"(from) : "memory");
+  return bits;
+}
+
 // For bytes that the host has just written: no cache may answer.
 LSG_DEVICE uint4 load_fresh(const void* from) {
   uint4 bytes;

@@ -1,7 +1,5 @@
 // Background copies from the host store into slots, by the direct or the staged path.
 #pragma once
-#include <sched.h>
-
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -41,12 +39,9 @@ struct Fill {
   std::atomic<bool>* landed;
 };
 
-// An `eager` filler stays awake between the layers of a step. Waking it takes about as long as attention does, so a
-// sleeping one would start each fill just when the next layer needs the link.
 class Filler {
  public:
-  Filler(Link link, int inflight, bool eager)
-      : link_(link), inflight_(inflight), eager_(eager), thread_([this] { run(); }) {}
+  Filler(Link link, int inflight) : link_(link), inflight_(inflight), thread_([this] { run(); }) {}
 
   ~Filler() {
     {
@@ -79,18 +74,12 @@ class Filler {
 
  private:
   using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds kAwakeFor{10};
 
   void run() {
     std::deque<Fill> flying;
     int64_t issued = 0, finished = 0;
     std::unique_lock lock(mutex_);
     for (;;) {
-      if (eager_ && pending_ == 0) {
-        lock.unlock();
-        for (const auto until = Clock::now() + kAwakeFor; pending_ == 0 && Clock::now() < until;) sched_yield();
-        lock.lock();
-      }
       changed_.wait(lock, [&] { return stopping_ || !queue_.empty() || !flying.empty(); });
       if (stopping_ && flying.empty()) return;
       // A gather outlasts the copy before it, so the staged path reports that one first and never lets it wait long.
@@ -130,7 +119,6 @@ class Filler {
 
   Link link_;
   int inflight_;
-  bool eager_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Fill> queue_;

@@ -11,7 +11,7 @@ namespace lsg {
 
 // The tuned constants; pool.py's Policy explains each.
 struct Policy {
-  double half_life, fill_margin, horizon, fill_charge, hidden_fill_cost, fill_early;
+  double half_life, fill_margin, horizon, fill_margin_beside_fetches, fill_charge;
 };
 
 struct PlannerOptions {
@@ -146,13 +146,13 @@ class Planner {
     Estimate &alone = rates.cpu_factor(request.tokens, false), &beside_link = rates.cpu_factor(request.tokens, true);
     for (Miss& miss : misses_) miss.cpu_ns = layer.cpu_curve.at(miss.pairs);
     const double link_ns = copy_ns(layer);
-    const int count = fetches_by_cost(
-        misses_, {.link_ns = link_ns,
-                  .backlog_ns = background.backlog_ns,
-                  .cpu_alone = alone.get(),
-                  .cpu_beside_link = beside_link.get(),
-                  .sum_ns = sizeof(float) * request.tokens * layer.hidden * rates.link_ns_a_byte.get(),
-                  .fill_ns = options_.policy.fill_charge * fill_cost(layer, request, background.backlog_ns) * link_ns});
+    const int count =
+        fetches_by_cost(misses_, {.link_ns = link_ns,
+                                  .backlog_ns = background.backlog_ns,
+                                  .cpu_alone = alone.get(),
+                                  .cpu_beside_link = beside_link.get(),
+                                  .sum_ns = sizeof(float) * request.tokens * layer.hidden * rates.link_ns_a_byte.get(),
+                                  .fill_ns = options_.policy.fill_charge * link_ns});
     if (count == 0) rates.link_ns_a_byte.passed_over();
     if (count == misses) (misses == 1 ? alone : beside_link).passed_over();
     return count;
@@ -160,15 +160,10 @@ class Planner {
 
   double copy_ns(const PlannedLayer& layer) const { return layer.expert_bytes * rates.link_ns_a_byte.get(); }
 
-  // What one more background fill costs. It is 1 for a fill that would hold up the next layer's fetches for all of its
-  // time, and falls to `hidden_fill_cost` for one that ends while the link would be idle anyway.
-  double fill_cost(const PlannedLayer& layer, const Request& request, double queued_ns) {
-    const double overrun = (queued_ns + copy_ns(layer) - rates.link_idle_ns(request.tokens)) / copy_ns(layer);
-    return std::max(overrun, options_.policy.hidden_fill_cost);
-  }
-
   // Gives the first `fetches` misses to the link and the rest to the CPU, and hands out the slots.
   void place(PlannedLayer& layer, const Request& request, int fetches, Background background, Plan& plan) {
+    const bool fetches_fill_slots = request.may_fetch && !options_.staged;
+    const double margin = fetches_fill_slots ? options_.policy.fill_margin_beside_fetches : options_.policy.fill_margin;
     size_t taken = 0;
     const auto admit = [&](int expert) {
       const int slot = victims_[taken++].slot, evicted = layer.residency.admit(expert, slot);
@@ -189,12 +184,8 @@ class Planner {
       }
       fetched ? waves_.add_streamed(miss.expert) : give_to_cpu(layer, miss.pairs);
       if (miss.gain <= 0 || static_cast<int>(fills.size()) >= background.room) continue;
-      // Staged fills wait for the gather and not for the link, and `room` alone limits their queue.
-      const double queued_ns = background.backlog_ns + fills.size() * copy_ns(layer);
-      const double cost = options_.staged || !request.may_fetch ? 1 : fill_cost(layer, request, queued_ns);
       const float lost = victims_[taken].value;
-      if (lost == kEmpty || miss.value - lost > options_.policy.fill_margin * cost)
-        fills.push_back({miss.expert, admit(miss.expert)});
+      if (lost == kEmpty || miss.value - lost > margin) fills.push_back({miss.expert, admit(miss.expert)});
     }
     outcome.fetches = fetches;
   }

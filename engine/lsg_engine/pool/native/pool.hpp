@@ -42,7 +42,7 @@ class Pool {
         measures_(link && !options.repeatable),
         mailbox_(mailbox),
         planner_(options.planner),
-        filler_(link ? *link : kMemoryLink, options.inflight, link) {
+        filler_(link ? *link : kMemoryLink, options.inflight) {
     std::iota(mailbox->slot_numbers, mailbox->slot_numbers + kMaxExperts, 0);
   }
 
@@ -170,8 +170,6 @@ class Pool {
     const Outcome& outcome = planner_.outcome;
     if (report.needs_plan) __atomic_store_n(&mailbox_->planned, step, __ATOMIC_RELEASE);
     if (options_.probe && request.tokens * request.top_k <= kProbePairs) probe(layer, report);
-    if (options_.planner.policy.fill_early && !outcome.fetches)
-      start_fills(layer, planner_.fills), planner_.fills.clear();
     if (outcome.cpu_experts && !compute(layer, report)) mailbox_->failed = 1;
     __atomic_store_n(&mailbox_->computed, step, __ATOMIC_RELEASE);
     // Fills start last, when the device turns to attention and the memory bus falls idle.
@@ -215,7 +213,7 @@ class Pool {
     const int64_t ns = link.busy_ns - fetch_ns_, bytes = link.bytes - fetch_bytes_;
     if (measures_ && ns > 0 && bytes > 0) planner_.rates.link_ns_a_byte.measured(double(ns) / bytes);
     fetch_ns_ = link.busy_ns, fetch_bytes_ = link.bytes;
-    if (measures_ && request.layer == next_layer_ && bytes > 0) {
+    if (measures_ && request.prompt && request.layer == next_layer_ && bytes > 0) {
       // It follows a shorter gap at once and a longer one slowly: looking too far ahead holds up the next layer.
       double& idle = planner_.rates.link_idle_ns(request.tokens);
       idle = std::min<double>(link.idle_ns, idle + (link.idle_ns - idle) / 2);

@@ -58,7 +58,7 @@ class Rates {
 
   // The CPU's real time over its curve's. It is kept apart for steps in which the link reads the same RAM.
   Estimate& cpu_factor(int tokens, bool beside_link) { return cpu_factors_[beside_link][size_class(tokens)]; }
-  // How long the link would idle between one layer's fetches and the next layer.
+  // How long the link would idle between one layer of a prompt and the next.
   double& link_idle_ns(int tokens) { return link_idle_ns_[size_class(tokens)]; }
 
  private:
