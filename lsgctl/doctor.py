@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from lsgctl.catalog.engines import is_engine_variable, plugins
 from lsgctl.errors import LsgctlError
 from lsgctl.fit import GIB
-from lsgctl.host import Host, find_gpu
+from lsgctl.host import Host
 from lsgctl.recipe.writing import yaml_text
 from lsgctl.serve.installation import probe
 
@@ -27,18 +27,22 @@ class HostCheck(NamedTuple):
     detail: str
 
 
-def examine(host: Host, python: str) -> Iterator[HostCheck]:
+def examine(host: Host, python: str, ram_gb_per_s: float | None = None) -> Iterator[HostCheck]:
     """Checks the CPU, RAM, GPUs, compilers and shell, and the engine that the interpreter `python` has."""
     vectors = [flag for flag in _VECTOR_FLAGS if flag in host.cpu_flags]
     cpu = f"{host.cpu_name}: {host.cores} cores, {host.threads_per_core} thread(s) each, {host.numa_nodes} NUMA node(s)"
     yield _checked(
         "CPU", bool(vectors), f"{cpu}, {' '.join(vectors)}", f"{cpu}; the bundled engine and Lsglang need AVX2"
     )
-    yield HostCheck("RAM", "ok", f"{host.available_ram_bytes / GIB:.0f} of {host.ram_bytes / GIB:.0f} GiB available")
+    ram = f"{host.available_ram_bytes / GIB:.0f} of {host.ram_bytes / GIB:.0f} GiB available"
+    yield HostCheck("RAM", "ok", f"{ram}, read at {ram_gb_per_s:g} GB/s" if ram_gb_per_s else ram)
     if not host.devices:
         yield HostCheck("GPU", "warning", "nvidia-smi shows none, so only recipes with `device: cpu` can run")
     for device in host.devices:
-        card = f"{device.name}, {(device.free_bytes or 0) / GIB:.1f} of {(device.vram_bytes or 0) / GIB:.1f} GiB free"
+        size = f"{(device.vram_bytes or 0) / GIB:.1f} GiB"
+        card = f"{device.name}, " + (
+            size if device.free_bytes is None else f"{device.free_bytes / GIB:.1f} of {size} free"
+        )
         yield _checked(
             f"GPU {device.index}",
             (device.capability or _OLDEST_GPU) >= _OLDEST_GPU,
@@ -59,24 +63,11 @@ def examine(host: Host, python: str) -> Iterator[HostCheck]:
     )
 
 
-def hardware_layer(host: Host) -> str:
+def hardware_layer(host: Host, ram_gb_per_s: float | None = None) -> str:
     """The text of a hardware file that describes this host."""
-    facts = host.hardware()
-    unknown = [
-        device.vram_bytes
-        for device in host.devices
-        if device.vram_bytes and not _is_as_listed(device.name, device.vram_bytes)
-    ]
-    if unknown:
-        facts["vram_gb"] = round(min(unknown) / GIB, 1)
+    facts = host.hardware() | ({"ram_gb_per_s": ram_gb_per_s} if ram_gb_per_s else {})
     lines = ["schema: 1", f"description: {yaml_text.scalar(host.cpu_name or 'This host')}"]
     return "\n".join([*lines, *(f"{key}: {yaml_text.data(value)}" for key, value in facts.items())]) + "\n"
-
-
-def _is_as_listed(name: str, vram_bytes: int) -> bool:
-    """Whether schema/gpus.yaml has this card, with a size within 10% of the measured one."""
-    known = find_gpu(name)
-    return known is not None and abs(vram_bytes / GIB / known.vram_gb - 1) < 0.1
 
 
 def _for_gpus() -> Iterator[HostCheck]:

@@ -9,6 +9,8 @@ _DATA = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.pa
 
 RECIPES_DIR = _DATA / "recipes"
 SCHEMA_DIR = _DATA / "schema"
+# lsgctl reads one table of the bundled engine's, and imports none of its code.
+ENGINE_DIR = _PACKAGE.parent / ("engine/lsg_engine" if _PACKAGE.parent == _DATA else "lsg_engine")
 
 
 def config_dir() -> Path:

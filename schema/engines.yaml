@@ -50,14 +50,4 @@ engines:
       env: {LSG_ENGINE: hybrid}
       default_env: {LK_MOE_HYBRID_ENABLED: "1"}
       status_variable: LSG_STATUS_DIR
-    # Each of these has its own plans for the experts, or runs two layers at once. A test holds the engine to this list.
-    refuses:
-      --moe-a2a-backend: moe_a2a_backend != 'none'
-      --moe-runner-backend triton_kernel: moe_runner_backend == 'triton_kernel'
-      --enable-eplb: enable_eplb
-      --enable-paged-experts: enable_paged_experts
-      --enable-two-batch-overlap: enable_two_batch_overlap
-      --enable-torch-compile: enable_torch_compile
-      --kt-weight-path: kt_weight_path
-      --cpu-offload-gb: cpu_offload_gb
-      --dwdp-size: dwdp_size != 1
+    support: support.yaml

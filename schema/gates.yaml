@@ -7,7 +7,7 @@ gates:
     if: hybrid
     needs: LK_MOE_HYBRID_ENABLED=1
   - settings: ["env.LK_POOL_[!S]*", "env.LK_POOL_S[!L]*", "env.LK_VERIFY_*", env.LK_ROUTE_PROBE, env.LSG_PCIE_SHARE]
-    if: LK_POOL_SLOTS > 0
+    if: device != 'cpu' if LK_POOL_SLOTS == 'auto' else LK_POOL_SLOTS > 0
     needs: LK_POOL_SLOTS above 0
   - settings: ["env.LK_GPU_PREFILL_[!M]*", env.LK_GPU_PREFETCH_WINDOW, env.LK_PP_DEBUG, env.LSG_PREFILL_BUFFER_MB]
     if: LK_GPU_PREFILL_MIN_TOKENS > 0

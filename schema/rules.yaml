@@ -225,13 +225,21 @@ rules:
       hardware: {gpu: RTX 5090}
       args: {attention-backend: flashinfer}
   unsupported-model:
-    summary: The release cannot run this model on this GPU, or with this setting.
+    summary: The engine cannot run this checkpoint, or not on this GPU, or not with this setting.
     bad: |
       model: deepseek-v4.1-flash-1017
       hardware: {gpu: RTX 3090}
     good: |
       model: deepseek-v4.1-flash-1017
       hardware: {gpu: H200}
+  wrong-parser:
+    summary: The parser is for another family of models, so it would miss this one's thinking or tool calls.
+    bad: |
+      model: qwen3.6-35b-a3b-nvfp4
+      args: {tool-call-parser: qwen}
+    good: |
+      model: qwen3.6-35b-a3b-nvfp4
+      args: {tool-call-parser: qwen3_coder}
   speculative-parameters:
     summary: The settings for speculative decoding are incomplete, refused or overridden.
     bad: |

@@ -12,7 +12,7 @@ def main() -> None:
     try:
         settings = Settings.from_env()
         print(f"CPU kernels: {compile_best(settings.cpu_isa)}")
-        if settings.pool_slots:
+        if settings.pool_slots > 0:
             library()
     except (BuildError, ValueError) as error:
         sys.exit(f"error: {error}")

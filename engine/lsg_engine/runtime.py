@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,7 @@ from lsg_engine.pool import Pool, Slots
 from lsg_engine.pool.host_device import HostLayer
 from lsg_engine.pool.pool import Policy
 from lsg_engine.pool.rules import Phase, rules_with_link, rules_without_link
-from lsg_engine.settings import Settings
+from lsg_engine.settings import AUTO_SLOTS, Settings
 from lsg_engine.store import HostStore
 
 Forward = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
@@ -47,6 +48,8 @@ class Runtime:
             self.pool.listen(workers.placement.seats[0].cpus)
         elif device.type != "cpu":
             raise ValueError(f"the engine runs on cuda or cpu, not on {device.type}")
+        elif settings.pool_slots == AUTO_SLOTS:
+            self.set_slots(0)
         elif settings.pool_slots:
             self.pool = Pool(settings, policy=policy)
 
@@ -55,12 +58,21 @@ class Runtime:
         for records in store.stripes if self._gpu else ():
             self._gpu.pin(records)  # type: ignore[union-attr]
 
+    def take_stream_buffer(self, store: HostStore) -> None:
+        """Takes the VRAM that the store's layer will need besides its slots."""
+        if self._gpu:
+            self._gpu.stream_buffer(store.layout.nbytes, store.experts)
+
+    def set_slots(self, count: int) -> None:
+        """Settles LK_POOL_SLOTS=auto. It must come before the first layer is added."""
+        self.settings = replace(self.settings, pool_slots=count, pool_decode=self.settings.pool_decode and count > 0)
+
     def add_layer(self, store: HostStore) -> Forward:
         """The layer's forward: from rows, expert ids and routing weights to the weighted sums."""
         cpu = CpuExperts(self.workers, store)
         if self.pool is None:
             return lambda x, ids, weights: cpu.forward(x, ids, weights).to(x.dtype)
-        slots = Slots(store, min(self.settings.pool_slots, store.experts), self.device)
+        slots = Slots(store, min(max(0, self.settings.pool_slots), store.experts), self.device)
         if self._gpu is None:
             return partial(self._through_pool, HostLayer(self.pool, cpu, slots))
         layer = GpuLayer(self._gpu, self.pool, cpu, slots)
@@ -90,7 +102,7 @@ class Runtime:
 
     def pool_report(self) -> dict[str, Any] | None:
         """Makes no CUDA call and waits for no step, so any thread may ask at any time."""
-        if self.pool is None or not self.settings.pool_slots:
+        if self.pool is None or self.settings.pool_slots <= 0:
             return None
         counters = self.pool.counters()
         return {

@@ -11,6 +11,8 @@ Layers = frozenset[int]
 # Read by the plugin and the build, not settings of a running engine.
 PLUMBING = ("LSG_ENGINE", "LSG_CPU_SHIM", "LSG_STATUS_DIR")
 MIN_POOL_WINDOW = 8
+# LK_POOL_SLOTS=auto, until the free VRAM is known. Without a GPU it comes to no slots.
+AUTO_SLOTS = -1
 
 
 class SettingError(ValueError):
@@ -30,6 +32,12 @@ def _at_least(minimum: int) -> Callable[[str], int]:
         return int(text)
 
     return parse
+
+
+def _slots(text: str) -> int:
+    if text != "auto" and not re.fullmatch(r"[0-9]+", text):
+        raise ValueError("auto, or a whole number, 0 or more")
+    return AUTO_SLOTS if text == "auto" else int(text)
 
 
 def _one_of(*choices: str) -> Callable[[str], str]:
@@ -84,7 +92,7 @@ class Settings:
     numa_interleave: bool = _variable("LK_NUMA_INTERLEAVE", _switch, True)
     cpu_isa: str = _variable("LSG_CPU_ISA", str, "auto")  # the workers know which ones this CPU has
     quantize: str | None = _variable("LSG_QUANTIZE", _one_of("fp8", "mxfp4", "nvfp4", "int4"), None)
-    pool_slots: int = _variable("LK_POOL_SLOTS", _at_least(0), 0)
+    pool_slots: int = _variable("LK_POOL_SLOTS", _slots, AUTO_SLOTS)
     pool_decode: bool = _variable("LK_POOL_DECODE", _switch, True)
     pool_window: int | None = _variable("LK_POOL_WINDOW", _at_least(0), None)
     pool_inflight: int = _variable("LK_POOL_INFLIGHT", _at_least(1), 16)
@@ -120,7 +128,7 @@ class Settings:
         return replace(
             given,
             pool_window=None if given.pool_window is None else max(given.pool_window, MIN_POOL_WINDOW),
-            pool_decode=given.pool_decode and given.pool_slots > 0,
+            pool_decode=given.pool_decode and given.pool_slots != 0,
         )
 
     def resident(self, draft_algorithm: str | None = None) -> Layers:
@@ -134,6 +142,8 @@ class Settings:
     def by_variable(self) -> dict[str, object]:
         """The values as JSON, keyed by variable name."""
         values = {setting.metadata["variable"]: getattr(self, setting.name) for setting in fields(self)}
+        if self.pool_slots == AUTO_SLOTS:
+            values["LK_POOL_SLOTS"] = "auto"
         return {name: sorted(value) if isinstance(value, frozenset) else value for name, value in values.items()}
 
 

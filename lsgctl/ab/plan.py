@@ -108,7 +108,9 @@ def _assignments(tried: str, recipe: Recipe) -> list[str]:
             for item in value.items
             if isinstance(item, Scalar)
         ]
-    is_single = entry and not takes_list and (entry.choices or entry.type in ("int", "float", "size", "switch"))
+    is_single = (
+        entry and not takes_list and (entry.choices or entry.type in ("int", "int-or-auto", "float", "size", "switch"))
+    )
     return [f"{key}={each}" for each in (text.split(",") if is_single else [text])]
 
 

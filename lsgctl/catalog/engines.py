@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from lsgctl.files import read_data
-from lsgctl.paths import SCHEMA_DIR
+from lsgctl.paths import ENGINE_DIR, SCHEMA_DIR
 
 
 class Plugin(NamedTuple):
@@ -33,7 +33,18 @@ class EngineTraits(NamedTuple):
     plugs_into: str | None = None  # The server that a plugin runs in. The plugin's release is that server's.
     default_release: str | None = None
     plugin: Plugin | None = None
-    refuses: Mapping[str, str] = {}  # Flags that a plugin cannot run with, each with the expression that detects it.
+    support: Mapping[str, Any] = {}  # A plugin's own table of what it runs. engines.yaml names the file.
+
+    @property
+    def refuses(self) -> dict[str, str]:
+        """The flags that a plugin cannot run with, each with the expression that detects it."""
+        conditions: dict[str, str] = {}
+        for flag, values in self.support.get("refused_flags", {}).items():
+            name = flag.replace("-", "_")
+            conditions |= {f"--{flag} {value}": f"{name} == {value!r}" for value in values.get("not", ())}
+            if "only" in values:
+                conditions[f"--{flag}"] = f"{name} not in ({values['only']!r}, None)"
+        return conditions
 
 
 def engine_names() -> list[str]:
@@ -47,6 +58,8 @@ def traits_of(name: str) -> EngineTraits:
     entry = {"distribution": name, **_table()["defaults"], **_table()["engines"].get(name, {})}
     if "plugin" in entry:
         entry["plugin"] = Plugin(**entry["plugin"])
+    if "support" in entry:
+        entry["support"] = read_data(ENGINE_DIR / entry["support"])
     return EngineTraits(**entry)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 FlagType = Literal["switch", "string", "int", "float", "size", "json", "json-list"]
-VariableType = Literal["switch", "string", "int", "float", "json", "list", "layers"]
+VariableType = Literal["switch", "string", "int", "int-or-auto", "float", "json", "list", "layers"]
 DefaultKind = Literal["literal", "unset", "computed", "unknown"]
 RetirementStatus = Literal["deprecated", "ignored", "refused"]
 

@@ -15,6 +15,8 @@ def parse_word(entry: Flag | Variable, text: str) -> Any:
     match entry.type:
         case "int":
             return int(text)
+        case "int-or-auto":
+            return text if text == "auto" else int(text)
         case "float":
             return float(text)
         case "size":

@@ -19,6 +19,7 @@ _COMPLETION_VARIABLE = "_LSGCTL_COMPLETE"
 # For each command, its module in this package and its summary. A module's `command` is a function, or a Typer if it has
 # subcommands.
 COMMANDS = {
+    "new": ("new", "Make a recipe for a model on this host, or on other hardware."),
     "serve": ("serve", "Check a recipe, launch its server and supervise it."),
     "ps": ("ps", "List the servers that lsgctl started."),
     "logs": ("logs", "Show a server's log."),
@@ -27,7 +28,7 @@ COMMANDS = {
     "lint": ("lint", "Find mistakes in recipes before any weights load."),
     "render": ("render", "Print the environment and command that a recipe launches."),
     "explain": ("explain", "Show where each setting comes from, and why it is set."),
-    "fit": ("fit", "Show how a recipe uses VRAM and RAM."),
+    "fit": ("fit", "Show how a recipe or a model uses VRAM and RAM."),
     "doctor": ("doctor", "Check this host and write its hardware layer."),
     "import": ("import_", "Turn a launch script or command into a recipe."),
     "diff": ("diff", "Compare what recipes mean, across files, revisions or engine releases."),

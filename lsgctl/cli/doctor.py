@@ -11,6 +11,7 @@ from lsgctl.cli.output import print_json, print_or_write
 from lsgctl.cli.tables import print_table
 from lsgctl.doctor import examine, hardware_layer
 from lsgctl.host import detect
+from lsgctl.host.bandwidth import read_rate
 
 
 def command(
@@ -27,9 +28,11 @@ def command(
 ) -> None:
     """Check this host and write its hardware layer."""
     host = detect()
-    findings, layer = list(examine(host, python or sys.executable)), hardware_layer(host)
+    rate = read_rate(host)
+    findings, layer = list(examine(host, python or sys.executable, rate)), hardware_layer(host, rate)
     if format_ is options.TextOrJson.json:
-        print_json({"checks": [finding._asdict() for finding in findings], "hardware": host.hardware()})
+        hardware = host.hardware() | {"ram_gb_per_s": rate}
+        print_json({"checks": [finding._asdict() for finding in findings], "hardware": hardware})
     else:
         print_table(
             ("CHECK", "STATUS", "DETAIL"), findings, [("yellow" if each.status != "ok" else "") for each in findings]

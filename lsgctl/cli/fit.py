@@ -1,15 +1,25 @@
 """The command `lsgctl fit`."""
 
-from typing import Any
+import os
+from typing import Annotated, Any
 
 import typer
 from rich.text import Text
 
 from lsgctl import cluster
-from lsgctl.cli import options
-from lsgctl.cli.output import print_json
+from lsgctl.checkpoint.facts import CONFIG, CheckpointError
+from lsgctl.cli import completion, models, options
+from lsgctl.cli.output import print_json, say
 from lsgctl.cli.tables import console
-from lsgctl.fit import GIB, Budget, Fit, fit
+from lsgctl.errors import LsgctlError, UsageError
+from lsgctl.fit import GIB, Budget, Fit, fit, shape_of
+from lsgctl.fit.decode_rate import decode_rate
+from lsgctl.host import detect
+from lsgctl.host.bandwidth import read_rate
+from lsgctl.new import NothingFits, new_recipe
+from lsgctl.paths import RECIPES_DIR
+from lsgctl.recipe import Library, select
+from lsgctl.recipe.reading.selection import kind_of
 from lsgctl.terminal import printable
 
 _WIDTH = 60
@@ -17,32 +27,105 @@ _FILLS = (("█", "blue"), ("▓", "green"), ("▒", "yellow"), ("▚", "magenta
 
 
 def command(
-    recipe: options.RecipeArgument,
+    recipe: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="RECIPE|MODEL",
+            help="A recipe, or a model as `lsgctl new` takes it: a folder, a hub id or a file in models/.",
+            autocompletion=completion.recipes,
+        ),
+    ] = None,
     format_: options.FormatOption = options.TextOrJson.text,
     *,
     changes: options.RecipeOptions,
+    wishes: options.SizeOptions,
     role: options.RoleOption = None,
 ) -> None:
-    """Show how a recipe uses VRAM and RAM, and how many expert slots would fit. Exits 1 if it does not fit."""
-    resolved = changes.load(recipe)
+    """Show how a recipe uses VRAM and RAM, and how many expert slots would fit. Exits 1 if it does not fit.
+
+    For a model, it shows the recipe that `lsgctl new` would make.
+    """
+    refusal, is_this_host = None, False
+    if recipe and (changes.model or not _is_model(recipe)):
+        models.refuse_sizes(wishes)
+        resolved = changes.load(recipe)
+        try:
+            models.fetch_facts(resolved)
+        except CheckpointError as error:
+            say(error.message)
+    elif model := recipe or changes.model:
+        try:
+            resolved = new_recipe(model, wishes.with_changes(changes)).recipe
+        except NothingFits as error:
+            resolved, refusal = error.nearest, error
+        is_this_host = changes.hardware in (None, "auto") and not any(
+            "hardware." in each for each in changes.set_ or ()
+        )
+        say(f"{resolved.description}, on {resolved.engine}:")
+    else:
+        raise UsageError("fit needs a recipe or a model")
     own = cluster.role_recipe(resolved, role) if role else resolved
     result = fit(own)
+    may_measure = (is_this_host or own.hardware.name == "auto") and result.ram_bytes_per_token and result.fits
+    read = own.hardware.facts.get("ram_gb_per_s") or (read_rate(detect()) if may_measure else None)
+    rate = decode_rate(result, shape_of(own), read)
     if format_ is options.TextOrJson.json:
-        print_json(_as_json(result))
+        print_json(_as_json(result, rate) | ({"fits": False, "verdict": "does not fit"} if refusal else {}))
     else:
-        for gpu in result.gpus:
-            _draw(gpu, f"each {printable(gpu.name)}", "left for KV", result.kv_bytes_per_token)
-        _draw(result.ram, "RAM of a node", "free", None)
-        if result.largest_pool is not None:
-            caution = ", at most" if result.unknown else ""
-            print(f"Largest pool that fits: LK_POOL_SLOTS={result.largest_pool}{caution}")
-        for fact in result.unknown:
-            print(f"Not known: {printable(fact)}")
+        _show(result, rate, read)
+    if refusal:
+        raise refusal
     raise typer.Exit(int(not result.fits))
 
 
-def _draw(budget: Budget, title: str, rest: str, bytes_per_token: float | None) -> None:
-    """Draws a budget as a bar with a legend. `rest` is the legend's name for the part that is left."""
+def _is_model(name: str) -> bool:
+    """Whether the argument names a model. A misspelt recipe must get the error for a recipe."""
+    try:
+        return kind_of(select(name).path) == "model" or name.lower().endswith((CONFIG, ".gguf", ".safetensors"))
+    except LsgctlError:
+        if os.path.isdir(name):
+            return any(each == CONFIG or each.endswith(".gguf") for each in os.listdir(name))
+        owner, slash, _ = name.partition("/")
+        could_be_recipe = ":" in name or name.endswith((".yaml", ".yml")) or (RECIPES_DIR / owner).is_dir()
+        return not could_be_recipe if slash else Library().find("model", name, (os.getcwd(),)) is not None
+
+
+def _verdict(result: Fit) -> str:
+    if not result.fits:
+        return "does not fit"
+    # With all weights in VRAM, the RAM hardly matters.
+    needed = result.gpus if result.gpus and result.slot_bytes is None else [*result.gpus, result.ram]
+    return "fits" if result.weights_are_known and all(each.limit for each in needed) else "not known"
+
+
+def _show(result: Fit, rate: float | None, read: float | None) -> None:
+    for gpu in result.gpus:
+        rest = "left for KV" if result.weights_are_known else None
+        _draw(gpu, f"each {printable(gpu.name)}", rest, result.kv_bytes_per_token)
+    _draw(result.ram, "RAM of a node", "free" if result.weights_are_known or result.slot_bytes else None, None)
+    if result.gpus and result.kv_bytes is not None:
+        short = f", which is {result.vram_shortfall / GIB:.2f} GiB more than is left" * (
+            result.fits and result.vram_shortfall > 0
+        )
+        print(f"KV cache for {result.kv_tokens:,} tokens: {result.kv_bytes / GIB:.2f} GiB{short}")
+    if result.peak_vram and result.fits:
+        working = ", ".join(f"{part} {size / GIB:.2f}" for part, size in result.working.items())
+        print(f"Estimated peak of VRAM: {result.peak_vram / GIB:.2f} GiB, with {working}")
+    if result.largest_pool is not None:
+        print(f"Largest pool that fits: LK_POOL_SLOTS={result.largest_pool}{', at most' if result.unknown else ''}")
+    if rate and result.fits:
+        print(
+            f"Estimated decode: roughly {float(f'{rate:.2g}'):g} tok/s for one request, with RAM read at {read:g} GB/s"
+        )
+    elif result.ram_bytes_per_token and result.fits:
+        print("An estimate of the decode rate needs hardware.ram_gb_per_s, which `lsgctl doctor` measures.")
+    for fact in result.unknown:
+        print(f"Not known: {printable(fact)}")
+    print(f"Verdict: {_verdict(result)}")
+
+
+def _draw(budget: Budget, title: str, rest: str | None, bytes_per_token: float | None) -> None:
+    """Draws a budget as a bar with a legend. `rest` is the legend's name for what is left, if that is known."""
     screen, parts = console(), {name: size for name, size in budget.parts.items() if size}
     whole = max(budget.capacity or 0, budget.used) or 1
     screen.print(Text(title + (f", {budget.capacity / GIB:.0f} GiB" if budget.capacity else ""), "bold"))
@@ -50,7 +133,7 @@ def _draw(budget: Budget, title: str, rest: str, bytes_per_token: float | None) 
     for (name, size), (fill, colour) in zip(parts.items(), _FILLS * 2, strict=False):
         bar.append(fill * max(1, round(_WIDTH * size / whole)), colour)
         legend.append(Text.assemble("  ", (fill, colour), f" {name:18}{size / GIB:8.2f} GiB"))
-    if budget.left is not None and budget.limit is not None:
+    if budget.left is not None and budget.limit is not None and (rest or budget.left < 0):
         bar.append("░" * (round(_WIDTH * budget.limit / whole) - len(bar)))
         tokens = f", about {budget.left / bytes_per_token:,.0f} tokens" if bytes_per_token and budget.left > 0 else ""
         label, style = (rest, "") if budget.left >= 0 else ("over by", "bold red")
@@ -58,7 +141,7 @@ def _draw(budget: Budget, title: str, rest: str, bytes_per_token: float | None) 
     screen.print(Text.assemble("  [", bar, " " * (_WIDTH - len(bar)), "]"), *legend, "", sep="\n")
 
 
-def _as_json(result: Fit) -> dict[str, Any]:
+def _as_json(result: Fit, rate: float | None) -> dict[str, Any]:
     def gibibytes(size: float | None) -> float | None:
         return None if size is None else round(size / GIB, 4)
 
@@ -69,5 +152,15 @@ def _as_json(result: Fit) -> dict[str, Any]:
             **{f"{name.lower().replace(' ', '_')}_gib": gibibytes(size) for name, size in sizes.items()},
         }
 
-    summary = {"fits": result.fits, "largest_pool": result.largest_pool, "unknown": result.unknown}
+    summary: dict[str, Any] = {"fits": result.fits, "largest_pool": result.largest_pool, "unknown": result.unknown}
+    summary |= {
+        "verdict": _verdict(result),
+        "slots": result.slots,
+        "kv_tokens": result.kv_tokens,
+        "kv_cache_gib": gibibytes(result.kv_bytes),
+        "working_gib": {part: gibibytes(size) for part, size in result.working.items()},
+        "peak_vram_gib": gibibytes(result.peak_vram),
+        "ram_gib": gibibytes(result.ram.used),
+        "estimated_decode_tok_per_s": rate and round(rate, 1),
+    }
     return {"gpus": list(map(budget, result.gpus)), "ram": budget(result.ram), **summary}

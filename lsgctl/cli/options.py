@@ -13,6 +13,7 @@ from lsgctl.recipe import Overrides, Recipe, load
 
 if TYPE_CHECKING:
     from lsgctl.cluster import Peer
+    from lsgctl.new import Wishes
 
 
 class TextOrJson(StrEnum):
@@ -25,6 +26,14 @@ RecipeArgument = Annotated[
     typer.Argument(
         metavar="RECIPE",
         help="A file or a bundled recipe's name. Add :VARIANT, or :VARIANT,VARIANT, to choose variants.",
+        autocompletion=completion.recipes,
+    ),
+]
+OptionalRecipeArgument = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[RECIPE]",
+        help="A file or a bundled recipe's name, with :VARIANT to choose variants. Without one, give --model.",
         autocompletion=completion.recipes,
     ),
 ]
@@ -105,6 +114,29 @@ class RecipeOptions(NamedTuple):
     def load(self, name: str) -> Recipe:
         """The named recipe with these changes."""
         return load(name, self.overrides())
+
+
+class SizeOptions(NamedTuple):
+    """The options that size a new recipe."""
+
+    context: Annotated[
+        int | None,
+        typer.Option(
+            "--context", min=256, max=2**30, metavar="TOKENS", help="For a new recipe: the context that must fit."
+        ),
+    ] = None
+    concurrency: Annotated[
+        int | None,
+        typer.Option(
+            "--concurrency", min=1, max=2**16, metavar="N", help="For a new recipe: how many such requests run at once."
+        ),
+    ] = None
+
+    def with_changes(self, changes: RecipeOptions) -> "Wishes":
+        """These options and the changes, as `new_recipe` takes them."""
+        from lsgctl.new import Wishes
+
+        return Wishes(self.context, self.concurrency, changes.overrides())
 
 
 class ClusterOptions(NamedTuple):

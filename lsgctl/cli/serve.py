@@ -1,25 +1,32 @@
 """The command `lsgctl serve`."""
 
 import json
+import os
 import shlex
 import signal
 from typing import Annotated
 
 import typer
 
-from lsgctl.cli import options
+from lsgctl.cli import models, options
 from lsgctl.cli.checks import check_lint
-from lsgctl.paths import relative_path
+from lsgctl.cli.output import say
+from lsgctl.errors import UsageError
+from lsgctl.files import write_atomically
+from lsgctl.new.recipe import file_name, new_recipe
+from lsgctl.paths import relative_path, state_dir
+from lsgctl.recipe import Recipe
 from lsgctl.render import shell_word
-from lsgctl.serve import Options, Server, detach
+from lsgctl.serve import Options, Server, detach, installation
 from lsgctl.serve.display import Display
 from lsgctl.serve.server import Stopped
 
 
 def command(
-    recipe: options.RecipeArgument,
+    recipe: options.OptionalRecipeArgument = None,
     *,
     changes: options.RecipeOptions,
+    wishes: options.SizeOptions,
     python: options.PythonOption = None,
     detached: Annotated[
         bool, typer.Option("--detach", "-d", help="Return when the server is ready, and leave it running.")
@@ -36,8 +43,16 @@ def command(
     ] = 30,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show the engine's log as it is written.")] = False,
 ) -> None:
-    """Check a recipe and this host, launch the server, wait until it is ready, and supervise it."""
-    resolved = changes.load(recipe)
+    """Check a recipe and this host, launch the server, wait until it is ready, and supervise it.
+
+    With --model and no recipe, it first makes one as `lsgctl new` does.
+    """
+    if recipe:
+        models.refuse_sizes(wishes)
+        resolved = changes.load(recipe)
+        models.try_to_fetch_facts(resolved)
+    else:
+        resolved = _new(changes, wishes, python, check)
     check_lint([resolved], check, strict)
     launch = Options(
         python,
@@ -66,6 +81,26 @@ def command(
     except Stopped:
         pass
     display.say("Stopped.")
+
+
+def _new(changes: options.RecipeOptions, wishes: options.SizeOptions, python: str | None, check: bool) -> Recipe:
+    """Makes a recipe for --model, and saves it where the user can read and keep it."""
+    if not changes.model:
+        raise UsageError("serve needs a recipe, or --model", hint="`lsgctl list` shows the bundled recipes")
+    name, asked = file_name(changes.model), wishes.with_changes(changes)
+    if python:
+        versions = installation.probe(python, os.environ, "engine")["versions"]
+        asked = asked._replace(release=next(iter(versions.values()), None))
+    file = state_dir() / "recipes" / name
+    made = new_recipe(changes.model, asked, str(file), say)
+    write_atomically(file, made.text)
+    say(f"Made {relative_path(file)}, for {made.recipe.engine}. Copy it to keep it: the next one replaces it.")
+    # The site file's settings, and secrets on the command line, are not in the file.
+    settings = [each for each in changes.set_ or () if each.startswith(("env.", "args."))]
+    resolved = options.RecipeOptions(settings, changes.unset, site=changes.site).load(str(file))
+    if check:
+        installation.require_weights(resolved)
+    return resolved
 
 
 def _stop_on_signals(server: Server) -> None:

@@ -1,24 +1,34 @@
 """A model's dimensions, from the keys of its config.json."""
 
 import json
-import os
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from lsgctl.checkpoint import quantization
+from lsgctl.checkpoint.facts import mapping
+from lsgctl.fit import layer_kinds
+from lsgctl.fit.kv_cache import cache_of
+from lsgctl.fit.layer_kinds import positive
+from lsgctl.fit.model_facts import model_facts
 from lsgctl.recipe import Recipe
 
-# Bytes for one weight of an expert, including its share of the scales. MXFP4 has a 1-byte scale for 32 weights, NVFP4
-# one for 16, and INT4 a 2-byte scale for 32.
-BYTES_PER_WEIGHT = {"bf16": 2.0, "fp8": 1.0, "mxfp4": 17 / 32, "nvfp4": 9 / 16, "int4": 9 / 16}
+_MOST_LAYERS = 10_000  # A larger number is a mistake, and lists of that many layers would take long to make.
 # For each field of Shape, the names that model families give it in config.json.
 _KEYS = {
     "layers": ("num_hidden_layers", "n_layers", "num_layers"),
     "hidden": ("hidden_size",),
     "heads": ("num_attention_heads",),
     "kv_heads": ("num_key_value_heads",),
-    "experts": ("n_routed_experts", "num_experts", "num_local_experts"),
-    "top_k": ("num_experts_per_tok", "experts_per_token", "moe_topk"),
+    "experts": ("n_routed_experts", "num_experts", "num_local_experts", "moe_num_experts"),
+    "top_k": (
+        "num_experts_per_tok",
+        "num_experts_per_token",
+        "experts_per_token",
+        "top_k_experts",
+        "moe_topk",
+        "moe_top_k",
+        "moe_k",
+    ),
     "expert_intermediate": ("moe_intermediate_size", "intermediate_size"),
     "intermediate": ("intermediate_size",),
     "max_context": ("max_position_embeddings",),
@@ -41,97 +51,74 @@ class Shape(NamedTuple):
 
     def whole(self, key: str) -> int | None:
         """The config's value for `key` if it is a positive whole number, and otherwise None."""
-        return _positive(self.config.get(key))
+        return positive(self.config.get(key))
 
     @property
     def quantization(self) -> Mapping[str, Any]:
         """The config's `quantization_config`, which is empty for an unquantised model."""
-        found = self.config.get("quantization_config")
-        return found if isinstance(found, Mapping) else {}
+        return mapping(self.config.get("quantization_config"))
 
     @property
-    def moe_layers(self) -> range:
-        """The numbers of the layers that have experts. Some models begin with a few dense layers."""
-        return range(min(self.whole("first_k_dense_replace") or 0, self.layers or 0), self.layers or 0)
+    def moe_layers(self) -> Sequence[int]:
+        """The numbers of the layers that have experts. Some models begin with dense layers, or alternate."""
+        return layer_kinds.moe_layers(self.config, self.layers or 0)
+
+    @property
+    def activation(self) -> str | None:
+        """The config's name for the feed-forward layers' activation."""
+        names = (self.config.get(key) for key in ("mlp_hidden_act", "hidden_act", "hidden_activation"))
+        return next((name for name in names if isinstance(name, str)), None)
+
+    @property
+    def matrices(self) -> int:
+        """The matrices of an expert or a feed-forward layer: gate, up and down. Squared ReLU has no gate."""
+        return 2 if self.activation == "relu2" else 3
+
+    @property
+    def expert_hidden(self) -> int | None:
+        """The width of an expert's input. Some models project the hidden state down for their experts."""
+        return self.whole("routed_expert_hidden_size") or self.whole("moe_latent_size") or self.hidden
 
     @property
     def expert_weights(self) -> int | None:
-        """The number of weights in one expert: its gate, up and down matrices."""
-        return (
-            3 * self.hidden * self.expert_intermediate
-            if self.experts and self.hidden and self.expert_intermediate
-            else None
-        )
+        """The number of weights in one expert."""
+        if not (self.experts and self.expert_hidden and self.expert_intermediate):
+            return None
+        return self.matrices * self.expert_hidden * self.expert_intermediate
 
     def expert_format(self, flag: str | None = None) -> str | None:
-        """The checkpoint's format for its experts, as a key of BYTES_PER_WEIGHT. `flag` is --quantization's value."""
-        if self.config.get("expert_dtype") == "fp4":
-            return "mxfp4"
-        said = json.dumps([self.quantization, flag], default=str).lower()
-        if not self.quantization and not flag:
-            return "bf16" if self.config else None
-        signs = {
-            "mxfp4": ("mxfp4",),
-            "nvfp4": ("nvfp4", "modelopt_fp4"),
-            "int4": ("awq", '"bits": 4', '"num_bits": 4'),
-            "fp8": ("fp8", "float-quantized"),
-        }
-        return next((name for name, words in signs.items() if any(word in said for word in words)), None)
+        """The checkpoint's format for its experts, such as `fp8` or `nvfp4`. `flag` is --quantization's value."""
+        return quantization.expert_format(self.config, flag)
 
     def kv_bytes_per_token(self, ranks: int, bytes_per_value: float) -> float | None:
-        """The KV cache that one token takes on one of `ranks` ranks.
-
-        It is known for plain and latent attention, and None for sliding windows, compressed caches and linear
-        attention.
-        """
-        special = ("compress_ratios", "layer_types", "linear_attn_config", "full_attention_interval", "sliding_window")
-        if not self.layers or any(self.config.get(key) for key in special):
-            return None
-        if latent := self.whole("kv_lora_rank"):
-            return self.layers * (latent + (self.whole("qk_rope_head_dim") or 0)) * bytes_per_value
-        if not (self.kv_heads and self.heads and self.hidden and self.whole("vocab_size")):
-            return None
-        head = self.whole("head_dim") or self.hidden // self.heads
-        return 2 * self.layers * max(1, self.kv_heads // ranks) * head * bytes_per_value
+        """The KV cache that one token takes on one of `ranks` ranks, or None if the config lacks a dimension."""
+        cache = cache_of(self, ranks, bytes_per_value)
+        return cache.mean_per_token if cache else None
 
 
 def shape_of(recipe: Recipe) -> Shape:
     """The model's dimensions.
 
-    They come from the config.json of a local checkpoint, then from the recipe's `model.config`, then from
-    --json-model-override-args. The later source wins.
+    They come from a bundled layer with the same path, then from the checkpoint's config.json if it is on this host,
+    then from the recipe's `model.config`, then from --json-model-override-args. The later source wins.
     """
-    config = {**_local_config(recipe.model.path), **recipe.model.config}
-    if isinstance(text := config.get("text_config"), Mapping):
-        config = {**text, **config}
-    if overrides := recipe.settings.get("args.json-model-override-args"):
-        config |= _json_object(overrides.text)
-    sizes = (next(filter(None, (_positive(config.get(key)) for key in keys)), None) for keys in _KEYS.values())
-    return Shape(config, *sizes)
+    overrides = recipe.settings.get("args.json-model-override-args")
+    return shape_from(model_facts(recipe).facts["config"], json_object(overrides.text) if overrides else {})
 
 
-@lru_cache(maxsize=256)
-def _local_config(folder: str) -> dict[str, Any]:
-    path = os.path.join(folder, "config.json")
-    try:
-        if os.path.isfile(path):
-            with open(path, "rb") as file:
-                return _json_object(file.read(2**22))
-    except (OSError, ValueError):
-        pass
-    return {}
+def shape_from(config: Mapping[str, Any], overrides: Mapping[str, Any] = {}) -> Shape:
+    """The dimensions of a config. A multimodal model keeps those of its language model in `text_config`."""
+    stated = {key: value for key, value in config.items() if value is not None}
+    config = {**mapping(config.get("text_config")), **stated, **overrides}
+    sizes = (next(filter(None, (positive(config.get(key)) for key in keys)), None) for keys in _KEYS.values())
+    shape = Shape(config, *sizes)
+    return shape._replace(layers=None) if (shape.layers or 0) > _MOST_LAYERS else shape
 
 
-def _json_object(text: str | bytes) -> dict[str, Any]:
+def json_object(text: str) -> dict[str, Any]:
+    """The JSON object in a setting's text. It is empty if the text is anything else, which lint reports."""
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
-
-
-def _positive(value: Any) -> int | None:
-    try:
-        return int(value) if 0 < int(value) < 2**31 else None
-    except (TypeError, ValueError, OverflowError):
-        return None

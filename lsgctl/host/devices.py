@@ -1,14 +1,17 @@
 """The GPUs installed in this host, as nvidia-smi reports them."""
 
 import csv
+import re
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lsgctl.host.gpus import find_gpu, parse_capability
 
 _QUERY = "index,uuid,name,compute_cap,memory.total,memory.free"
 _MIB = 2**20
+# A line of `nvidia-smi -L` for a MIG instance, such as "  MIG 3g.40gb  Device 0: (UUID: MIG-...)".
+_MIG = re.compile(r"\s+MIG \S*?(\d+)gb\S*\s+Device\s+\d+: \(UUID: (MIG-[^)]+)\)")
 
 
 @dataclass(frozen=True)
@@ -24,29 +27,45 @@ class Device:
 
 
 def installed_devices() -> tuple[Device, ...]:
-    """The host's GPUs in PCI order. There are none without a working NVIDIA driver."""
-    command = ["nvidia-smi", f"--query-gpu={_QUERY}", "--format=csv,noheader,nounits"]
-    try:
-        output = subprocess.run(command, capture_output=True, text=True, timeout=30, check=True).stdout
-    except (OSError, subprocess.SubprocessError):
-        return ()
-    rows = csv.reader(output.splitlines(), skipinitialspace=True)
-    return tuple(_device(*row) for row in rows if len(row) == len(_QUERY.split(",")))
+    """The host's GPUs in PCI order, with MIG instances in their card's place. There are none without a driver."""
+    table = _nvidia_smi(f"--query-gpu={_QUERY}", "--format=csv,noheader,nounits")
+    cards = [_device(*row) for row in csv.reader(table, skipinitialspace=True) if len(row) == len(_QUERY.split(","))]
+    listing = _nvidia_smi("-L") if cards else []
+    return tuple(device for card in cards for device in _instances(card, listing) or [card])
 
 
 def visible_devices(devices: Sequence[Device], selection: str | None) -> tuple[Device, ...]:
-    """The GPUs that CUDA_VISIBLE_DEVICES=`selection` leaves visible. Like CUDA, it stops at an unknown entry."""
-    if selection is None:
-        return tuple(devices)
-    chosen = []
-    for entry in (part.strip() for part in selection.split(",")):
-        matches = [
-            d for d in devices if entry == str(d.index) or (entry.startswith("GPU-") and d.uuid.startswith(entry))
-        ]
-        if len(matches) != 1:
+    """The GPUs that CUDA_VISIBLE_DEVICES=`selection` leaves visible. Like CUDA, it stops at an unknown entry.
+
+    A server can use only one MIG instance, and no other GPU beside it.
+    """
+    chosen = list(devices) if selection is None else []
+    for entry in (part.strip() for part in selection.split(",")) if selection is not None else ():
+        by_uuid = entry.startswith(("GPU-", "MIG-"))
+        matches = [d for d in devices if entry == str(d.index) or (by_uuid and d.uuid.startswith(entry))]
+        if not matches or (by_uuid and len(matches) > 1):
             break
-        chosen += matches
-    return tuple(chosen)
+        chosen.append(matches[0])
+    return tuple([device for device in chosen if device.uuid.startswith("MIG-")][:1] or chosen)
+
+
+def _nvidia_smi(*arguments: str) -> list[str]:
+    try:
+        done = subprocess.run(["nvidia-smi", *arguments], capture_output=True, text=True, timeout=30, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return []
+    return done.stdout.splitlines()
+
+
+def _instances(card: Device, listing: Sequence[str]) -> list[Device]:
+    """The card's MIG instances. Each has about the memory that its profile's name gives in decimal GB."""
+    instances, is_ours = [], False
+    for line in listing:
+        if line.startswith("GPU "):
+            is_ours = line.startswith(f"GPU {card.index}:")
+        elif is_ours and (match := _MIG.match(line)):
+            instances.append(replace(card, uuid=match[2], vram_bytes=int(match[1]) * 10**9, free_bytes=None))
+    return instances
 
 
 def _device(index: str, uuid: str, name: str, capability: str, total: str, free: str) -> Device:

@@ -30,9 +30,12 @@ class Host:
         """The same facts under the keys of a recipe's `hardware`."""
         names = [device.name for device in self.devices]
         gpu = {"gpu": names if len(set(names)) > 1 else names[0]} if names else {}
+        # One name may stand for several sizes, so the measured one counts. The smallest card limits a server.
+        sizes = [device.vram_bytes for device in self.devices if device.vram_bytes]
         return {
             **gpu,
             "gpus": len(names),
+            **({"vram_gb": round(min(sizes) / GIB, 1)} if sizes else {}),
             "cores": self.cores,
             "threads_per_core": self.threads_per_core,
             "numa_nodes": self.numa_nodes,

@@ -9,7 +9,7 @@ from lsgctl.catalog import Catalog
 from lsgctl.errors import LsgctlError, RecipeError
 from lsgctl.expressions.facts import Facts
 from lsgctl.lint.constraints import violations
-from lsgctl.lint.rules import effect, evidence, memory, names, secrets, values
+from lsgctl.lint.rules import checkpoint, effect, evidence, memory, names, secrets, values
 from lsgctl.problem import Location, Problem, did_you_mean
 from lsgctl.recipe import Evidence, Library, Overrides, Recipe, Selection, Setting, resolve_variants, select
 from lsgctl.recipe.reading.selection import files_under, is_lsgctl_file, kind_of
@@ -18,7 +18,7 @@ from lsgctl.recipe.resolving.resolver import read_evidence
 
 def lint(recipe: Recipe, library: Library | None = None) -> list[Problem]:
     """The problems of one resolved recipe: those found while resolving it and those of the rules, unless waived."""
-    known = _evidence_near(library or Library(), os.path.dirname(recipe.path))
+    known = evidence_near(library or Library(), os.path.dirname(recipe.path))
     servers = [role.recipe for name, role in recipe.roles.items() if name != "router"] or [recipe]
     found = [
         problem for problem in recipe.problems if problem.severity == "error" or problem.rule not in recipe.waivers
@@ -94,6 +94,7 @@ def _problems(recipe: Recipe, known: Sequence[Evidence]) -> Iterator[Problem]:
     facts = Facts(recipe)
     yield from violations(facts)
     yield from effect.check(facts)
+    yield from checkpoint.check(facts)
     yield from memory.check(facts)
     yield from evidence.check(recipe, known)
     if recipe.waivers:
@@ -113,7 +114,7 @@ def _problems_of_setting(setting: Setting, catalog: Catalog) -> tuple[Problem, .
 
 
 @lru_cache(maxsize=256)
-def _evidence_near(library: Library, folder: str) -> list[Evidence]:
+def evidence_near(library: Library, folder: str) -> list[Evidence]:
     """The evidence that applies to recipes in this folder.
 
     A faulty evidence file is skipped here. It is reported where a pin cites it, or when it is linted itself.

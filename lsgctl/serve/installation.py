@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,12 +10,16 @@ from typing import Any
 from lsgctl.catalog import EngineRef
 from lsgctl.catalog.engines import traits_of
 from lsgctl.catalog.releases import host_of, version_of
+from lsgctl.checkpoint.folder import require_whole
+from lsgctl.checkpoint.known import is_hub_id
 from lsgctl.errors import LsgctlError
 from lsgctl.recipe import Recipe
 
 _PROBE = Path(__file__).with_name("probe.py")
 _PROBE_SECONDS = 120
-_HUB_ID = re.compile(r"\w[\w.-]*(?:/[\w.-]+)?")
+# With any other --load-format, the server makes its weights up or takes them from elsewhere.
+_FORMATS_THAT_READ_THE_FOLDER = ("auto", "safetensors")
+_WEIGHT_FILES = ("*.safetensors", "*.bin", "*.pt")
 
 
 def probe(python: str, env: Mapping[str, str], *question: str) -> dict[str, Any]:
@@ -77,11 +80,13 @@ def check_engine(recipe: Recipe, python: str, env: Mapping[str, str]) -> str | N
 
 
 def check_model(recipe: Recipe, python: str, env: Mapping[str, str]) -> Path | None:
-    """Raises if the model is neither here nor on the hub. For a hub model, returns its folder in the hub's cache."""
+    """Raises unless the model is here, whole, or on the hub. For a hub model, returns its folder in the hub's cache."""
     path, location = recipe.model.path, recipe.locate("args.model-path")
+    if _reads_a_folder(recipe):
+        require_whole(Path(path))
     if os.path.exists(path) or "://" in path or recipe.role == "router" or env.get("SGLANG_USE_MODELSCOPE"):
         return None
-    if not _HUB_ID.fullmatch(path):
+    if not is_hub_id(path):
         hint = "give its folder under `models` in the site file, or with --set model.path=FOLDER"
         raise LsgctlError(f"the model folder {path} does not exist", location, hint)
     answer = probe(python, env, "model", path, *filter(None, [recipe.text("args.revision")]))
@@ -95,6 +100,20 @@ def check_model(recipe: Recipe, python: str, env: Mapping[str, str]) -> Path | N
         location,
         hint,
     )
+
+
+def require_weights(recipe: Recipe) -> None:
+    """Raises if the server would look for weights in a folder that has none."""
+    folder = Path(recipe.model.path)
+    if _reads_a_folder(recipe) and not any(file for pattern in _WEIGHT_FILES for file in folder.glob(pattern)):
+        raise LsgctlError(
+            f"{folder} has a config but no weights", hint="download them, or name the model by its hub id"
+        )
+
+
+def _reads_a_folder(recipe: Recipe) -> bool:
+    is_plain = recipe.text("args.load-format", "auto") in _FORMATS_THAT_READ_THE_FOLDER
+    return is_plain and recipe.role != "router" and os.path.isdir(recipe.model.path)
 
 
 def downloaded_bytes(folder: Path) -> int | None:

@@ -42,9 +42,10 @@ def check_host(recipe: Recipe, env: Mapping[str, str]) -> Iterator[str]:
     # /dev/kfd means AMD GPUs, which lsgctl cannot count.
     if recipe.text("args.device", "cuda") == "cuda" and not os.path.exists("/dev/kfd"):
         yield from _gpus(recipe, host)
-    needed = fit(recipe).ram.used
+    ram = fit(recipe).ram
+    needed = ram.used
     have = f"the recipe needs {needed / GIB:.1f} GiB of RAM, and this host has"
-    if needed > host.ram_bytes:
+    if ram.certain > host.ram_bytes:
         raise LsgctlError(f"{have} {host.ram_bytes / GIB:.1f} GiB", hint=f"`lsgctl fit` shows where it goes; {_SKIP}")
     if needed > host.available_ram_bytes:
         yield f"{have} only {host.available_ram_bytes / GIB:.1f} GiB free"

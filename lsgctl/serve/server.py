@@ -13,6 +13,7 @@ from lsgctl.catalog.engines import Plugin
 from lsgctl.errors import LsgctlError
 from lsgctl.files import write_atomically
 from lsgctl.recipe import Recipe
+from lsgctl.recipe.resolving.launch_settings import with_settings
 from lsgctl.serve import diagnose, environment, installation, network, preflight, status
 from lsgctl.serve.child import Child
 from lsgctl.serve.display import Display
@@ -83,10 +84,10 @@ class Server:
         self.run = Run.create(self.recipe.label, self.url, ports, **facts)
         self._log = Log(self.run.log, self._display.say if self.options.verbose else None)
         try:
-            write_atomically(
-                self.run.lock_file, lock_text(self.recipe, environment.inherited(self.processes[0], self._shell))
-            )
+            self._write_lock(self.recipe)
             self._start(downloads)
+            if len(self.processes) == 1 and (chosen := status.chosen_settings(self.reports())):
+                self._write_lock(with_settings(self.recipe, chosen))
         except BaseException as error:
             self.__exit__(type(error), error, None)
             raise
@@ -129,6 +130,11 @@ class Server:
                     message = f"node {started.process.rank} has ended because it lost its connection to another node"
                     raise self._failure(message, lines[:1], "that node's log has the cause; start all the nodes again")
                 raise self._failure(f"{what} ({diagnose.describe_exit(code)})", lines, diagnose.hint(lines))
+
+    def _write_lock(self, recipe: Recipe) -> None:
+        inherited = environment.inherited(self.processes[0], self._shell)
+        own = {name: text for name, text in inherited.items() if f"env.{name}" not in recipe.settings}
+        write_atomically(self.run.lock_file, lock_text(recipe, own))
 
     def _check(self) -> list[Path | None]:
         """Checks ports, engine, GPUs, RAM and model. Returns for each process the folder that its model

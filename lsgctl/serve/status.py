@@ -35,6 +35,15 @@ def pool_totals(reports: Sequence[Report]) -> Report | None:
     }
 
 
+def chosen_settings(reports: Sequence[Report]) -> dict[str, str | int]:
+    """What LK_POOL_SLOTS=auto came to, as settings. Where ranks differ, the smallest value suits them all."""
+    sizings = [report["auto_slots"] for report in reports if report.get("auto_slots")]
+    if not sizings:
+        return {}
+    flags = {f"args.{flag}": str(min(each["flags"][flag] for each in sizings)) for flag in sizings[0]["flags"]}
+    return {"env.LK_POOL_SLOTS": min(each["slots"] for each in sizings), **flags}
+
+
 def loading_progress(reports: Sequence[Report]) -> str:
     """How much of the experts has loaded, in words. It is empty unless they are loading."""
     counts = [report["progress"] for report in reports if report.get("state") == "loading" and report.get("progress")]

@@ -6,7 +6,7 @@ variables:
   LK_THREAD_BINDING: {type: string, strict: true, choices: [CPU_CORE, NUMA_NODE], default: CPU_CORE}
   LK_POWER_SAVING: {type: switch, strict: true, default: "0"}
   LK_NUMA_INTERLEAVE: {type: switch, strict: true, default: "1"}
-  LK_POOL_SLOTS: {type: int, strict: true, default: "0"}
+  LK_POOL_SLOTS: {type: int-or-auto, strict: true, default: auto}
   LK_POOL_DECODE: {type: switch, strict: true, computed: true}
   LK_POOL_WINDOW: {type: int, strict: true, computed: true}
   LK_POOL_INFLIGHT: {type: int, strict: true, default: "16"}

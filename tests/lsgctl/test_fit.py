@@ -36,9 +36,9 @@ def test_the_largest_pool_leaves_room_for_the_kv_cache_and_one_more_slot_does_no
     assert cli("fit", "qwen3-30b-a3b/24gb", "--set", "env.LK_POOL_SLOTS=100").status == 1
 
 
-def test_says_what_it_lacks_and_draws_each_kind_of_card(cli):
+def test_draws_each_kind_of_card(cli):
     shown = cli("fit", "deepseek-v4.1-flash/mixed-tp4").out
-    for part in ("each RTX 3090", "each RTX 5060 Ti", "█ pool", "Not known: the weights"):
+    for part in ("each RTX 3090", "each RTX 5060 Ti", "█ weights", "▓ pool", "Engram table"):
         assert part in shown
 
 

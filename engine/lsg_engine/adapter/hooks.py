@@ -1,4 +1,4 @@
-"""Where the engine enters SGLang: as a model loads, as each MoE layer is made, and before each forward pass."""
+"""Where the engine enters SGLang: as a model loads, as its layers and caches are made, and before each pass."""
 
 import functools
 import inspect
@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from sglang.srt.plugins.hook_registry import HookRegistry, HookType
 
-from lsg_engine.adapter import cpu_dense
+from lsg_engine.adapter import auto_slots, cpu_dense
 from lsg_engine.adapter.checkpoints import Unsupported
 from lsg_engine.adapter.method import HybridExperts
 from lsg_engine.adapter.server import rank_of, refuse_unsupported
@@ -19,6 +19,8 @@ from lsg_engine.settings import Layers, Settings
 
 _RUNNER = "sglang.srt.model_executor.model_runner.ModelRunner"
 _MOE_LAYER = "sglang.srt.layers.moe.fused_moe_triton.layer.FusedMoE"
+_SCHEDULER = "sglang.srt.managers.scheduler.Scheduler"
+_CACHES = "sglang.srt.mem_cache.kv_cache_configurator.KVCacheConfigurator"
 
 
 def register() -> None:
@@ -26,6 +28,8 @@ def register() -> None:
     HookRegistry.register(f"{_RUNNER}.load_model", hooks.load_model, HookType.AROUND)
     HookRegistry.register(f"{_RUNNER}.forward", hooks.before_step, HookType.BEFORE)
     HookRegistry.register(f"{_MOE_LAYER}.__init__", hooks.make_layer, HookType.AROUND)
+    HookRegistry.register(f"{_SCHEDULER}.init_memory_pools", hooks.make_caches, HookType.AROUND)
+    HookRegistry.register(f"{_CACHES}._handle_max_mamba_cache", hooks.size_linear_states, HookType.AROUND)
 
 
 class _Hooks:
@@ -72,6 +76,18 @@ class _Hooks:
             else:
                 kwargs["quant_method"] = HybridExperts(session)
         make(*args, **kwargs)
+
+    def make_caches(self, make: Callable[[Any], None], scheduler: Any) -> None:
+        if self._session and self._session.awaits_slots:
+            auto_slots.share_vram(self._session, scheduler.tp_worker.model_runner, lambda: make(scheduler))
+        else:
+            make(scheduler)
+
+    def size_linear_states(self, size: Callable[[Any, float], float], configurator: Any, free_gib: float) -> float:
+        if not (self._session and self._session.awaits_slots):
+            return size(configurator, free_gib)
+        requests = configurator.server_args.max_running_requests
+        return auto_slots.cap_linear_states(configurator, requests, lambda: size(configurator, free_gib))
 
     def before_step(self, *_: Any, **__: Any) -> None:
         if self._session and self._session.started:

@@ -62,7 +62,7 @@ class HybridExperts(FusedMoEMethodBase):  # type: ignore[misc]
             self._session.reserve()
             with _naming(layer):
                 self.loader.finish(allow_missing=self._session.dummy_weights)
-            self._forward = self._session.runtime.add_layer(self.store)
+            self._forward = self._session.add_layer(self.store)
 
     def apply(self, layer: Any, dispatch_output: Any) -> Any:
         assert self._forward

@@ -11,15 +11,19 @@ from sglang.srt.layers.quantization.utils import is_layer_skipped
 from lsg_engine.adapter import checkpoints
 from lsg_engine.adapter.checkpoints import Checkpoint, Unsupported
 from lsg_engine.formats import WHOLE
+from lsg_engine.support import SUPPORT
+
+_TAKEN = SUPPORT["checkpoints"]
 
 
 def checkpoint_of(config: Any, layer: torch.nn.Module, prefix: str, dtype: torch.dtype) -> Checkpoint:
     if config is None:
         return checkpoints.plain(dtype)
     name = config.get_name().replace("-", "_")
-    if name not in _READERS:
-        raise Unsupported(f"{name} experts are not supported; the engine reads {', '.join(_READERS)}")
-    return _READERS[name](config, layer, prefix, dtype) or checkpoints.plain(dtype)
+    methods = _TAKEN["methods"]
+    if name not in methods:
+        raise Unsupported(f"{name} experts are not supported; the engine reads {', '.join(methods)}")
+    return _READERS[methods[name]](config, layer, prefix, dtype) or checkpoints.plain(dtype)
 
 
 def _fp8(config: Any, layer: Any, prefix: str, dtype: torch.dtype) -> Checkpoint | None:
@@ -76,9 +80,17 @@ def _modelopt_mixed(config: Any, layer: Any, prefix: str, dtype: torch.dtype) ->
 def _awq(config: Any, layer: Any, prefix: str, dtype: torch.dtype) -> Checkpoint | None:
     if any(module in prefix for module in config.modules_to_not_convert or ()):
         return None
-    if config.weight_bits != 4:
+    if config.weight_bits != _TAKEN["awq_bits"]:
         raise Unsupported(f"AWQ experts of {config.weight_bits} bits are not supported")
     return checkpoints.awq(max(config.group_size, WHOLE))
+
+
+def _compressed_format(kind: str, bits: int, strategy: str, group: int | None) -> str | None:
+    for scheme in _TAKEN["compressed_tensors"]["schemes"]:
+        alike = (scheme["type"], scheme["num_bits"], scheme.get("group_size", group)) == (kind, bits, group)
+        if alike and strategy in scheme["strategy"]:
+            return str(scheme["format"])
+    return None
 
 
 def _compressed_tensors(config: Any, layer: Any, prefix: str, dtype: torch.dtype) -> Checkpoint | None:
@@ -91,16 +103,16 @@ def _compressed_tensors(config: Any, layer: Any, prefix: str, dtype: torch.dtype
     kind, strategy, order = (
         getattr(each, "value", each) for each in (weights.type, weights.strategy, weights.actorder)
     )
-    if weights.symmetric and order in (None, "static", "weight"):
-        match kind, weights.num_bits, strategy, weights.group_size:
-            case "float", 8, "tensor" | "channel", _:
-                return checkpoints.fp8(int(strategy == "channel"), WHOLE)
-            case "float", 8, "block", _:
+    if weights.symmetric and order in _TAKEN["compressed_tensors"]["actorder"]:
+        match _compressed_format(kind, weights.num_bits, strategy, weights.group_size):
+            case "fp8" if strategy == "block":
                 return checkpoints.fp8(*weights.block_structure)
-            case "float", 4, "tensor_group", 16:
+            case "fp8":
+                return checkpoints.fp8(int(strategy == "channel"), WHOLE)
+            case "nvfp4":
                 return checkpoints.compressed_nvfp4()
-            case "int", 4, "group" | "channel", group:
-                return checkpoints.compressed_int4(group if strategy == "group" else WHOLE, dtype)
+            case "int4":
+                return checkpoints.compressed_int4(weights.group_size if strategy == "group" else WHOLE, dtype)
     traits = ["symmetric" if weights.symmetric else "asymmetric", f"{kind}{weights.num_bits}", f"by {strategy}"]
     raise Unsupported(
         f"compressed-tensors experts in {' '.join(traits)}{f', actorder {order}' * bool(order)} are not supported"
@@ -115,6 +127,5 @@ _READERS = {
     "modelopt_fp4": _modelopt_fp4,
     "modelopt_mixed": _modelopt_mixed,
     "awq": _awq,
-    "awq_marlin": _awq,
     "compressed_tensors": _compressed_tensors,
 }

@@ -6,27 +6,16 @@ import torch
 
 from lsg_engine.adapter.checkpoints import Unsupported
 from lsg_engine.adapter.session import Rank
-
-# Each has other plans for the experts, or runs two layers' steps at once. The value is the harmless one.
-_REFUSED = {
-    "moe_a2a_backend": "none",
-    "enable_eplb": False,
-    "enable_paged_experts": False,
-    "enable_two_batch_overlap": False,
-    "enable_torch_compile": False,
-    "kt_weight_path": None,
-    "cpu_offload_gb": 0,
-    "dwdp_size": 1,
-}
-_BACKENDS_THAT_REPACK_ROUTING = ("triton_kernel",)
+from lsg_engine.support import SUPPORT
 
 
 def refuse_unsupported(args: Any) -> None:
-    for name, harmless in _REFUSED.items():
-        if getattr(args, name, harmless) not in (harmless, None):
-            raise Unsupported(f"the bundled engine cannot run with --{name.replace('_', '-')}")
-    if args.moe_runner_backend in _BACKENDS_THAT_REPACK_ROUTING:
-        raise Unsupported(f"the bundled engine cannot run with --moe-runner-backend {args.moe_runner_backend}")
+    for flag, values in SUPPORT["refused_flags"].items():
+        value = getattr(args, flag.replace("-", "_"), None)
+        if value in values.get("not", ()):
+            raise Unsupported(f"the bundled engine cannot run with --{flag} {value}")
+        if "only" in values and value not in (values["only"], None):
+            raise Unsupported(f"the bundled engine cannot run with --{flag}")
 
 
 def rank_of(runner: Any) -> Rank:

@@ -4,7 +4,9 @@ import logging
 import os
 import threading
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
@@ -12,9 +14,10 @@ import torch
 from lsg_engine import placement
 from lsg_engine.adapter.loading import Loader
 from lsg_engine.cpu import Workers
-from lsg_engine.runtime import Runtime
-from lsg_engine.settings import Settings, ignored_variables
+from lsg_engine.runtime import Forward, Runtime
+from lsg_engine.settings import AUTO_SLOTS, Settings, ignored_variables
 from lsg_engine.status import Report, Status
+from lsg_engine.store import HostStore
 from lsg_engine.topology import Topology, available_memory
 
 if TYPE_CHECKING:
@@ -43,6 +46,9 @@ class Session:
         self.started = False
         self.left_to_sglang: list[int] = []
         self._loaders: list[Loader] = []
+        self._awaiting_slots: list[HostStore] = []
+        self._late_layers: list[Forward] = []
+        self._sizing: Report | None = None
         self._spare_cpus: set[int] = set()
         self._reserved = 0
         self._lock = threading.Lock()
@@ -104,6 +110,42 @@ class Session:
                 self.runtime.reserve(loader.store)
             self._reserved = len(self._loaders)
 
+    @property
+    def awaits_slots(self) -> bool:
+        """Whether LK_POOL_SLOTS=auto has yet to become a number."""
+        return self.started and self.runtime.settings.pool_slots == AUTO_SLOTS
+
+    def add_layer(self, store: HostStore) -> Forward:
+        """The forward of a layer that has loaded. If the number of slots is open, `fill_vram` completes the layer."""
+        if not self.awaits_slots:
+            return self.runtime.add_layer(store)
+        self.runtime.take_stream_buffer(store)
+        self._awaiting_slots.append(store)
+        return partial(self._late_forward, len(self._awaiting_slots) - 1)
+
+    def fill_vram(self, free: int, margin: int, flags: Mapping[str, float]) -> None:
+        """Makes as many slots as leave `margin` of the `free` bytes. `flags` were chosen to make room for them."""
+        stores = [loader.store for loader in self._loaders]
+        slot_bytes = sum(store.layout.nbytes for store in stores)
+        slots = min(max(0, free - margin) // slot_bytes, max(store.experts for store in stores)) if stores else 0
+        self.runtime.set_slots(slots)
+        self._late_layers = [self.runtime.add_layer(store) for store in self._awaiting_slots]
+        self._sizing = {"slots": slots, "slot_bytes": slot_bytes, "free_bytes": free, "margin_bytes": margin}
+        self._sizing["flags"] = dict(flags)
+        sizes = f"{free / 2**30:.1f} GiB of VRAM is free, of which {margin / 2**30:.1f} is kept as a margin"
+        logger.info("LK_POOL_SLOTS=auto gives %d slots a layer: %s", slots, sizes)
+        if stores and not slots:
+            self._warnings.append(
+                f"The pool has no slots: {sizes}, and one slot a layer takes {slot_bytes / 2**30:.2f}. "
+                "A shorter --context-length or --chunked-prefill-size makes room."
+            )
+        self.status.enter("ready")
+
+    def _late_forward(self, index: int, *batch: torch.Tensor) -> torch.Tensor:
+        if self.awaits_slots:  # The model runs without SGLang's scheduler, so nothing has measured the VRAM.
+            self.fill_vram(0, 0, {})
+        return self._late_layers[index](*batch)
+
     def announce(self) -> None:
         report = self._describe()
         settings = " ".join(f"{name}={value}" for name, value in report["settings"].items() if value is not None)
@@ -118,7 +160,7 @@ class Session:
             return {}
         loaders = list(self._loaders)
         pool: Any = self.runtime.pool_report()
-        if self._metrics:
+        if self._metrics and pool:
             self._metrics.publish(pool)
         return {
             "device": self.runtime.device.type,
@@ -132,6 +174,7 @@ class Session:
             },
             "fill_path": self.runtime.fill_path,
             "pool": pool,
+            "auto_slots": self._sizing,
             "warnings": self._warnings,
         }
 

@@ -4,19 +4,20 @@ from typing import Any
 
 from lsg_engine.adapter.checkpoints import Unsupported
 from lsg_engine.spec import Activation
+from lsg_engine.support import SUPPORT
 
-_REFUSED_OPTIONS = ("apply_router_weight_on_input", "no_combine", "no_combine_rows", "gemm1_beta")
+_TAKEN = SUPPORT["checkpoints"]
 
 
 def activation_of(config: Any) -> Activation:
     """`config` is the layer's MoeRunnerConfig."""
-    for option in _REFUSED_OPTIONS:
+    for option in _TAKEN["refused_options"]:
         if getattr(config, option, None):
             raise Unsupported(f"experts with {option} are not supported")
     if not config.is_gated:
         raise Unsupported(f"experts without a gate ({config.activation}) are not supported")
     match config.activation, config.gemm1_alpha, config.gemm1_clamp_limit, config.swiglu_limit:
-        case "silu" | "gelu" | "gelu_tanh" as kind, None, None, None:
+        case kind, None, None, None if kind in _TAKEN["activations"]:
             return Activation(kind)
         case "silu", None, None, limit:
             return Activation("clamp_then_silu", limit=limit)

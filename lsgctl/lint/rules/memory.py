@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from lsgctl.expressions.facts import Facts
 from lsgctl.fit import GIB, Budget, fit
-from lsgctl.problem import Problem
+from lsgctl.problem import Problem, Severity
 from lsgctl.recipe.naming import engine_spelling
 
 _RULE = "cannot-fit-memory"
-# The setting to change for each part of a budget. The size of these parts is certain, unlike that of the weights.
+# The setting to change for each part of a budget.
 _CAUSES = {
     "pool": "env.LK_POOL_SLOTS",
     "resident experts": "env.LK_GPU_RESIDENT_MOE_LAYERS",
@@ -28,23 +28,23 @@ def check(facts: Facts) -> Iterator[Problem]:
         limit = gpu.limit if _FRACTION in recipe.settings else gpu.capacity
         if not (limit and gpu.capacity) or limit < 0 or gpu.used <= limit:
             continue
-        certain = sum(size for part, size in gpu.parts.items() if part in _CAUSES or result.weights_are_exact)
-        keys = [_CAUSES[part] for part in gpu.parts if part in _CAUSES] or [
-            _FRACTION if gpu.used <= gpu.capacity else "args.tp-size"
-        ]
+        causes = [_CAUSES[part] for part in gpu.parts if _CAUSES.get(part) in recipe.settings]
+        keys = causes or [_FRACTION if gpu.used <= gpu.capacity else "args.tp-size"]
+        # With experts in RAM, the dense weights are a difference of two large figures, so they only draw a warning.
+        may_exceed = causes or (result.slot_bytes and result.weights_are_known)
         share = f"--mem-fraction-static {recipe.text(_FRACTION)} leaves" if _FRACTION in recipe.settings else "there is"
         message = f"each {gpu.name} needs {_sum(gpu)}, and {share} {limit / GIB:.1f} GiB"
-        if certain > limit or "pool" in gpu.parts or "resident experts" in gpu.parts:
+        if gpu.certain > limit or (may_exceed and gpu.used - gpu.parts["CUDA context"] > limit):
             at = recipe.locate(keys[0] if keys[0] in recipe.settings else "model.weights_gb")
             yield Problem(
                 at,
-                "error" if certain > limit else "warning",
+                "error" if gpu.certain > limit else "warning",
                 _RULE,
                 _naming(message, keys),
                 "`lsgctl fit` shows where the memory goes",
             )
     ram = result.ram
-    if ram.capacity and ram.used > ram.capacity:
+    if ram.capacity and ram.used - ram.parts["server"] > ram.capacity:
         keys = [_CAUSES[part] for part in ram.parts if part in _CAUSES] or ["hardware.ram_gb"]
         message = f"the ranks on a node need {_sum(ram)} of RAM, and it has {ram.capacity / GIB:.0f} GiB"
         hint = (
@@ -52,7 +52,8 @@ def check(facts: Facts) -> Iterator[Problem]:
             if "HiCache" in ram.parts
             else "`lsgctl fit` shows where the memory goes"
         )
-        yield Problem(recipe.locate(keys[0]), "error", _RULE, _naming(message, keys), hint)
+        severity: Severity = "error" if ram.certain > ram.capacity else "warning"
+        yield Problem(recipe.locate(keys[0]), severity, _RULE, _naming(message, keys), hint)
 
 
 def _sum(budget: Budget) -> str:

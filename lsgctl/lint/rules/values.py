@@ -20,6 +20,7 @@ from lsgctl.recipe.resolving.values import NEGATIVE_NUMBER
 
 _EXPECTED = {
     "int": "a whole number",
+    "int-or-auto": "a whole number or auto",
     "float": "a number",
     "size": "a whole number, or one that ends in k, M, Ki or Mi",
     "layers": "layer numbers and rising ranges, such as 0-3,7",

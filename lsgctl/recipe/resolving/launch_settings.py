@@ -1,6 +1,6 @@
 """Changes a resolved recipe for one launch, with what no file can know: a node's rank, a free port, an address."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from lsgctl.problem import COMMAND_LINE
@@ -14,6 +14,11 @@ from lsgctl.recipe.types import Recipe
 def with_settings(recipe: Recipe, values: Mapping[str, str | int | Secret]) -> Recipe:
     """A copy of the recipe with these settings, by `env.NAME` or `args.flag`, in place of any that it has."""
     return replace(recipe, settings={**recipe.settings, **_settings(recipe, values)})
+
+
+def with_made_settings(recipe: Recipe, settings: Iterable[Setting]) -> Recipe:
+    """As `with_settings`, for settings that were read from a file."""
+    return replace(recipe, settings={**recipe.settings, **{each.key: each for each in settings}})
 
 
 def with_defaults(recipe: Recipe, values: Mapping[str, str | int | Secret]) -> Recipe:

@@ -1,0 +1,43 @@
+"""What schema/families.yaml knows about a family of models, beyond what their configs say."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from lsgctl.files import read_data
+from lsgctl.paths import SCHEMA_DIR
+
+
+class Family(NamedTuple):
+    """One entry of schema/families.yaml, which explains the keys."""
+
+    name: str = ""
+    model_types: Sequence[str] = ()
+    reasoning: Sequence[str] = ()
+    tools: Sequence[str] = ()
+    by_name: Mapping[str, Mapping[str, str | None]] = {}
+    draft: Mapping[str, Any] = {}
+    window_ratio: float | None = None
+    remote_code: bool = False
+
+    def parsers(self, path: str) -> dict[str, str]:
+        """The parsers for the checkpoint at `path`, by their flags."""
+        chosen: dict[str, str | None] = {
+            "reasoning": next(iter(self.reasoning), None),
+            "tools": next(iter(self.tools), None),
+        }
+        chosen |= next((own for pattern, own in self.by_name.items() if re.search(pattern, path, re.IGNORECASE)), {})
+        flags = {"reasoning-parser": chosen["reasoning"], "tool-call-parser": chosen["tools"]}
+        return {flag: parser for flag, parser in flags.items() if parser}
+
+
+def family_of(config: Mapping[str, Any]) -> Family:
+    """The family of a model's config. One that is not listed gets an empty entry."""
+    return _by_model_type().get(str(config.get("model_type")), Family())
+
+
+@cache
+def _by_model_type() -> dict[str, Family]:
+    families = [Family(**entry) for entry in read_data(SCHEMA_DIR / "families.yaml")["families"]]
+    return {model_type: family for family in families for model_type in family.model_types}

@@ -1,0 +1,73 @@
+"""Reads a `quantization_config`: which format the experts are in, and which the rest."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from lsgctl.checkpoint.facts import mapping
+
+# Bytes for one weight, including its share of the scales. MXFP4 has a 1-byte scale for 32 weights, NVFP4 one for 16,
+# and INT4 a 2-byte scale for 32.
+BYTES_PER_WEIGHT = {"bf16": 2.0, "fp8": 1.0, "int8": 1.0, "mxfp4": 17 / 32, "nvfp4": 9 / 16, "int4": 9 / 16}
+# Words that give a format away, in the order in which they are tried.
+_SIGNS = {
+    "mxfp4": ("mxfp4",),
+    "nvfp4": ("nvfp4", "modelopt_fp4"),
+    "int4": ("awq", '"bits": 4', '"num_bits": 4'),
+    "fp8": ("fp8", "float-quantized"),
+    "int8": ("int8", '"bits": 8', '"num_bits": 8'),
+}
+_SKIP_LISTS = ("ignore", "exclude", "exclude_modules", "modules_to_not_convert", "ignored_layers")
+# How a list of modules names each part of a model, whether in full, by a glob or by a regular expression.
+_PARTS = {
+    "experts": r"(?<!shared_)experts",
+    "attention": r"attn(?:[.*]*|\.o(?:ut)?_proj)$",
+    "mlp": r"shared_experts?(?:[.*]*|\.down_proj)$|mlp[.*]*$|mlp\\\.\(",
+    "head": r"head[.*$]*$",
+}
+
+
+def expert_format(config: Mapping[str, Any], flag: str | None = None) -> str | None:
+    """The routed experts' format, as a key of BYTES_PER_WEIGHT. `flag` is --quantization's value."""
+    said = mapping(config.get("quantization_config"))
+    if own := said.get("moe_quant_algo") or listed_algorithm(said, "experts"):
+        return _format_named(own)
+    if "fp4" in (config.get("expert_dtype"), said.get("expert_dtype")):
+        return "mxfp4"
+    if not said and not flag:
+        return "bf16" if config else None
+    if said.get("quant_algo") not in (None, "MIXED_PRECISION"):  # A quantised KV cache must not mislead.
+        return _format_named(said["quant_algo"])
+    return _format_named([{key: value for key, value in said.items() if not key.startswith("kv_cache")}, flag])
+
+
+def dense_format(config: Mapping[str, Any], part: str) -> str:
+    """The format of "attention", of "mlp" (dense and shared feed-forward layers) or of the output "head"."""
+    said = mapping(config.get("quantization_config"))
+    if said.get("quant_method") == "fp8":  # All linear layers but the head, whatever the experts are in.
+        return "bf16" if part == "head" else "fp8"
+    if said.get("quantized_layers"):
+        return _format_named(listed_algorithm(said, part)) or "bf16"
+    skipped = [str(name) for key in _SKIP_LISTS if isinstance(said.get(key), list) for name in said[key]]
+    if part == "head" or any(re.search(_PARTS[part], name) for name in skipped):
+        return "bf16"
+    return expert_format(config) or "bf16"
+
+
+def listed_algorithm(said: Mapping[str, Any], part: str) -> str | None:
+    """The algorithm that ModelOpt's mixed-precision list gives a part of the model."""
+    layers = mapping(said.get("quantized_layers")).items()
+    return next((mapping(entry).get("quant_algo") for name, entry in layers if re.search(_PARTS[part], name)), None)
+
+
+def has_fp8_cache(config: Mapping[str, Any]) -> bool:
+    """Whether the checkpoint asks for an FP8 KV cache, which SGLang then uses by default."""
+    said = mapping(config.get("quantization_config"))
+    asks = said.get("kv_cache_quant_algo") == "FP8" or mapping(said.get("kv_cache_scheme")).get("num_bits") == 8
+    return asks and said.get("quant_method") == "modelopt"
+
+
+def _format_named(value: Any) -> str | None:
+    text = json.dumps(value, default=str).lower()
+    return next((name for name, words in _SIGNS.items() if any(word in text for word in words)), None)

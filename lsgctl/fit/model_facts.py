@@ -1,0 +1,77 @@
+"""Gathers what is known of a recipe's model without the network: from the recipe, the checkpoint and the library."""
+
+import re
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lsgctl.checkpoint.facts import Checkpoint
+from lsgctl.checkpoint.known import known_checkpoint
+from lsgctl.fit.sizing import GB
+from lsgctl.paths import RECIPES_DIR
+from lsgctl.recipe import Library, Recipe, Selection, resolve
+from lsgctl.recipe.reading.library import parse_document, stem, yaml_files
+
+_SIZES = ("weights_gb", "experts_gb", "draft_gb")
+_PATH_LINE = re.compile(r"^path: (\S+)", re.MULTILINE)
+
+
+class ModelFacts(NamedTuple):
+    """`facts` has the keys of a model layer. `is_whole` says that its config is a checkpoint's own, and not a part."""
+
+    facts: Mapping[str, Any]
+    is_whole: bool
+
+
+def model_facts(recipe: Recipe, sizes: bool = False) -> ModelFacts:
+    """The recipe's own facts win over the checkpoint's, and those over a bundled layer's with the same path.
+
+    The checkpoint's sizes take longer to read, so they are included only with `sizes`.
+    """
+    model, revision = recipe.model, recipe.text("args.revision")
+    # A stated size may be rounded, or of another revision, so it is never mixed with the parts of a measured one.
+    is_stated = bool(model.weights_gb)
+    checkpoint = _checkpoint(model.path, revision, sizes and not is_stated)
+    layer = bundled_facts(model.checkpoint) if model.name is None else {}
+    own = as_facts(checkpoint) if checkpoint else {}
+    found = {key: value for key, value in layer.items() if key not in _SIZES or not (is_stated or "weights_gb" in own)}
+    found |= {key: value for key, value in own.items() if key not in _SIZES or not is_stated}
+    config = {**found.get("config", {}), **model.config}
+    return ModelFacts({**found, **model.facts, "config": config}, checkpoint is not None)
+
+
+def as_facts(checkpoint: Checkpoint) -> dict[str, Any]:
+    """A checkpoint's facts under the keys of a model layer."""
+    sizes = zip(_SIZES, checkpoint[1:], strict=True)
+    return {"config": checkpoint.config, **{key: size / GB for key, size in sizes if size is not None}}
+
+
+def forget_checkpoints() -> None:
+    """Makes later calls read the checkpoints again, as they must after a fetch."""
+    _checkpoint.cache_clear()
+
+
+def bundled_layer(path: str) -> str | None:
+    """The name of the bundled model layer for this hub id."""
+    return _layers_by_path().get(path.lower())
+
+
+@cache
+def bundled_facts(path: str) -> Mapping[str, Any]:
+    """The facts of the bundled model layer for this hub id. They are empty if there is none."""
+    if (name := bundled_layer(path)) is None:
+        return {}
+    file = str(RECIPES_DIR / "_facts.yaml")
+    top = parse_document(f"{{schema: 1, engine: sglang, model: {name}}}", file, "recipe")
+    recipe = resolve(Selection(file), library=Library(), top=top).recipe
+    return recipe.model.facts if recipe else {}
+
+
+@cache
+def _layers_by_path() -> dict[str, str]:
+    texts = ((stem(file), Path(file).read_text("utf-8")) for file in yaml_files(str(RECIPES_DIR / "models")))
+    return {match[1].lower(): name for name, text in texts if (match := _PATH_LINE.search(text))}
+
+
+_checkpoint = lru_cache(maxsize=256)(known_checkpoint)

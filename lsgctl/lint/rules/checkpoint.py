@@ -1,0 +1,108 @@
+"""Does the engine take this checkpoint, and do the parsers suit its family?"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from lsgctl.catalog.engines import traits_of
+from lsgctl.checkpoint.facts import mapping
+from lsgctl.checkpoint.families import family_of
+from lsgctl.expressions.facts import Facts
+from lsgctl.fit import Shape
+from lsgctl.fit.model_facts import model_facts
+from lsgctl.problem import Problem, Severity
+from lsgctl.recipe.engine_use import keeps_experts_in_ram
+
+_RULE = "unsupported-model"
+# SGLang splits ModelOpt's one `quant_method` by its `quant_algo`.
+_MODELOPT = {"FP8": "modelopt_fp8", "NVFP4": "modelopt_fp4", "MIXED_PRECISION": "modelopt_mixed"}
+# These parsers go by the checkpoint's chat template, so they suit any family.
+_FOR_ANY_FAMILY = ("auto", "response_template")
+
+
+def check(facts: Facts) -> Iterator[Problem]:
+    """Reports what the engine would refuse as it loads, and a parser that would miss what the model writes."""
+    yield from _parsers(facts)
+    recipe, shape = facts.recipe, facts.shape
+    taken = traits_of(recipe.engine.name).support.get("checkpoints")
+    if not (taken and keeps_experts_in_ram(recipe)):
+        return
+    at, flag = recipe.locate("model"), recipe.text("args.quantization")
+    if not shape.experts and shape.layers and model_facts(recipe).is_whole:
+        message = "the bundled engine runs routed experts, and this model's config names none"
+        yield Problem(at, "warning", _RULE, message, "use engine: sglang")
+    # A layer that is left to SGLang may be the very one that the engine cannot take.
+    severity: Severity = "warning" if recipe.text("env.LK_GPU_RESIDENT_MOE_LAYERS") else "error"
+    for what in _layers_not_taken(shape, taken):
+        yield Problem(at, severity, _RULE, f"the bundled engine cannot run {what}", "use another engine")
+    mend = "use the model's FP8, NVFP4 or BF16 checkpoint"
+    if what_format := _format_not_taken(shape.quantization, flag, taken):
+        yield Problem(at, severity, _RULE, f"the bundled engine cannot load {what_format}", mend)
+    elif shape.quantization.get("zero_point") is True:
+        message = "the bundled engine loads AWQ only if it is symmetric, and this checkpoint has zero points"
+        yield Problem(at, "warning", _RULE, message, mend)
+    wanted, on_disk = recipe.text("env.LSG_QUANTIZE"), shape.expert_format()
+    if wanted and on_disk not in (None, "bf16"):
+        message = f"LSG_QUANTIZE={wanted} quantises only 16-bit experts, and this checkpoint's are {on_disk}"
+        yield Problem(recipe.locate("env.LSG_QUANTIZE"), "error", _RULE, message, "drop it, or use the BF16 checkpoint")
+    if flag and not shape.quantization and model_facts(recipe).is_whole:
+        message = f"--quantization {flag} cannot quantise the bundled engine's experts as they load"
+        yield Problem(recipe.locate("args.quantization"), severity, _RULE, message, "set LSG_QUANTIZE instead")
+
+
+def _layers_not_taken(shape: Shape, taken: Mapping[str, Any]) -> Iterator[str]:
+    if shape.activation and not any(shape.activation in names for names in taken["activations"].values()):
+        yield f"experts with the activation {shape.activation}"
+    for option, model_types in taken["refused_options"].items():
+        if shape.config.get("model_type") in model_types:
+            yield f"the experts of {shape.config['model_type']}, which need {option}"
+
+
+def _format_not_taken(said: Mapping[str, Any], flag: str | None, taken: Mapping[str, Any]) -> str | None:
+    method = str(said.get("quant_method") or "").replace("-", "_").lower()
+    if method == "modelopt":
+        algorithm = str(said.get("quant_algo") or "")
+        method = algorithm and _MODELOPT.get(algorithm.rpartition("W4A16_")[2], f"ModelOpt {algorithm}")
+    if flag in taken["methods"] and method not in taken["methods"]:
+        return None  # SGLang then reads the checkpoint by the flag's method.
+    if method and method not in taken["methods"]:
+        return f"{method} experts"
+    if taken["methods"].get(method) == "awq" and said.get("bits", taken["awq_bits"]) != taken["awq_bits"]:
+        return f"AWQ experts of {said['bits']} bits"
+    groups = [mapping(mapping(group).get("weights")) for group in mapping(said.get("config_groups")).values()]
+    described = [weights for weights in groups if "strategy" in weights]
+    # Which group has the experts is not always told, so one that the engine takes is enough.
+    if method == "compressed_tensors" and described and not any(_is_taken(each, taken[method]) for each in described):
+        weights = described[0]
+        kind = (
+            f"{'' if weights.get('symmetric', True) else 'asymmetric '}{weights.get('type')}{weights.get('num_bits')}"
+        )
+        order = f", actorder {weights['actorder']}" if weights.get("actorder") else ""
+        return f"compressed-tensors experts in {kind} by {weights['strategy']}{order}"
+    return None
+
+
+def _is_taken(weights: Mapping[str, Any], table: Mapping[str, Any]) -> bool:
+    return (
+        weights.get("symmetric", True)
+        and (weights.get("actorder") or None) in table["actorder"]
+        and any(
+            weights["strategy"] in scheme["strategy"]
+            and all(weights.get(key) == scheme[key] for key in ("type", "num_bits", "group_size") if key in scheme)
+            for scheme in table["schemes"]
+        )
+    )
+
+
+def _parsers(facts: Facts) -> Iterator[Problem]:
+    recipe = facts.recipe
+    for flag, kind in (("reasoning-parser", "reasoning"), ("tool-call-parser", "tools")):
+        setting, entry = recipe.settings.get(f"args.{flag}"), recipe.catalog.flags.get(flag)
+        if not (setting and entry) or setting.text in _FOR_ANY_FAMILY:
+            continue
+        if entry.choices and setting.text not in entry.choices:
+            continue  # It is reported as an invalid choice.
+        family = family_of(facts.shape.config)
+        if (own := getattr(family, kind)) and setting.text not in own:
+            message = f"--{flag} {setting.text} reads another family's output, and this model is of {family.name}'s"
+            right = family.parsers(recipe.model.checkpoint).get(flag, own[0])
+            yield Problem(setting.value_location, "warning", "wrong-parser", message, f"use {right}")

@@ -1,0 +1,94 @@
+"""From what somebody calls a model, a folder, a hub id or a model layer, to its facts."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from lsgctl.checkpoint.facts import CONFIG, INDEX, CheckpointError, gguf_error
+from lsgctl.checkpoint.folder import read_folder, require_whole
+from lsgctl.checkpoint.hub import HubUnavailable, hub_checkpoint
+from lsgctl.checkpoint.known import is_hub_id
+from lsgctl.fit import shape_of
+from lsgctl.fit.kv_cache import cache_of
+from lsgctl.fit.model_facts import forget_checkpoints, model_facts
+from lsgctl.fit.shape import shape_from
+from lsgctl.fit.sizing import GB
+from lsgctl.fit.weights import weights_of
+from lsgctl.new.short_config import short_config
+from lsgctl.problem import did_you_mean
+from lsgctl.recipe import Library, Recipe
+from lsgctl.recipe.reading.library import SUFFIXES, layer_names
+
+
+def model_key(name: str, folder: str) -> str | dict[str, str]:
+    """The value of `model` that stands for `name` in a recipe in `folder`."""
+    path, library = os.path.expanduser(name), Library()
+    if name.lower().endswith(".gguf"):
+        raise gguf_error(name)
+    if os.path.isfile(path) and not path.endswith(SUFFIXES):
+        if os.path.basename(path) != CONFIG and not path.endswith((".safetensors", INDEX)):
+            raise CheckpointError(f"{name} is a file, not a checkpoint's folder or a model layer")
+        path = os.path.dirname(os.path.abspath(path))
+    if os.path.isfile(os.path.join(path, CONFIG)):
+        return {"path": os.path.abspath(path)}
+    if layer := library.find("model", name, (os.getcwd(), folder)):
+        return name if library.find("model", name, (folder,)) == layer else layer
+    if os.path.isdir(path):
+        return {"path": os.path.abspath(path)}
+    if "/" in name and is_hub_id(name):
+        return {"path": name}
+    hint = did_you_mean(name, layer_names("model", (os.getcwd(),))) or "a hub id has the form ORG/NAME"
+    raise CheckpointError(f"there is no folder, model layer or hub id named {name}", hint=hint)
+
+
+def learn(recipe: Recipe, say: Callable[[str], None]) -> None:
+    """Reads or fetches the facts of the recipe's model. Raises CheckpointError unless they are enough to size it."""
+    path = recipe.model.path
+    if os.path.isdir(path):
+        if not os.path.exists(os.path.join(path, CONFIG)) and any(Path(path).glob("**/*.gguf")):
+            raise gguf_error(path)
+        read_folder(Path(path), sizes=False)
+        require_whole(Path(path), may_have_none=True)
+    elif is_hub_id(path) and not (recipe.model.name and _lacking(recipe) is None):
+        try:
+            hub_checkpoint(path, recipe.text("args.revision"))
+        except HubUnavailable as error:
+            if _lacking(recipe):
+                raise
+            say(f"{error.message}. Going by what is known of it here.")
+    forget_checkpoints()
+    if lacking := _lacking(recipe):
+        hint = "write a model layer that states it, as docs/extending.md shows"
+        raise CheckpointError(f"{path} cannot be sized: {lacking}", hint=hint)
+
+
+def facts_to_write(recipe: Recipe) -> tuple[Mapping[str, Any], bool]:
+    """The model's facts for a recipe that has to lint without the checkpoint, and whether the sizes are estimates."""
+    facts = model_facts(recipe, sizes=True).facts
+    weights = weights_of(shape_from(facts["config"]), facts, recipe.text("args.quantization"))
+    sizes = {"weights_gb": weights.total, "experts_gb": weights.experts, "draft_gb": weights.draft}
+    # `draft_gb: 0` says that the checkpoint lacks the head that its config names.
+    has_head = weights_of(shape_from(facts["config"]), {}).draft
+    written = {
+        key: float(f"{(size or 0) / GB:.6g}") for key, size in sizes.items() if size or (key == "draft_gb" and has_head)
+    }
+    own = {key: facts[key] for key in ("kv_bytes_per_token",) if key in facts}
+    return {
+        "path": recipe.model.checkpoint,
+        **written,
+        **own,
+        "config": short_config(facts["config"]),
+    }, weights.is_counted
+
+
+def _lacking(recipe: Recipe) -> str | None:
+    facts, shape = model_facts(recipe, sizes=True).facts, shape_of(recipe)
+    weights = weights_of(shape, facts, recipe.text("args.quantization"))
+    if not (shape.layers and shape.hidden and shape.heads):
+        return "its config lacks num_hidden_layers, hidden_size or num_attention_heads"
+    if weights.total is None:
+        return "it has no safetensors files to measure, and its config lacks a dimension or a known quantisation"
+    if not (facts.get("kv_bytes_per_token") or cache_of(shape, 1, 2)):
+        return "its config lacks a dimension of its KV cache"
+    return None

@@ -1,0 +1,77 @@
+"""Cuts a config.json down to what lint and fit read, so that a recipe can carry it."""
+
+from collections.abc import Mapping
+from functools import reduce
+from typing import Any
+
+from lsgctl.checkpoint.facts import mapping
+from lsgctl.checkpoint.quantization import listed_algorithm
+from lsgctl.fit.kv_cache import cache_of
+from lsgctl.fit.shape import shape_from
+from lsgctl.fit.weights import draft_expert_share, draft_layers, weights_of
+from lsgctl.fit.working_memory import activation_bytes
+
+# What the checks of schema/constraints/ and the estimate of working memory read, beyond the figures in `_meaning`.
+_ALWAYS = (
+    *("architectures", "model_type", "head_dim", "kv_lora_rank", "index_topk", "linear_num_key_heads"),
+    *("qk_nope_head_dim", "qk_rope_head_dim", "v_head_dim", "vocab_size", "quantization_config"),
+)
+_QUANTIZATION = (
+    *("quant_method", "quant_algo", "moe_quant_algo", "expert_dtype", "format", "bits", "group_size", "zero_point"),
+    *("weight_block_size", "kv_cache_quant_algo", "kv_cache_scheme"),
+)
+_GROUP = ("type", "num_bits", "strategy", "group_size", "symmetric", "actorder")
+
+
+def short_config(whole: Mapping[str, Any]) -> dict[str, Any]:
+    """Leaves out each key without which the model's figures stay the same. The recipe has to state the sizes."""
+    config = {
+        key: value for key, value in shape_from(whole).config.items() if key != "text_config" and value is not None
+    }
+    if said := mapping(config.get("quantization_config")):
+        config["quantization_config"] = _short_quantization(said)
+    if vision := mapping(config.get("vision_config")):
+        config["vision_config"] = {key: vision[key] for key in vision if key.endswith("hidden_size")} or vision
+    wanted = _meaning(config)
+
+    def without(kept: dict[str, Any], key: str) -> dict[str, Any]:
+        rest = {name: value for name, value in kept.items() if name != key}
+        return rest if key not in _ALWAYS and _meaning(rest) == wanted else kept
+
+    # The longest go first, so that a list gives way to a number that says the same.
+    short = reduce(without, sorted(config, key=lambda key: -len(str(config[key]))), config)
+    return {key: short[key] for key in sorted(short, key=lambda key: (key not in _ALWAYS[:2], key))}
+
+
+def _meaning(config: Mapping[str, Any]) -> object:
+    shape = shape_from(config)
+    return (
+        shape[1:],
+        list(shape.moe_layers),
+        shape.activation,
+        shape.expert_format(),
+        cache_of(shape, 1, 2),
+        weights_of(shape, {})[1:4:2],  # The experts and the Engram table.
+        draft_layers(shape) and (draft_layers(shape), draft_expert_share(shape)),
+        activation_bytes(shape, 1, 1),
+        bool(config.get("vision_config")),
+    )
+
+
+def _short_quantization(said: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the lists of modules, which run to hundreds of names."""
+    short = {key: said[key] for key in _QUANTIZATION if said.get(key) is not None}
+    if algorithm := listed_algorithm(said, "experts"):
+        short["moe_quant_algo"] = algorithm
+    elif "quant_algo" not in short and (groups := mapping(said.get("config_groups"))):
+        weights = {name: mapping(mapping(group).get("weights")) for name, group in groups.items()}
+        short["config_groups"] = {
+            name: {"weights": {key: each[key] for key in _GROUP if each.get(key) is not None}}
+            for name, each in weights.items()
+        }
+    if (
+        shape_from({"quantization_config": short}).expert_format()
+        != shape_from({"quantization_config": said}).expert_format()
+    ):
+        return dict(said)  # The format is told in some other place.
+    return short

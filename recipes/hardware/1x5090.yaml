@@ -1,0 +1,6 @@
+schema: 1
+description: One RTX 5090 in a desktop with 16 cores and 256 GiB of RAM
+gpu: RTX 5090
+gpus: 1
+cores: 16
+ram_gb: 256

@@ -1,0 +1,127 @@
+# What `lsgctl new`, lint and fit know about families of models, beyond what their configs say. From SGLang 0.5.23's
+# parser/template_detection.py, configs/model_config.py and arg_groups/.
+#
+#   model_types   the values of `model_type` in config.json
+#   reasoning     the values of --reasoning-parser that suit some model of the family. `new` takes the first
+#   tools         the same for --tool-call-parser
+#   by_name       other parsers for checkpoints whose path matches a pattern; null for none. The first match counts
+#   draft         the flags that draft with the checkpoint's own head, where it has one
+#   window_ratio  set if SGLang keeps sliding-window layers in a cache of their own: its default size, as a share of
+#                 the tokens of the main cache
+#   remote_code   the checkpoint loads only with --trust-remote-code
+schema: 1
+x-chain: &chain
+  {speculative-algorithm: EAGLE, speculative-num-steps: 3, speculative-eagle-topk: 1, speculative-num-draft-tokens: 4}
+families:
+  - name: Qwen3
+    model_types: [qwen3, qwen3_moe, qwen3_vl, qwen3_vl_moe, qwen3_next]
+    reasoning: [qwen3, qwen3-thinking, deepseek-r1]
+    tools: [qwen, qwen25, hermes, qwen3_coder]
+    by_name:
+      coder: {reasoning: null, tools: qwen3_coder}
+      thinking: {reasoning: qwen3-thinking}
+      instruct: {reasoning: null}
+    draft: *chain
+  - name: Qwen3.5
+    model_types: [qwen3_5, qwen3_5_text, qwen3_5_moe, qwen3_5_moe_text]
+    reasoning: [qwen3, qwen3-thinking]
+    tools: [qwen3_coder]
+    draft: *chain
+  - name: Qwen3.8
+    model_types: [qwen4_exp]
+    reasoning: [qwen3, qwen3-thinking, qwen4]
+    tools: [qwen3_coder, qwen4]
+    draft: *chain
+  - name: DeepSeek-V3
+    model_types: [deepseek_v3]
+    # Kimi-K2 and other models reuse this model type.
+    reasoning: [deepseek-v3, deepseek-r1, kimi_k2, kimi]
+    tools: [deepseekv3, deepseekv31, deepseekv32, kimi_k2, gigachat3]
+    by_name:
+      '(?<![a-z0-9])r1': {reasoning: deepseek-r1}
+      'v3\.1': {tools: deepseekv31}
+      kimi: {reasoning: kimi_k2, tools: kimi_k2}
+    draft: *chain
+  - name: DeepSeek-V3.2
+    model_types: [deepseek_v32]
+    reasoning: [deepseek-v3, deepseek-r1]
+    tools: [deepseekv32, deepseekv31]
+    by_name:
+      '-exp': {tools: deepseekv31}
+    draft: *chain
+  - name: DeepSeek-V4
+    model_types: [deepseek_v4, deepseek_ref]
+    reasoning: [deepseek-v4]
+    tools: [deepseekv4]
+    draft: *chain
+    window_ratio: 0.1
+  - name: DeepSeek-V4.1
+    model_types: [deepseek_v41, deepseek_v41_text]
+    reasoning: [deepseek-v41, deepseek-v4]
+    tools: [deepseekv41]
+    draft: {speculative-algorithm: DSPARK}
+    window_ratio: 0  # Sized by the running requests alone.
+  - name: GLM-4.5
+    model_types: [glm4_moe, glm4v_moe]
+    reasoning: [glm45]
+    tools: [glm, glm45, glm47]
+    by_name:
+      '4\.7': {tools: glm47}
+    draft: *chain
+  - name: GLM-5
+    model_types: [glm_moe_dsa, glm5_next, glm4_moe_lite]
+    reasoning: [glm45]
+    tools: [glm47]
+    draft: *chain
+  - name: Kimi-K2
+    model_types: [kimi_k2, kimi_k25]
+    reasoning: [kimi_k2, kimi]
+    tools: [kimi_k2]
+    by_name:
+      instruct: {reasoning: null}
+    remote_code: true
+  - name: Kimi-K3
+    model_types: [kimi_k3]
+    reasoning: [kimi_k3]
+    tools: [kimi_k3]
+    remote_code: true
+  - name: MiniMax-M2
+    model_types: [minimax_m2]
+    reasoning: [minimax, minimax-append-think]
+    tools: [minimax-m2]
+    remote_code: true
+  - name: MiniMax-M3
+    model_types: [minimax_m3, minimax_m3_vl]
+    reasoning: [minimax-m3]
+    tools: [minimax-m3]
+  - name: gpt-oss
+    model_types: [gpt_oss]
+    reasoning: [gpt-oss]
+    tools: [gpt-oss]
+    window_ratio: 0.8
+  - name: Gemma 4
+    model_types: [gemma4, gemma4_text]
+    reasoning: [gemma4]
+    tools: [gemma4]
+    window_ratio: 0.8
+  - name: Llama 4
+    model_types: [llama4, llama4_text]
+    tools: [pythonic, llama3]
+    window_ratio: 0.8
+  - name: Nemotron-3
+    model_types: [nemotron_h]
+    reasoning: [nemotron_3, deepseek-r1]
+    tools: [qwen3_coder]
+  - name: Mixtral
+    model_types: [mixtral]
+    tools: [mistral, hermes]
+  - name: MiMo-V2
+    model_types: [mimo_v2, mimo_v2_flash]
+    reasoning: [mimo, qwen3]
+    tools: [mimo]
+    window_ratio: 0.8
+  - name: Step-3.5
+    model_types: [step3p5]
+    reasoning: [step3p5]
+    tools: [step3p5]
+    window_ratio: 0.8

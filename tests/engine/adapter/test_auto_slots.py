@@ -1,0 +1,77 @@
+"""LK_POOL_SLOTS=auto, with the GPU's code run on the CPU."""
+
+import json
+from importlib.metadata import version
+
+import pytest
+import torch
+import yaml
+from lsg_engine.formats import Bf16
+from lsg_engine.settings import Settings
+from lsg_engine.spec import ExpertSpec
+
+from lsgctl.paths import state_dir
+from tests.support import emulated_gpu_plugin, tiny_models
+from tests.support.experts import error_against_float64, random_store
+from tests.support.rig import ROUNDING, EmulatedGpu, routing
+from tests.support.serving import Served, lsgctl
+
+RECIPE = """
+schema: 1
+engine: hybrid@{release}
+model: {{path: .}}
+env: {{LK_THREADS: 1, LK_POWER_SAVING: 1, TORCHDYNAMO_DISABLE: 1, SGLANG_CUDA_COREDUMP_BEFORE_CRASH: 0}}
+args: {{device: cpu, skip-tokenizer-init: true, context-length: 500, sleep-on-idle: true}}
+"""
+
+
+@pytest.fixture
+def session(monkeypatch):
+    from lsg_engine.adapter import session as module
+    from lsg_engine.runtime import Runtime
+
+    monkeypatch.setattr(module, "Runtime", lambda *given: Runtime(*given, gpu=EmulatedGpu(given[2], given[0])))
+    session = module.Session(module.Rank())
+    session.start(Settings.from_env({"LK_POWER_SAVING": "1"}), torch.device("cpu"))
+    yield session
+    session.runtime.close()
+
+
+@pytest.mark.parametrize(("spare_slots", "slots"), [(3.9, 3), (100, 16), (0.9, 0), (-5, 0)])
+def test_the_slots_take_what_the_margin_leaves(session, spare_slots, slots):
+    class Loaded:
+        loaded, expected = (), 0
+
+        def __init__(self, seed):
+            self.store = random_store(ExpertSpec(128, 192, Bf16()), 16, 1, seed)
+
+    loaders = [Loaded(0), Loaded(1)]
+    layers = [session.add(each) or session.add_layer(each.store) for each in loaders]
+    buffers, slot_bytes, margin = session.runtime._gpu.buffer_bytes, 2 * loaders[0].store.layout.nbytes, 10**8
+    session.fill_vram(margin + int(spare_slots * slot_bytes), margin, {})
+
+    assert session.runtime.pool.slot_bytes == slots * slot_bytes
+    assert session.runtime._gpu.buffer_bytes == buffers > 0  # They were taken before the VRAM was measured.
+    assert any("no slots" in warning for warning in session._describe()["warnings"]) == (slots == 0)
+    batch = torch.randn(2, 128).bfloat16(), routing(2, 2), torch.rand(2, 2) + 0.5
+    for layer, loader in zip(layers, loaders, strict=True):
+        assert error_against_float64(layer(*batch), loader.store, *batch) < ROUNDING
+
+
+@pytest.mark.server
+@pytest.mark.xdist_group("servers")
+def test_a_server_caches_one_context_and_its_lock_file_has_the_number_of_slots(write, tmp_path):
+    reference = tiny_models.qwen3(tmp_path, fp8=False)
+    recipe, prompt = write(RECIPE.format(release=version("sglang")), whole=False), [5, 9, 77, 3]
+    request = {"input_ids": prompt, "return_logprob": True, "sampling_params": {"max_new_tokens": 1, "temperature": 0}}
+    with Served(recipe, PYTHONPATH=emulated_gpu_plugin.install(tmp_path / "plugins")) as served:
+        ((logprob, token, _),) = served.ready().ask("/generate", request)["meta_info"]["output_token_logprobs"]
+        assert served.ask("/server_info")["max_total_num_tokens"] == 512
+        assert json.loads(lsgctl("ps", "--format", "json").stdout)[0]["pool"]["slots"] == tiny_models.EXPERTS
+    with torch.no_grad():
+        assert abs(logprob - reference(torch.tensor([prompt])).logits[0, -1].log_softmax(-1)[token]) < 0.1
+    (file,) = state_dir().rglob("lock.yaml")
+    lock = yaml.safe_load(file.read_text())
+    assert (lock["env"]["LK_POOL_SLOTS"], lock["args"]["max-total-tokens"]) == (tiny_models.EXPERTS, 512)
+    assert 0.5 < lock["args"]["mem-fraction-static"] < 1
+    assert lsgctl("lint", "--strict", file).returncode == 0
