@@ -109,7 +109,7 @@ def show_processes(server: Served) -> float:
             memory = process.memory_full_info()
             total += memory.pss or memory.rss
             sizes = ", ".join(f"{name} {getattr(memory, name) / GIB:.2f}" for name in ("rss", "pss", "shared"))
-            print(f"  {' '.join(process.cmdline())[-60:].strip()}: {sizes} GiB")
+            print(f"  {' '.join(process.cmdline()).rpartition('python')[2][:40].strip()}: {sizes} GiB")
     return total
 
 

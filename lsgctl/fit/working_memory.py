@@ -43,6 +43,6 @@ def working_bytes(recipe: Recipe, shape: Shape, chunk: int, context: int) -> dic
         activations += 2 * tokens * (shape.heads or 0) / tp * (2 * plain + rope + value)
     return {
         "workspaces": (figures["workspace_mib"] + (figures["more_ranks_mib"] if tp > 1 else 0)) * MIB,
-        "graphs": rows * figures["graph_mib_per_request"] * MIB,
+        "graphs": (rows * figures["graph_mib_per_request"] + figures["prefill_graphs_mib"]) * MIB,
         "activations": activations + (figures["vision_mib"] * MIB if shape.config.get("vision_config") else 0),
     }
