@@ -12,8 +12,9 @@ from __future__ import annotations
 import argparse
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -27,9 +28,9 @@ from lsg_engine.spec import ExpertSpec
 from benchmarks import llama_peer, random_model, routing
 from benchmarks.llama_peer import Llama, Placement
 from benchmarks.random_model import SHAPE
-from benchmarks.replay import NEW_TOKENS, Replay
+from benchmarks.replay import NEW_TOKENS, ROUNDS, Replay
 from benchmarks.rig import RamMeter, cpu_name
-from benchmarks.servers import serving
+from benchmarks.servers import Served, serving
 
 RECIPE = """schema: 1
 description: Random weights shaped like Qwen3-30B-A3B
@@ -75,6 +76,16 @@ def show(title: str, seconds: dict[str, float]) -> None:
     print(title, *(f"{arm} {cell(each)}" for arm, each in seconds.items()), sep=" | ", flush=True)
 
 
+@contextmanager
+def busy_times(server: Served, requests: int) -> Iterator[None]:
+    """Prints how long the link and the CPU worked for a request. The rest of its time is SGLang's, or a wait."""
+    before = server.status()["ranks"][0]["pool"]
+    yield
+    after = server.status()["ranks"][0]["pool"]
+    link, cpu = ((after[key] - before[key]) / requests * 1e3 for key in ("fetch_seconds", "cpu_seconds"))
+    print(f"  in the first arm, the link worked for {link:.0f} ms and the CPU for {cpu:.0f}", flush=True)
+
+
 def run_ours(options: argparse.Namespace, traces: dict[tuple[float, int], routing.Trace]) -> Results:
     work, results = options.work, {}
     replay = Replay(work)
@@ -88,8 +99,9 @@ def run_ours(options: argparse.Namespace, traces: dict[tuple[float, int], routin
             if written:
                 written.result()
             for tokens in PROMPTS:
-                results[title := prompt_title(tokens)] = replay.first_token_seconds(arms, "uniform", tokens)
-                show(title, results[title])
+                with busy_times(next(iter(arms.values())), ROUNDS + 1):
+                    results[title := prompt_title(tokens)] = replay.first_token_seconds(arms, "uniform", tokens)
+                    show(title, results[title])
             for (rate, clients), own in traces.items():
                 names = ("direct", "staged") if (rate, clients) == (HIT_RATES[1], 1) else ("direct",)
                 decoding = {arm: arms[arm] for arm in names if arm in arms}

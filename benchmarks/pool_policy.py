@@ -25,7 +25,7 @@ from benchmarks.rig import filled_store, parse_arm
 _SIZE = 32
 
 
-def replay(trace: routing.Trace, experts: int, slots: int, arm: str) -> str:
+def replay(trace: routing.Trace, experts: int, slots: int, arm: str) -> tuple[float, float]:
     """Misses and fills for one layer and step, after the warm-up."""
     settings, policy = parse_arm(f"LK_POOL_SLOTS={slots} LK_POOL_DET_SPLIT=1 {arm}")
     runtime = Runtime(settings, Workers(placement.plan(1)), torch.device("cpu"), policy)
@@ -41,7 +41,7 @@ def replay(trace: routing.Trace, experts: int, slots: int, arm: str) -> str:
                 layer(x, ids, weights)
     after, calls = runtime.pool.counters(), len(part) * len(layers)
     runtime.close()
-    return f"{(after.misses - before.misses) / calls:.2f} / {(after.fills - before.fills) / calls:.2f}"
+    return (after.misses - before.misses) / calls, (after.fills - before.fills) / calls
 
 
 def main() -> None:
@@ -55,7 +55,7 @@ def main() -> None:
         path, experts, slots = given.rsplit(":", 2)
         trace = np.load(path)[:, :, :1].astype(np.int32)
         lru = routing.lru_misses(trace, int(slots))[0] / trace.shape[1]
-        cells = (replay(trace, int(experts), int(slots), arm) for arm in options.arms)
+        cells = ("{:.2f} / {:.2f}".format(*replay(trace, int(experts), int(slots), arm)) for arm in options.arms)
         print(f"{Path(path).stem}, {slots} of {experts}", f"{lru:.2f} / {lru:.2f}", *cells, sep=" | ", flush=True)
 
 

@@ -53,6 +53,7 @@ variants:
       - env.LK_GPU_PREFILL_SUB_M
       - env.LK_GPU_PREFILL_D_SLOTS
       - env.LK_GPU_PREFILL_WAVE_EXPERTS
+      - env.LK_GPU_PREFILL_MIN_TOKENS  # The engine shares each prompt between the CPU and the GPU by itself.
       - env.SGLANG_SM8X_MARLIN_GROUP32
       - env.SGLANG_SM8X_MARLIN_GROUP32_ONLY
       - env.SGLANG_ENABLE_DSV41_ENGRAM_HOST_TABLE  # SGLang 1.0.1 refuses it, and has a flag instead

@@ -98,6 +98,10 @@ def _watch_batches(model: Any, runtime: Runtime) -> None:
     """Tells the runtime each batch's kind. A decode graph's capture bypasses the runner, but does call the model."""
     forward, threads = model.forward, torch.get_num_threads()
 
+    def assume_a_prompt() -> None:
+        """A prefill graph's capture calls the model's layers and not the model, and may be the first batch of all."""
+        runtime.phase, runtime.rows_per_request = Phase.PROMPT, 1
+
     @functools.wraps(forward)
     def watched(*args: Any, **kwargs: Any) -> Any:
         batch = kwargs.get("forward_batch") or args[2]
@@ -112,7 +116,7 @@ def _watch_batches(model: Any, runtime: Runtime) -> None:
         try:
             return forward(*args, **kwargs)
         finally:
-            # A prefill graph's capture calls the model's layers and not the model.
-            runtime.phase, runtime.rows_per_request = Phase.PROMPT, 1
+            assume_a_prompt()
 
+    assume_a_prompt()
     model.forward = watched

@@ -91,6 +91,16 @@ def test_prompts_in_waves_with_invalid_ids_and_experts_brought_ahead(rig, slots)
     assert pool.counters.hits + pool.counters.misses == 18
 
 
+def test_only_experts_brought_ahead_are_sent_unchosen(rig_on):
+    """Emulated products are slow, so there the link is sure to have idle time."""
+    pool = rig_on("emulated", layers=3, LK_POOL_SLOTS=0, LK_GPU_PREFILL_MIN_TOKENS=1, **SMALL_BUFFER)
+    for _ in range(2):
+        before = pool.counters.fetches
+        pool.prompt([[6, 9]] * 3)
+    # Each later layer gets three ahead: the two that recent prompts chose, which are then not sent again, and one more.
+    assert pool.counters.fetches - before == 2 + 3 + 3
+
+
 def test_a_prompt_too_large_to_go_with_the_report_reaches_the_cpu(rig):
     pool = rig(LK_GPU_PREFILL_MIN_TOKENS=0)
     pool.prompt(routing(300, 1))

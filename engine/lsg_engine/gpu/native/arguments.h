@@ -22,7 +22,7 @@ struct DeviceState {
   int32_t needs_plan, cpu_has_work;
   uint32_t senders_done;
   LinkTimes link;
-  uint64_t last_copy_ended;
+  uint64_t link_idle_since;  // the plan's arrival, and then the end of each copy that the step waits for
   Wave hits;
   Wave waves[kMaxExperts + 1];
   Copy copies[2 * kMaxExperts];

@@ -43,7 +43,7 @@ __global__ void __launch_bounds__(Fetch::kThreads) fetch_wave(const __grid_const
   if (thread > 0) return;
   const uint64_t ended = now_ns();
   state.link.busy_ns += ended - started, state.link.bytes += bytes;
-  if (fetch.is_awaited) state.last_copy_ended = ended;
+  if (fetch.is_awaited) state.link_idle_since = ended;
 }
 
 }  // namespace lsg

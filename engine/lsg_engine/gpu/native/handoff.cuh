@@ -124,7 +124,7 @@ __global__ void __launch_bounds__(1024) route(const __grid_constant__ Step step)
   if (needs_plan && request.cpu_may_help && !rows_follow) write_rows(step, thread, threads);
   if (thread == threads - 1) {
     report.request = request, report.needs_plan = needs_plan, report.rows_follow = rows_follow;
-    report.link = {state.link.busy_ns, state.link.bytes, now_ns() - state.last_copy_ended};
+    report.link = {state.link.busy_ns, state.link.bytes, now_ns() - state.link_idle_since};
     state.hits = {0, blocks_made, 0, 0};
     state.needs_plan = needs_plan, state.cpu_has_work = 0;
   }
@@ -146,7 +146,7 @@ __global__ void __launch_bounds__(256) receive_plan(const __grid_constant__ Step
     for (int wave = thread; wave <= request.waves; wave += threads) state.waves[wave] = {};
     return;
   }
-  if (thread == 0) await(device, &device.mailbox->planned, state.step);
+  if (thread == 0) await(device, &device.mailbox->planned, state.step), state.link_idle_since = now_ns();
   __syncthreads();
   // Each read crosses the link, so different warps make them at the same time.
   if (thread == threads - 33) state.cpu_has_work = read_fresh(&plan.cpu_has_work);

@@ -199,7 +199,7 @@ class Planner {
   // to the next layer's likeliest experts, before any token has chosen them. Everything else waits for the routing.
   void choose_ahead(const PlannedLayer* next, const Request& request) {
     ahead_.clear();
-    if (!next || !outcome.fetches) return;
+    if (!next || (!outcome.fetches && waves_.brought_ahead().empty())) return;
     const Residency& residency = next->residency;
     // An expert that came ahead gets no slot, so nothing comes ahead until the slots are full.
     if (!options_.staged && residency.slots() && residency.expert_in(residency.slots() - 1) < 0) return;

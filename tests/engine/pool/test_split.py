@@ -1,0 +1,48 @@
+"""The planner's choice between the link and the CPU, at the rates of hosts that we do not have."""
+
+import ctypes
+
+import pytest
+from lsg_engine.build import build_library, load_library
+
+SHIM = """
+#include "pool/native/split.hpp"
+extern "C" __attribute__((visibility("default")))
+int fetched(const int* pairs, int count, double link_ns, double cpu_ns, double cpu_ns_a_token, double gain) {
+  std::vector<lsg::Miss> misses;
+  for (int i = 0; i < count; ++i)
+    misses.push_back({i, pairs[i], 0, float(gain), true, cpu_ns + cpu_ns_a_token * pairs[i]});
+  lsg::sort_for_link(misses);
+  return lsg::fetches_by_cost(misses, {link_ns, 0, 1, 1, 0, 0.6 * link_ns});
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def fetched(tmp_path_factory):
+    (source := tmp_path_factory.mktemp("split") / "shim.cpp").write_text(SHIM)
+    signature = (ctypes.c_int, ctypes.c_void_p, ctypes.c_int, *[ctypes.c_double] * 4)
+    call = load_library(build_library("split", [source]), fetched=signature).fetched
+
+    def count(pairs, link_us, cpu_us, cpu_us_a_token=0, gain=0):
+        array = (ctypes.c_int * len(pairs))(*pairs)
+        return call(array, len(pairs), link_us * 1e3, cpu_us * 1e3, cpu_us_a_token * 1e3, gain)
+
+    return count
+
+
+@pytest.mark.parametrize(
+    ("link_us", "cpu_us", "expected"), [(400, 200, 2), (400, 30, 0), (200, 200, 3), (200, 2000, 6)]
+)
+def test_six_misses_are_shared_so_that_both_sides_end_together(fetched, link_us, cpu_us, expected):
+    assert fetched([1] * 6, link_us, cpu_us) == expected
+
+
+def test_in_a_prompt_the_cpu_takes_the_experts_with_few_tokens(fetched):
+    assert fetched([1, 60, 2, 1, 80, 1, 40], link_us=400, cpu_us=150, cpu_us_a_token=40) == 3
+
+
+def test_an_expert_that_deserves_a_slot_is_fetched_unless_the_cpu_is_far_faster(fetched):
+    assert fetched([1], link_us=200, cpu_us=130) == 0
+    assert fetched([1], link_us=200, cpu_us=130, gain=1) == 1
+    assert fetched([1], link_us=200, cpu_us=30, gain=1) == 0
