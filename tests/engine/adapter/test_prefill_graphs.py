@@ -11,7 +11,7 @@ from lsg_engine.runtime import Runtime
 from lsg_engine.settings import Settings
 
 SCRIPT = """
-from sglang.srt.arg_groups import cuda_graph_hook
+from sglang.srt.arg_groups import cuda_graph_hook, memory_hook
 from sglang.srt.arg_groups.overrides import resolving_view
 from sglang.srt.plugins import load_plugins
 from sglang.srt.server_args import prepare_server_args
@@ -20,13 +20,16 @@ load_plugins()
 for flags in ([], ["--cuda-graph-max-bs-prefill", "2048"]):
     arguments = prepare_server_args(["--model-path", "dummy", *flags])
     cuda_graph_hook.parse_cuda_graph_config(arguments)
-    print(resolving_view(arguments).cuda_graph_config.prefill.max_bs)
+    longest = resolving_view(arguments).cuda_graph_config.prefill.max_bs
+    sizes = memory_hook.generate_prefill_cuda_graph_batch_sizes(longest)
+    print(max(sizes), len(sizes) < 10)
 """
 
 
 def test_sglang_captures_short_prompts_only_unless_the_user_says_otherwise():
     env = os.environ | {"LSG_ENGINE": "hybrid", "LK_MOE_HYBRID_ENABLED": "1"}
-    assert subprocess.check_output([sys.executable, "-c", SCRIPT], env=env, text=True).split()[-2:] == ["256", "2048"]
+    printed = subprocess.check_output([sys.executable, "-c", SCRIPT], env=env, text=True)
+    assert printed.splitlines()[-2:] == ["256 True", "2048 False"]
 
 
 def test_layers_that_run_outside_the_models_forward_get_a_prompts_rules():
