@@ -135,15 +135,14 @@ def run_llama(options: argparse.Namespace, traces: dict[tuple[float, int], routi
     measure(static, PROMPTS, NEW_TOKENS[8], HIT_RATES)
     for tokens, seconds in llama.bench(static, PROMPTS[:2], 0, "-nopo", "1").items():
         keep(prompt_title(tokens), "whole layers, the others on the CPU", seconds)
+    for setting in (static, *caches):
+        keep(decode_title(UNIFORM, 8), str(setting), 1 / llama.decode_rate(setting, 8))
     for rate in HIT_RATES:
         llama_peer.set_routing(llama.model, traces[rate, 1])
         with_prompts = caches[0] if rate == UNIFORM else None
         took = [measure(each, PROMPTS if each is with_prompts else (), NEW_TOKENS[1], [rate]) for each in caches]
         # A CPU share costs a hand-off in every layer, so one that loses with many misses loses with few.
         caches = caches[: took.index(min(took)) + 1]
-    llama_peer.set_routing(llama.model, traces[UNIFORM, 1])
-    for setting in (static, *caches):
-        keep(decode_title(UNIFORM, 8), str(setting), 1 / llama.decode_rate(setting, 8))
     return results
 
 

@@ -11,7 +11,7 @@ from lsg_engine.runtime import Runtime
 from lsg_engine.settings import Settings
 
 SCRIPT = """
-from sglang.srt.arg_groups import cuda_graph_hook, memory_hook
+from sglang.srt.arg_groups import cuda_graph_hook
 from sglang.srt.arg_groups.overrides import resolving_view
 from sglang.srt.plugins import load_plugins
 from sglang.srt.server_args import prepare_server_args
@@ -21,7 +21,7 @@ for flags in ([], ["--cuda-graph-max-bs-prefill", "2048"]):
     arguments = prepare_server_args(["--model-path", "dummy", *flags])
     cuda_graph_hook.parse_cuda_graph_config(arguments)
     longest = resolving_view(arguments).cuda_graph_config.prefill.max_bs
-    sizes = memory_hook.generate_prefill_cuda_graph_batch_sizes(longest)
+    sizes = cuda_graph_hook.generate_prefill_cuda_graph_batch_sizes(longest)
     print(max(sizes), len(sizes) < 10)
 """
 
