@@ -23,10 +23,10 @@ class Policy(NamedTuple):
     """An expert's frequency is its share of recent steps, in which a step this long ago counts half."""
     fill_margin: float = 0.4
     """A background fill reads an expert a second time, so it must promise this many more uses than the evicted one."""
-    horizon: float = 5
-    """The number of coming steps over which an expert's uses are forecast."""
     fill_margin_beside_fetches: float = 1.5
     """The same where fetches fill slots too. They do it for nothing, and a fill slows them and the hand-off down."""
+    horizon: float = 5
+    """The number of coming steps over which an expert's uses are forecast."""
     fill_charge: float = 0.6
     """What it costs to fill a slot later in place of fetching now, as a share of one copy's time."""
 
