@@ -2,7 +2,7 @@ PYTHON ?= python3
 RECIPE ?= recipes/granite-3.1-1b/cpu.yaml
 BIN := .venv/bin
 
-.PHONY: serve test fast check setup
+.PHONY: serve test fast check library setup
 
 serve: setup
 	$(BIN)/lsgctl serve $(RECIPE)
@@ -19,6 +19,12 @@ check: setup
 	find engine benchmarks tests -regex '.*\.\(h\|hpp\|cpp\|cu\|cuh\)' | xargs $(BIN)/clang-format --dry-run --Werror
 	$(BIN)/mypy
 	$(BIN)/lsgctl lint --strict recipes
+
+# Writes again each library recipe that `lsgctl new` made, after a change to what it chooses.
+library: setup
+	for file in $$(grep -l '^source: lsgctl new$$' recipes/*/*.yaml); do \
+	  $(BIN)/lsgctl new $$(sed -n 's/^model: //p' $$file) --hardware $$(basename $$file .yaml) -o $$file --force || exit; \
+	done
 
 setup: .venv/installed
 

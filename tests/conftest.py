@@ -8,6 +8,7 @@ import pytest
 
 from lsgctl.catalog.engines import is_engine_variable
 from lsgctl.cli import run
+from lsgctl.host.machine import this_hardware
 
 # Compiled kernels and downloaded models stay where they are, so the cache is not among these.
 _PRIVATE_FOLDERS = ("XDG_CONFIG_HOME", "XDG_STATE_HOME")
@@ -25,6 +26,7 @@ class Result(NamedTuple):
 
 @pytest.fixture(autouse=True)
 def private_home(tmp_path, monkeypatch):
+    this_hardware.cache_clear()  # Some tests give the host other GPUs.
     for name in _PRIVATE_FOLDERS:
         monkeypatch.setenv(name, str(tmp_path / f".{name.lower()}"))
     for name in [name for name in os.environ if is_engine_variable(name)]:

@@ -1,5 +1,6 @@
 """Gathers what is known of a recipe's model without the network: from the recipe, the checkpoint and the library."""
 
+import os
 import re
 from collections.abc import Mapping
 from functools import cache, lru_cache
@@ -32,7 +33,7 @@ def model_facts(recipe: Recipe, sizes: bool = False) -> ModelFacts:
     model, revision = recipe.model, recipe.text("args.revision")
     # A stated size may be rounded, or of another revision, so it is never mixed with the parts of a measured one.
     is_stated = bool(model.weights_gb)
-    checkpoint = _checkpoint(model.path, revision, sizes and not is_stated)
+    checkpoint = _checkpoint(os.getcwd(), model.path, revision, sizes and not is_stated)
     layer = bundled_facts(model.checkpoint) if model.name is None else {}
     own = as_facts(checkpoint) if checkpoint else {}
     found = {key: value for key, value in layer.items() if key not in _SIZES or not (is_stated or "weights_gb" in own)}
@@ -74,4 +75,7 @@ def _layers_by_path() -> dict[str, str]:
     return {match[1].lower(): name for name, text in texts if (match := _PATH_LINE.search(text))}
 
 
-_checkpoint = lru_cache(maxsize=256)(known_checkpoint)
+@lru_cache(maxsize=256)
+def _checkpoint(_working_folder: str, path: str, revision: str | None, sizes: bool) -> Checkpoint | None:
+    """The working folder is part of the cache's key, since `path` may be relative."""
+    return known_checkpoint(path, revision, sizes)

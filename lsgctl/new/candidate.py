@@ -109,7 +109,7 @@ class Candidate:
             chunk = next(
                 (size for size in sizes if activation_bytes(self.shape, size, self.plan.tp) <= room), sizes[-1]
             )
-            why = "large, since each chunk sends the experts to the GPU; more would cost slots"
+            why = "each chunk sends the experts to the GPU once; a larger one would cost slots"
             self._choose("args.chunked-prefill-size", chunk, why)
         elif not self.on_cpu:
             why = "SGLang's own size for this much VRAM, which the memory fraction allows for"

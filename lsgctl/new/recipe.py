@@ -84,6 +84,11 @@ def new_recipe(
         bases.append(with_defaults(base, {key: choice.value for key, choice in presets[base.engine].items()}))
     unset = frozenset(canonical_key(setting_key(key), given.catalog) for key in overrides.unset)
     search = Search(bases, shape, wishes.context, unset)
+    if wishes.context and shape.max_context and wishes.context > shape.max_context:
+        hint = (
+            "for more, scale its RoPE and raise max_position_embeddings with --set args.json-model-override-args=JSON"
+        )
+        raise LsgctlError(f"--context {wishes.context} is too long: the model allows {shape.max_context}", hint=hint)
     if (best := search.best()) is None:
         raise refusal(search, model, _host(given))
 
@@ -95,8 +100,6 @@ def new_recipe(
         notes.append(
             "This model runs Python code from its repository. To allow that: --set args.trust-remote-code=true"
         )
-    if shape.max_context and best.plan.context > shape.max_context:
-        notes.append(f"The model was made for {shape.max_context} tokens; SGLang needs its RoPE scaled to take more.")
     for note in (*notes, *(f"Not known: {fact}" for fact in best.fit.unknown)):
         say(note)
     pinned = {each.key for _, settings in pins for each in settings}

@@ -33,3 +33,7 @@ checks:
     mend: use triton, fa3 or trtllm_mha
     severity: warning
     at: [args.prefill-attention-backend, args.attention-backend, args.decode-attention-backend]
+  - if: hybrid and (vendor != 'nvidia' or min(sms) < 80)
+    say: the bundled engine needs an NVIDIA GPU of SM80 or later, not the {gpu}
+    engines: hybrid
+    at: hardware.gpu

@@ -72,6 +72,7 @@ def test_list_filters(cli):
         "deepseek-v4.1-flash/mixed-tp4",
     ]
     assert names("--gpu", "none") == [f"granite-3.1-1b/{name}" for name in ("cpu-2-nodes", "cpu-int4", "cpu")]
+    assert {"qwen3-235b-a22b-nvfp4/1x4090", "deepseek-r1/2x4090"} <= set(names("--gpu", "4090"))
     assert "granite-3.1-1b/cpu" in names("--fits")
 
 

@@ -55,10 +55,10 @@ def allowed(reference, tmp_path_factory):
     return gap + MARGIN
 
 
-def test_the_bundled_engine_streams_an_answer_and_matches_transformers(reference, allowed):
+def test_a_models_name_alone_gives_a_server_that_streams_an_answer_and_matches_transformers(reference, allowed):
     from openai import OpenAI
 
-    with Served(CPU) as served:
+    with Served("--model", GRANITE, CUDA_VISIBLE_DEVICES="") as served:
         client = OpenAI(base_url=f"{served.ready().url}/v1", api_key="none")
         question = [{"role": "user", "content": "What is the capital of France?"}]
         stream = client.chat.completions.create(

@@ -70,3 +70,20 @@ def test_only_visible_gpus_count(root, monkeypatch, selection, gpu, gpus):
     install_gpus(root, monkeypatch, big, ("NVIDIA GeForce RTX 5060 Ti", "12.0", 16311, "[N/A]"), big)
     hardware = detect({} if selection is None else {"CUDA_VISIBLE_DEVICES": selection}, root).hardware()
     assert (hardware.get("gpu"), hardware["gpus"]) == (gpu, gpus)
+
+
+def test_the_measured_vram_counts_and_not_the_names(root, monkeypatch):
+    install_gpus(root, monkeypatch, ("NVIDIA A100-SXM4-40GB", "8.0", 40960, 40000))
+    assert detect({}, root).hardware()["vram_gb"] == 40
+
+
+@pytest.mark.parametrize(("selection", "gigabytes"), [(None, 40), ("MIG-bb", 10), ("0", 40), ("MIG-aa,MIG-bb", 40)])
+def test_one_mig_instance_counts_as_the_gpu(root, monkeypatch, selection, gigabytes):
+    listing = """GPU 0: NVIDIA H100 80GB HBM3 (UUID: GPU-0abc)
+  MIG 3g.40gb     Device  0: (UUID: MIG-aa11)
+  MIG 1g.10gb+me  Device  1: (UUID: MIG-bb22)
+"""
+    hidden = "[Insufficient Permissions]"
+    install_gpus(root, monkeypatch, ("NVIDIA H100 80GB HBM3", "9.0", hidden, hidden), listing=listing)
+    (device,) = detect({} if selection is None else {"CUDA_VISIBLE_DEVICES": selection}, root).devices
+    assert (device.name, device.vram_bytes) == ("H100", gigabytes * 10**9)

@@ -1,5 +1,6 @@
 import pytest
 
+from lsgctl.recipe import load
 from tests.support.fake_gpus import install_gpus
 
 
@@ -46,6 +47,7 @@ def test_doctor_writes_a_layer_that_a_recipe_can_name(cli, write, rendered, tmp_
     install_gpus(tmp_path, monkeypatch, *[("NVIDIA GeForce RTX 3090", 8.6, 24576, 24000)] * 2)
     assert "RTX 3090" in cli("doctor", "--write", "hardware/mine.yaml").out
     assert rendered('hardware: mine\nenv: {X: "{{ hardware.gpus }} {{ hardware.gpu }}"}')[0] == {"X": "2 RTX 3090"}
+    assert load("r.yaml").hardware.facts["ram_gb_per_s"] > 0
     assert "--force" in cli("doctor", "--write", write("# mine")).err
 
 

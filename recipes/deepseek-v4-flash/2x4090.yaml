@@ -1,0 +1,25 @@
+schema: 1
+description: DeepSeek-V4-Flash on 2x RTX 4090 with 768 GiB of RAM
+source: lsgctl new
+status: untested
+engine: hybrid@0.5.23  # SGLang alone cannot run it in this VRAM, so the experts live in RAM
+model: deepseek-v4-flash
+hardware: 2x4090
+env:
+  LK_THREADS: 14  # a rank's cores, less 2 for the scheduler and the fills
+  LK_POOL_SLOTS: auto  # all the VRAM that is left: about 57 of a layer's 256 experts
+  LK_POWER_SAVING: 1  # idle workers sleep instead of spinning
+args:
+  tp-size: 2  # the most GPUs that split the model evenly; each adds slots
+  context-length: 32768  # a longer one takes VRAM from the slots; the model allows 1048576
+  chunked-prefill-size: 4096  # each chunk sends the experts to the GPU once; a larger one would cost slots
+  max-total-tokens: 81920  # enough for two chunks in the sliding-window layers' share of the cache
+  max-running-requests: 4  # a few users; `lsgctl new --concurrency` sizes for more
+  reasoning-parser: deepseek-v4  # how the DeepSeek-V4 family marks its thinking
+  tool-call-parser: deepseekv4  # how the DeepSeek-V4 family writes tool calls
+  speculative-algorithm: EAGLE  # drafts with the checkpoint's own head
+  speculative-num-steps: 3
+  speculative-eagle-topk: 1
+  speculative-num-draft-tokens: 4
+  mem-fraction-static: 0.89  # leaves 2.6 GiB for CUDA graphs, workspaces and a chunk's activations
+  sleep-on-idle: true  # an idle scheduler sleeps instead of spinning

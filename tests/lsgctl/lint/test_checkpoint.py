@@ -1,0 +1,76 @@
+"""What lint makes of a checkpoint's own facts."""
+
+import pytest
+
+from tests.support.checkpoints import real
+
+QWEN = "Qwen3-30B-A3B"
+
+
+def compressed(**weights):
+    return {"quant_method": "compressed-tensors", "config_groups": {"group_0": {"weights": weights}}}
+
+
+@pytest.fixture
+def found(problems):
+    def lint(model, more="", engine="hybrid"):
+        reported = problems(f"engine: {engine}\nmodel: {{path: {model}}}\n{more}")
+        return [(each["severity"], each["message"]) for each in reported if each["rule"] != "outside-evidence"]
+
+    return lint
+
+
+@pytest.mark.parametrize(
+    ("name", "quantization", "severity", "cause"),
+    [
+        ("Llama-4-Scout-17B-16E-Instruct", None, "error", "apply_router_weight_on_input"),
+        ("NVIDIA-Nemotron-3-Nano-30B-A3B-BF16", None, "error", "relu2"),
+        (QWEN, {"quant_method": "gptq", "bits": 4}, "error", "gptq"),
+        (QWEN, {"quant_method": "auto-round", "bits": 4}, "error", "auto_round"),
+        (QWEN, {"quant_method": "awq", "bits": 8}, "error", "8 bits"),
+        (QWEN, {"quant_method": "awq", "bits": 4, "zero_point": True}, "warning", "zero points"),
+        (QWEN, compressed(type="float", num_bits=4, strategy="group", group_size=32), "error", "float4 by group"),
+        (QWEN, compressed(type="int", num_bits=4, strategy="group", symmetric=False), "error", "asymmetric"),
+    ],
+)
+def test_names_a_checkpoint_that_only_the_bundled_engine_refuses(found, name, quantization, severity, cause):
+    folder = real(name, quantization_config=quantization)
+    ((reported, message),) = found(folder)
+    assert (reported, cause in message) == (severity, True)
+    assert found(folder, engine="sglang@0.5.23") == []
+
+
+@pytest.mark.parametrize("name", ["Kimi-K2.5", "gemma-4-26B-A4B", "Qwen3.6-35B-A3B-NVFP4", "DeepSeek-V4-Flash-NVFP4"])
+def test_passes_a_checkpoint_that_the_bundled_engine_takes(found, name):
+    assert found(real(name)) == []
+
+
+def test_only_16_bit_experts_are_quantised(found):
+    assert found(real(QWEN), "env: {LSG_QUANTIZE: int4}") == []
+    ((severity, message),) = found(real(f"{QWEN}-FP8"), "env: {LSG_QUANTIZE: int4}")
+    assert (severity, "only 16-bit experts" in message) == ("error", True)
+    assert "cannot quantise" in found(QWEN, "args: {quantization: fp8}")[0][1]
+
+
+@pytest.mark.parametrize(("ram", "fits"), [(192, True), (96, False)])
+def test_a_sidecars_format_sizes_the_experts(found, ram, fits):
+    assert (found(real("Qwen3-235B-A22B-NVFP4"), f"hardware: {{gpu: RTX 4090, ram_gb: {ram}}}") == []) == fits
+
+
+@pytest.mark.parametrize("engine", ["hybrid", "sglang@0.5.23"])
+def test_a_hub_id_gets_the_facts_of_the_bundled_layer_with_its_path(found, engine):
+    assert [severity for severity, _ in found("deepseek-ai/DeepSeek-R1", "hardware: 1x4090", engine)] == ["error"]
+
+
+def test_a_hub_id_gets_the_facts_in_the_hubs_cache(found, tmp_path, monkeypatch):
+    repository = tmp_path / "hub/models--org--big"
+    real("DeepSeek-R1", repository / "snapshots")
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text("DeepSeek-R1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    assert "experts 609.0" in found("org/big", "hardware: 1x4090")[0][1]
+
+
+@pytest.mark.parametrize("gpu", ["MI300X", "T4"])
+def test_the_bundled_engine_needs_an_nvidia_gpu_of_sm80(found, gpu):
+    assert "SM80" in found("org/any", f"hardware: {{gpu: {gpu}}}")[0][1]
