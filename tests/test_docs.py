@@ -20,8 +20,11 @@ import yaml
 
 import lsgctl
 from lsgctl.lint.rulebook import complete_example
+from lsgctl.paths import ENGINE_DIR
+from lsgctl.recipe import load
 from lsgctl.serve.network import free_port
 from tests.compatibility.surface import recorded
+from tests.support.checkpoints import write_files
 from tests.support.serving import MOCK_ENGINE
 
 ROOT = Path(__file__).parent.parent
@@ -80,6 +83,7 @@ def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for folder in ("lsgctl", "schema", "recipes", "docs"):
         shutil.copytree(ROOT / folder, folder)
+    save("engine/lsg_engine/support.yaml", (ENGINE_DIR / "support.yaml").read_text())
     run_shell("git init -qb main; git add recipes; git -c user.name=t -c user.email=t@example.com commit -qm recipes")
     for name in ("my", "other", "a", "b"):
         save(f"{name}.yaml", MY_RECIPE)
@@ -91,6 +95,8 @@ def project(tmp_path, monkeypatch):
         Path("bin", program).chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     yield
     run_shell("lsgctl stop --all --now")
 
@@ -99,8 +105,10 @@ def use_the_stand_in_server():
     """By the default site file, so that the examples run as they are written."""
     save("no-kernels/lsg_engine/__init__.py", "")
     save("no-kernels/lsg_engine/prepare.py", "")
+    granite = load("granite-3.1-1b/cpu").model
+    folder = write_files(Path.cwd() / "granite", {"config.json": granite.config, "pytorch_model.bin": b""})
     site = {
-        "models": {"granite-3.1-1b": str(Path.cwd())},
+        "models": {granite.checkpoint: str(folder)},
         "env": {"PYTHONPATH": f"{MOCK_ENGINE}:{Path.cwd() / 'no-kernels'}"},
         "args": {"port": free_port()},
     }

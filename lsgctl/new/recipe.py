@@ -18,6 +18,7 @@ from lsgctl.fit.shape import shape_from
 from lsgctl.fit.sizing import sizing
 from lsgctl.fit.weights import weights_of
 from lsgctl.host import find_gpu
+from lsgctl.lint import lint
 from lsgctl.new.candidate import Candidate, Choice
 from lsgctl.new.evidence import findings_for
 from lsgctl.new.model import facts_to_write, learn, model_key
@@ -100,6 +101,7 @@ def new_recipe(
         notes.append(
             "This model runs Python code from its repository. To allow that: --set args.trust-remote-code=true"
         )
+    notes += [f"{each.message}." for each in lint(best.recipe) if each.rule == "unsupported-model"]
     for note in (*notes, *(f"Not known: {fact}" for fact in best.fit.unknown)):
         say(note)
     pinned = {each.key for _, settings in pins for each in settings}

@@ -37,3 +37,10 @@ checks:
     say: the bundled engine needs an NVIDIA GPU of SM80 or later, not the {gpu}
     engines: hybrid
     at: hardware.gpu
+  - if: >-
+      (min(sms) == 89 and model_type in ('deepseek_v4', 'deepseek_v41')) or
+      (min(sms) < 90 and model_type in ('glm_moe_dsa', 'deepseek_v32'))
+    say: SGLang's sparse attention for {model_type} is written for Hopper and Blackwell, and may not start on the {gpu}
+    except: lsglang
+    severity: note
+    at: model

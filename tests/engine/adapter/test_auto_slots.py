@@ -1,7 +1,9 @@
 """LK_POOL_SLOTS=auto, with the GPU's code run on the CPU."""
 
 import json
+from functools import partial
 from importlib.metadata import version
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -56,6 +58,32 @@ def test_the_slots_take_what_the_margin_leaves(session, spare_slots, slots):
     batch = torch.randn(2, 128).bfloat16(), routing(2, 2), torch.rand(2, 2) + 0.5
     for layer, loader in zip(layers, loaders, strict=True):
         assert error_against_float64(layer(*batch), loader.store, *batch) < ROUNDING
+
+
+@pytest.mark.parametrize(
+    ("given", "requests", "free_gib", "states"),
+    [(None, None, 10, 12), (None, 2, 10, 6), (None, 2, 0.7, 4), (50, 2, 10, 50)],
+)
+def test_sglangs_linear_states_shrink_to_what_the_requests_can_use(given, requests, free_gib, states):
+    from lsg_engine.adapter.auto_slots import cap_linear_states
+    from sglang.srt.mem_cache.kv_cache_configurator import KVCacheConfigurator
+    from sglang.srt.runtime_context import get_context, get_schedule
+    from sglang.srt.speculative.spec_info import SpeculativeAlgorithm
+
+    configurator = SimpleNamespace(
+        mambaish_config=SimpleNamespace(mamba2_cache_params=SimpleNamespace(layers=[0], mamba_cache_per_req=2**26)),
+        spec_algorithm=SpeculativeAlgorithm.NONE,
+        pp_size=1,
+        attn_dp_size=1,
+        extra_mamba_cache_bytes_per_req=0,
+        fused_entry_bytes=lambda _: None,
+        _calculate_mamba_ratio=lambda: KVCacheConfigurator._calculate_mamba_ratio(configurator),
+    )
+    with get_context().override_server_args(max_mamba_cache_size=given, mamba_radix_cache_strategy="no_buffer"):
+        size_states = partial(KVCacheConfigurator._handle_max_mamba_cache, configurator, free_gib)
+        left = cap_linear_states(configurator, requests, size_states)
+        assert get_schedule().max_mamba_cache_size == states
+    assert left == pytest.approx(free_gib - (states + 1) / 16)
 
 
 @pytest.mark.server

@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -126,8 +127,11 @@ def test_a_refusal_gives_the_shortfall_and_remedies_that_work(cli, new):
     small = ["--set", "hardware.ram_gb=48"]
     refused = cli("new", real(QWEN), "--hardware", "1x4090", *small, "-o", "r.yaml")
     assert (refused.status, refused.out, Path("r.yaml").exists()) == (1, "", False)
-    for part in ("RAM is 12.0 GiB short", "--set env.LSG_QUANTIZE=fp8", "a checkpoint in FP8", "12.0 GiB more RAM"):
+    short = float(re.search(r"RAM is (\S+) GiB short", refused.err)[1])
+    for part in ("--set env.LSG_QUANTIZE=fp8", "a checkpoint in FP8", f"{short} GiB more RAM"):
         assert part in refused.err
+    assert new(QWEN, "--set", f"hardware.ram_gb={48 + short + 0.1}")
+    assert cli("new", QWEN, "--hardware", "1x4090", "--set", f"hardware.ram_gb={48 + short - 0.1}").status == 1
     assert new(QWEN, *small, "--set", "env.LSG_QUANTIZE=fp8")
     assert (
         "--context 131072"

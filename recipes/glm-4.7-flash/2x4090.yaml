@@ -1,25 +1,21 @@
 schema: 1
-description: GLM-5.2-FP8 on 2x RTX 4090 with 768 GiB of RAM
+description: GLM-4.7-Flash on 2x RTX 4090 with 768 GiB of RAM
 source: lsgctl new
 status: untested
 engine: hybrid@0.5.23  # SGLang alone cannot run it in this VRAM, so the experts live in RAM
-model: glm-5.2-fp8
+model: glm-4.7-flash
 hardware: 2x4090
 env:
   LK_THREADS: 14  # a rank's cores, less 2 for the scheduler and the fills
-  LK_POOL_SLOTS: auto  # all the VRAM that is left: about 5 of a layer's 256 experts
+  LK_POOL_SLOTS: auto  # all the VRAM that is left: about 40 of a layer's 64 experts
   LK_POWER_SAVING: 1  # idle workers sleep instead of spinning
 args:
   tp-size: 2  # the most GPUs that split the model evenly; each adds slots
-  context-length: 32768  # a longer one takes VRAM from the slots; the model allows 1048576
-  chunked-prefill-size: 2048  # each chunk sends the experts to the GPU once; a larger one would cost slots
+  context-length: 32768  # a longer one takes VRAM from the slots; the model allows 202752
+  chunked-prefill-size: 8192  # each chunk sends the experts to the GPU once; a larger one would cost slots
   max-total-tokens: 32768  # one whole context, which requests share
   max-running-requests: 4  # a few users; `lsgctl new --concurrency` sizes for more
   reasoning-parser: glm45  # how the GLM-5 family marks its thinking
   tool-call-parser: glm47  # how the GLM-5 family writes tool calls
-  speculative-algorithm: EAGLE  # drafts with the checkpoint's own head
-  speculative-num-steps: 3
-  speculative-eagle-topk: 1
-  speculative-num-draft-tokens: 4
-  mem-fraction-static: 0.894  # leaves 2.5 GiB for CUDA graphs, workspaces and a chunk's activations
+  mem-fraction-static: 0.873  # leaves 3.0 GiB for CUDA graphs, workspaces and a chunk's activations
   sleep-on-idle: true  # an idle scheduler sleeps instead of spinning

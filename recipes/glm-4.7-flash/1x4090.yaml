@@ -1,0 +1,20 @@
+schema: 1
+description: GLM-4.7-Flash on 1x RTX 4090 with 256 GiB of RAM
+source: lsgctl new
+status: untested
+engine: hybrid@0.5.23  # SGLang alone cannot run it in this VRAM, so the experts live in RAM
+model: glm-4.7-flash
+hardware: 1x4090
+env:
+  LK_THREADS: 14  # the host's cores, less 2 for the scheduler and the fills
+  LK_POOL_SLOTS: auto  # all the VRAM that is left: about 17 of a layer's 64 experts
+  LK_POWER_SAVING: 1  # idle workers sleep instead of spinning
+args:
+  context-length: 32768  # a longer one takes VRAM from the slots; the model allows 202752
+  chunked-prefill-size: 8192  # each chunk sends the experts to the GPU once; a larger one would cost slots
+  max-total-tokens: 32768  # one whole context, which requests share
+  max-running-requests: 4  # a few users; `lsgctl new --concurrency` sizes for more
+  reasoning-parser: glm45  # how the GLM-5 family marks its thinking
+  tool-call-parser: glm47  # how the GLM-5 family writes tool calls
+  mem-fraction-static: 0.863  # leaves 3.2 GiB for CUDA graphs, workspaces and a chunk's activations
+  sleep-on-idle: true  # an idle scheduler sleeps instead of spinning

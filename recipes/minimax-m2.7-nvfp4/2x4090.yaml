@@ -1,0 +1,22 @@
+schema: 1
+description: MiniMax-M2.7-NVFP4 on 2x RTX 4090 with 768 GiB of RAM
+source: lsgctl new
+status: untested
+engine: hybrid@0.5.23  # SGLang alone cannot run it in this VRAM, so the experts live in RAM
+model: minimax-m2.7-nvfp4
+hardware: 2x4090
+env:
+  LK_THREADS: 14  # a rank's cores, less 2 for the scheduler and the fills
+  LK_POOL_SLOTS: auto  # all the VRAM that is left: about 64 of a layer's 256 experts
+  LK_POWER_SAVING: 1  # idle workers sleep instead of spinning
+args:
+  tp-size: 2  # the most GPUs that split the model evenly; each adds slots
+  context-length: 32768  # a longer one takes VRAM from the slots; the model allows 196608
+  chunked-prefill-size: 4096  # each chunk sends the experts to the GPU once; a larger one would cost slots
+  max-total-tokens: 32768  # one whole context, which requests share
+  max-running-requests: 4  # a few users; `lsgctl new --concurrency` sizes for more
+  reasoning-parser: minimax  # how the MiniMax-M2 family marks its thinking
+  tool-call-parser: minimax-m2  # how the MiniMax-M2 family writes tool calls
+  mem-fraction-static: 0.894  # leaves 2.5 GiB for CUDA graphs, workspaces and a chunk's activations
+  sleep-on-idle: true  # an idle scheduler sleeps instead of spinning
+# This model runs Python code from its repository. To allow that: --set args.trust-remote-code=true
