@@ -40,7 +40,9 @@ new:
   cpu_context: 8192
   chunks: [8192, 4096, 2048]  # With experts in RAM, each chunk of a prompt sends them to the GPU once.
   chunk_share_of_vram: 0.04  # The most that a chunk's activations may take from the slots.
-  requests: 4
+  requests: 4  # With experts in RAM. On stock SGLang, only linear attention limits them: by this share, up to this many.
+  state_share_of_vram: 0.05
+  most_requests: 64
   spare_mib: 512  # Left unused at the estimated peak.
   margin_in_vram: 0.1  # The least share that stock SGLang keeps free: its prefill graphs and MoE kernels were not measured.
   free_cores: 2  # On each rank beside a GPU, for SGLang's scheduler and the pool's fills.

@@ -1,7 +1,7 @@
 """What is known of a checkpoint, and how it follows from the checkpoint's small files and its tensors' sizes."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from lsgctl.errors import LsgctlError
@@ -12,8 +12,7 @@ INDEX = "model.safetensors.index.json"
 SIDECARS = {"hf_quant_config.json": "modelopt", "quantize_config.json": "gptq", "quant_config.json": "awq"}
 SMALL_FILES = (CONFIG, *SIDECARS, INDEX)
 
-_LAYER = re.compile(r"(?:^|\.)layers\.(\d+)\.")
-_DRAFT = re.compile(r"(?:^|\.)(?:mtp|nextn)[._]")
+_MOST_DRAFT_LAYERS = 64
 # Routed experts are numbered below `experts`, or stacked in one tensor for each projection.
 _EXPERT = re.compile(r"\.experts\.|moe\.(?:input_linear|output_linear|gate_up_proj|gate_proj|up_proj|down_proj)\b")
 
@@ -35,12 +34,12 @@ def from_files(files: Mapping[str, Mapping[str, Any]], tensors: Mapping[str, int
     """`files` holds the parsed SMALL_FILES that the checkpoint has, and `tensors` each tensor's bytes, if known."""
     config = _with_sidecar(files)
     if tensors:
-        draft = {name for name in tensors if _is_draft(name, config)}
+        draft = _draft_tensors(tensors, config)
         experts = sum(size for name, size in tensors.items() if name not in draft and _EXPERT.search(name))
         return Checkpoint(config, sum(tensors.values()), experts or None, sum(tensors[name] for name in draft))
     index = files.get(INDEX, {})
     total, names = mapping(index.get("metadata")).get("total_size"), mapping(index.get("weight_map"))
-    has_no_draft = names and not any(_is_draft(name, config) for name in names)
+    has_no_draft = names and not _draft_tensors(names, config)
     is_size = isinstance(total, int | float) and 0 < total < 2**60
     return Checkpoint(config, int(total or 0) if is_size else None, None, 0 if has_no_draft else None)
 
@@ -74,10 +73,15 @@ def _with_sidecar(files: Mapping[str, Mapping[str, Any]]) -> Mapping[str, Any]:
     return config
 
 
-def _is_draft(tensor: str, config: Mapping[str, Any]) -> bool:
+def _draft_tensors(names: Iterable[str], config: Mapping[str, Any]) -> set[str]:
     """A draft head has a prefix of its own, or is numbered as further layers after the model's last."""
-    if _DRAFT.search(tensor):
-        return True
     text = mapping(config.get("text_config")) or config
-    layers, match = text.get("num_hidden_layers"), _LAYER.search(tensor)
-    return bool(text.get("num_nextn_predict_layers") and match and isinstance(layers, int) and int(match[1]) >= layers)
+    first, count = text.get("num_hidden_layers"), text.get("num_nextn_predict_layers")
+    numbers = (
+        range(first, first + min(count, _MOST_DRAFT_LAYERS))
+        if isinstance(first, int) and isinstance(count, int)
+        else ()
+    )
+    # One pattern, since a checkpoint can have 200,000 tensors.
+    marks = re.compile("|".join([r"\.mtp[._]", r"\.nextn[._]", *(rf"\.layers\.{number}\." for number in numbers)]))
+    return {name for name in names if marks.search(f".{name}")}

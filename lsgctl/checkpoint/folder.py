@@ -1,8 +1,8 @@
 """Reads a checkpoint's facts from its folder."""
 
 import json
-import os
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -57,19 +57,21 @@ def _shards(folder: Path, index: Mapping[str, Any]) -> list[str]:
 
 
 def _tensors(shard: Path) -> dict[str, int] | None:
-    """Each tensor's bytes, or None unless the file is there and as long as its header says.
-
-    The file starts with the header's length. The safetensors package would need numpy or torch to open it.
-    """
+    """Each tensor's bytes, or None unless the file is there and as long as its header says."""
     try:
-        if not shard.is_file():
-            return None
-        with shard.open("rb") as file:
-            length = int.from_bytes(file.read(8), "little")
-            header = json.loads(file.read(min(length, _LARGEST_JSON)))
-        spans = {name: entry["data_offsets"] for name, entry in header.items() if name != "__metadata__"}
-        if os.path.getsize(shard) < 8 + length + max((end for _, end in spans.values()), default=0):
-            return None
-        return {name: int(end - start) for name, (start, end) in spans.items()}
+        status = shard.stat()
+        return _header(shard.absolute(), status.st_size, status.st_mtime_ns) if shard.is_file() else None
     except (OSError, ValueError, TypeError, LookupError, AttributeError, RecursionError):
         return None
+
+
+@lru_cache(maxsize=512)
+def _header(shard: Path, size: int, _changed: int) -> dict[str, int] | None:
+    """The file starts with the header's length. The safetensors package would need numpy or torch to open it."""
+    with shard.open("rb") as file:
+        length = int.from_bytes(file.read(8), "little")
+        header = json.loads(file.read(min(length, _LARGEST_JSON)))
+    spans = {name: entry["data_offsets"] for name, entry in header.items() if name != "__metadata__"}
+    if size < 8 + length + max((end for _, end in spans.values()), default=0):
+        return None
+    return {name: int(end - start) for name, (start, end) in spans.items()}

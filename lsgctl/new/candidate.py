@@ -122,16 +122,22 @@ class Candidate:
             why = "enough for two chunks in the sliding-window layers' share of the cache"
         if self.in_ram or self.on_cpu:
             self._choose("args.max-total-tokens", tokens, why)
-        has_states = bool(cache and cache.per_state)
-        if self.in_ram or self.on_cpu or concurrency or has_states or self.plan.drafts:
-            why = "as asked" if concurrency else "a few users; `lsgctl new --concurrency` sizes for more"
-            self._choose("args.max-running-requests", concurrency or self._figures["requests"], why)
-        if has_states and (requests := count(self.recipe, "args.max-running-requests")):
-            states = requests * sizing()["server"]["states_per_request"]
-            self._choose(
-                "args.max-mamba-cache-size", states, "linear attention's states for those requests, and no more"
-            )
+        self._requests(cache.per_state / self.plan.tp if cache else 0)
         self._wanted_tokens = tokens
+
+    def _requests(self, per_state: float) -> None:
+        """`per_state` is the bytes of one state of linear attention, of which each request needs several."""
+        states, few = sizing()["server"]["states_per_request"], self._figures["requests"]
+        if concurrency := self.recipe.workload.concurrency:
+            self._choose("args.max-running-requests", concurrency, "as asked")
+        elif self.in_ram or self.on_cpu:
+            self._choose("args.max-running-requests", few, "a few users; `lsgctl new --concurrency` sizes for more")
+        elif per_state:
+            room = int(self._vram * self._figures["state_share_of_vram"] / (states * per_state))
+            requests = min(max(few, room), self._figures["most_requests"])
+            self._choose("args.max-running-requests", requests, "each takes VRAM for linear attention's states")
+        if per_state and (running := count(self.recipe, "args.max-running-requests")):
+            self._choose("args.max-mamba-cache-size", running * states, "linear attention's states for those requests")
 
     def _model(self) -> None:
         family = family_of(self.shape.config)

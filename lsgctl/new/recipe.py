@@ -102,7 +102,7 @@ def new_recipe(
             "This model runs Python code from its repository. To allow that: --set args.trust-remote-code=true"
         )
     notes += [f"{each.message}." for each in lint(best.recipe) if each.rule == "unsupported-model"]
-    for note in (*notes, *(f"Not known: {fact}" for fact in best.fit.unknown)):
+    for note in (*notes, *(f"Not known: {fact}" for fact in best.fit.unknown if best.in_ram)):
         say(note)
     pinned = {each.key for _, settings in pins for each in settings}
     chosen = [

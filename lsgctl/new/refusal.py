@@ -36,7 +36,7 @@ def refusal(search: Search, model: str, host: str) -> NothingFits:
         for base in search.bases
     ]
     lines = [f"\n  on {each.recipe.engine}: {'; '.join(_reasons(each))}" for each in nearest]
-    remedies = list(_remedies(search))
+    remedies = list(_remedies(search, is_barred=any(map(objections, nearest))))
     runnable = min((each for each in nearest if not objections(each)), key=_short, default=None)
     if runnable:
         needs = [f"{runnable.ram_shortfall / GIB:.1f} GiB more RAM"] if runnable.ram_shortfall else []
@@ -69,7 +69,8 @@ def _parts(budget: Budget) -> str:
     return ", ".join(f"{part} {size / GIB:.1f}" for part, size in budget.parts.items() if size)
 
 
-def _remedies(search: Search) -> Iterator[str]:
+def _remedies(search: Search, is_barred: bool) -> Iterator[str]:
+    """`is_barred` says that an engine cannot run this checkpoint, so even a larger one may help."""
     shorter = search.halved(search.contexts()[-1], _SHORTEST_CONTEXT)[1:]
     if context := next((each for each in shorter if any(search.first(base, each) for base in search.bases)), None):
         yield f"--context {context}"
@@ -84,7 +85,7 @@ def _remedies(search: Search) -> Iterator[str]:
         if bases and replace(search, bases=bases).best():
             yield f"--set env.LSG_QUANTIZE={name}, which quantises the experts as they load and changes the answers"
             break
-    for name in smaller:
+    for name in [each for each in formats if each != present] if is_barred else smaller:
         if (quantized := _as_quantized(search, formats[name])).best():
             yield f"a checkpoint in {name.upper()}, of about {quantized.bases[0].model.weights_gb:.0f} GB"
             break
@@ -92,7 +93,7 @@ def _remedies(search: Search) -> Iterator[str]:
 
 def _as_quantized(search: Search, quantization: object) -> Search:
     """The search for another checkpoint of the model. That of an MoE may well leave all but the experts as they are."""
-    shape = shape_from({**search.shape.config, "quantization_config": quantization})
+    shape = shape_from({**search.shape.config, "quantization_config": quantization, "expert_dtype": ""})
     now, then = weights_of(search.shape, model_facts(search.bases[0], sizes=True).facts), weights_of(shape, {})
     total = ((now.dense if shape.experts else then.dense) or 0) + (then.experts or 0) + now.engram
     facts = {"config": shape.config, "weights_gb": total / GB, "draft_gb": 0}

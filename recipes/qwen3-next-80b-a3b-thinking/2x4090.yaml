@@ -15,7 +15,7 @@ args:
   chunked-prefill-size: 8192  # each chunk sends the experts to the GPU once; a larger one would cost slots
   max-total-tokens: 32768  # one whole context, which requests share
   max-running-requests: 4  # a few users; `lsgctl new --concurrency` sizes for more
-  max-mamba-cache-size: 20  # linear attention's states for those requests, and no more
+  max-mamba-cache-size: 20  # linear attention's states for those requests
   reasoning-parser: qwen3-thinking  # how the Qwen3 family marks its thinking
   tool-call-parser: qwen  # how the Qwen3 family writes tool calls
   mem-fraction-static: 0.885  # leaves 2.7 GiB for CUDA graphs, workspaces and a chunk's activations

@@ -14,7 +14,7 @@ args:
   chunked-prefill-size: 8192  # each chunk sends the experts to the GPU once; a larger one would cost slots
   max-total-tokens: 32768  # one whole context, which requests share
   max-running-requests: 4  # a few users; `lsgctl new --concurrency` sizes for more
-  max-mamba-cache-size: 20  # linear attention's states for those requests, and no more
+  max-mamba-cache-size: 20  # linear attention's states for those requests
   reasoning-parser: qwen3  # how the Qwen3.5 family marks its thinking
   tool-call-parser: qwen3_coder  # how the Qwen3.5 family writes tool calls
   speculative-algorithm: EAGLE  # drafts with the checkpoint's own head

@@ -127,7 +127,7 @@ def test_a_refusal_gives_the_shortfall_and_remedies_that_work(cli, new):
     small = ["--set", "hardware.ram_gb=48"]
     refused = cli("new", real(QWEN), "--hardware", "1x4090", *small, "-o", "r.yaml")
     assert (refused.status, refused.out, Path("r.yaml").exists()) == (1, "", False)
-    short = float(re.search(r"RAM is (\S+) GiB short", refused.err)[1])
+    short = float(re.search(r": RAM is (\S+) GiB short", refused.err)[1])
     for part in ("--set env.LSG_QUANTIZE=fp8", "a checkpoint in FP8", f"{short} GiB more RAM"):
         assert part in refused.err
     assert new(QWEN, "--set", f"hardware.ram_gb={48 + short + 0.1}")
@@ -138,6 +138,12 @@ def test_a_refusal_gives_the_shortfall_and_remedies_that_work(cli, new):
         in cli("new", real(QWEN, max_position_embeddings=2**20), "--hardware", "1x4090", "--context", 2**18).err
     )
     assert "allows 1048576" in cli("new", QWEN, "--hardware", "1x4090", "--context", 2**21).err
+
+
+def test_a_format_that_the_engine_lacks_is_named_with_one_that_it_takes(cli, write):
+    folder = real("Qwen3-235B-A22B-NVFP4", quantization_config={"quant_method": "gptq", "bits": 4})
+    refused = cli("new", folder, "--hardware", "1x4090").err
+    assert ("cannot load gptq experts" in refused, "a checkpoint in FP8" in refused) == (True, True)
 
 
 @pytest.mark.parametrize(
