@@ -87,7 +87,6 @@ def test_sglangs_linear_states_shrink_to_what_the_requests_can_use(given, reques
 
 
 @pytest.mark.server
-@pytest.mark.xdist_group("servers")
 def test_a_server_caches_one_context_and_its_lock_file_has_the_number_of_slots(write, tmp_path):
     reference = tiny_models.qwen3(tmp_path, fp8=False)
     recipe, prompt = write(RECIPE.format(release=version("sglang")), whole=False), [5, 9, 77, 3]
