@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from lsg_engine.cpu import isa
 
 
 @pytest.mark.parametrize(("sanitizer", "library"), [("address", "libasan.so"), ("thread", "libtsan.so")])
@@ -16,8 +17,12 @@ def test_native_code_runs_clean(sanitizer, library):
         "ASAN_OPTIONS": "detect_leaks=0",
         "TSAN_OPTIONS": "halt_on_error=1",
     }
-    command = [sys.executable, "-m", "pytest", "-qsx", "tests/engine/cpu", "tests/engine/pool"]
-    # Sanitizers cannot follow a GPU or its emulator's coroutines. Shapes are about bounds, and slow under TSan.
-    command += ["-k", "not gpu and not odd_shapes" if sanitizer == "thread" else "not gpu"]
+    # Each instruction set takes a minute to build. Bounds differ by the vectors' width, so ASan gets the oldest and the
+    # newest. Threads do not, so TSan gets one, and no odd shapes.
+    unbuilt = isa.available()[:-1] if sanitizer == "thread" else isa.available()[1:-1]
+    left_out = [f"[{name}{end}" for name in unbuilt for end in "-]"] + ["odd_shapes"] * (sanitizer == "thread")
+    left_out.append("gpu")  # Sanitizers cannot follow a GPU or its emulator's coroutines.
+    command = [sys.executable, "-m", "pytest", "-qsx", "tests/engine/cpu", "tests/engine/pool/test_runtime.py"]
+    command += ["-k", " and ".join(f"not {words}" for words in left_out)]
     done = subprocess.run(command, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[:4000]

@@ -46,7 +46,7 @@ class Rig:
         self.device = torch.device("cpu" if device == "emulated" else device)
         self.stores = [random_store(spec, experts, parts, seed) for seed in range(layers)]
         self.store, self.cpu = self.stores[0], CpuExperts(workers, self.stores[0])
-        environ = {"LK_POOL_SLOTS": 4, "LSG_PCIE_SHARE": 0} | variables
+        environ = {"LK_POOL_SLOTS": 4, "LK_POWER_SAVING": 1, "LSG_PCIE_SHARE": 0} | variables
         settings = Settings.from_env({name: str(value) for name, value in environ.items() if value is not None})
         gpu = EmulatedGpu(self.device, settings) if device == "emulated" else None
         self.runtime = Runtime(settings, workers, self.device, gpu=gpu)

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+import torch
 from lsg_engine.formats import FORMATS
 from lsg_engine.gpu import library
 from lsg_engine.layout import ExpertLayout
@@ -12,9 +13,10 @@ pytestmark = pytest.mark.skipif(not shutil.which(library.nvcc()), reason="needs 
 AMPERE = library.Compiler.for_gpu((8, 0))
 
 
-@pytest.mark.parametrize("name", FORMATS)
-def test_the_kernels_compile_for_sm80(name):
-    built = library.compile_step(AMPERE, ExpertLayout(ExpertSpec(2048, 768, FORMATS[name])))
+# Between them, these two use every instruction in ptx.cuh but one width of load. The emulator builds all formats.
+@pytest.mark.parametrize(("name", "dtype"), [("mxfp4", torch.bfloat16), ("fp8", torch.float16)])
+def test_the_kernels_compile_for_sm80(name, dtype):
+    built = library.compile_step(AMPERE, ExpertLayout(ExpertSpec(2048, 768, FORMATS[name], dtype=dtype)))
     assert b"sm_80" in built.read_bytes()
 
 
