@@ -60,7 +60,7 @@ def test_tab_completes_commands_recipes_variants_and_settings(press_tab):
         "rend": "er",
         "render --har": "dware",
         "render deepseek-v4.1-flash/3": "090-tp2",
-        "render min": "e.yaml",
+        "render mine": ".yaml",
         f"serve {V41}:nv": "me",
         "render mine.yaml:b": "ig",
         "render mine.yaml:big,": "small",
