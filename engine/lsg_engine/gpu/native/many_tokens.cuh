@@ -2,7 +2,9 @@
 //
 // Each of a thread block's four warps takes 64 rows and all of its tokens, up to 64. So a weight is decoded once, in
 // registers, for eight products, and a token's values are read from shared memory once for four. The next steps' bytes
-// are on their way into shared memory meanwhile. Tiles of 32 rows by 80 to 128 tokens were no faster on an H100.
+// are on their way into shared memory meanwhile.
+//
+// On an H100, tiles of 32 rows by 96 tokens were up to 9% faster at about 64 tokens an expert, and slower at 32 or 256.
 #pragma once
 #include "projection.cuh"
 
