@@ -22,6 +22,7 @@ import numpy as np
 import torch
 
 from benchmarks.replay import prompt
+from benchmarks.replay_plugin import read_control
 from benchmarks.servers import Timed
 from lsgctl.serve.network import free_port
 
@@ -74,8 +75,8 @@ def _write_tokenizer(model: Path) -> None:
 
 
 def _control() -> tuple[torch.Tensor, int]:
-    path, start = Path(os.environ["REPLAY_CONTROL"]).read_text().rsplit(maxsplit=1)
-    return torch.from_numpy(np.load(path)[:, :, 0]), int(start)
+    path, start = read_control()
+    return torch.from_numpy(np.load(path)[:, :, 0]), start
 
 
 def _answer_requests(model: str, options: dict[str, Any]) -> None:

@@ -29,7 +29,7 @@ from benchmarks import llama_peer, random_model, routing
 from benchmarks.llama_peer import Llama, Placement
 from benchmarks.random_model import SHAPE
 from benchmarks.replay import NEW_TOKENS, ROUNDS, Replay
-from benchmarks.rig import RamMeter, cpu_name
+from benchmarks.rig import RamMeter, cpu_name, threads_beside_gpu
 from benchmarks.servers import Served, serving
 
 RECIPE = """schema: 1
@@ -155,7 +155,7 @@ def main() -> None:
     parser.add_argument("serve", nargs="*", help="more arguments for lsgctl serve")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
-    workers = placement.plan(max(1, placement.plan().threads - 2))
+    workers = placement.plan(threads_beside_gpu())
     ram = RamMeter(workers).rate() / 1e9
     print(f"{torch.cuda.get_device_name()}, {cpu_name()}, RAM {ram:.0f} GB/s, SGLang {version('sglang')}", flush=True)
     traces = {(rate, clients): trace(rate, clients) for clients in (1, 8) for rate in HIT_RATES}

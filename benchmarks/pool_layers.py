@@ -25,7 +25,7 @@ from lsg_engine.runtime import Forward, Runtime
 from lsg_engine.spec import ExpertSpec
 
 from benchmarks import routing
-from benchmarks.rig import SHAPES, cpu_name, filled_store, kernel_times, parse_arm
+from benchmarks.rig import SHAPES, cpu_name, filled_store, kernel_times, parse_arm, threads_beside_gpu
 
 SHAPE = SHAPES["qwen3-30b"]
 # About what the rest of a Qwen3-30B layer takes on an H100.
@@ -121,7 +121,7 @@ def main() -> None:
     print(*routings, *(f"prompt of {tokens}" for tokens in options.prompt), sep=" | ")
     for arm in options.arms:
         settings, policy = parse_arm(f"LK_POOL_SLOTS={options.slots} {arm}")
-        threads = settings.threads or max(1, placement.plan().threads - 2)
+        threads = settings.threads or threads_beside_gpu()
         runtime = Runtime(
             settings, Workers(placement.plan(threads), True, settings.cpu_isa), torch.device("cuda"), policy
         )

@@ -20,7 +20,7 @@ from lsg_engine import placement
 from benchmarks import freetoken_peer, random_model, routing
 from benchmarks.random_model import SHAPE
 from benchmarks.replay import Replay, prompt
-from benchmarks.rig import RamMeter, cpu_name
+from benchmarks.rig import RamMeter, cpu_name, threads_beside_gpu
 from benchmarks.servers import Served, Timed, serving
 
 RECIPE = """schema: 1
@@ -116,8 +116,7 @@ def main() -> None:
             show_accuracy(replay, arms, "prompts")
         show_memory(arms, layers, slots)
     if options.freetoken:  # After the others, since the RAM does not hold them all.
-        threads = max(1, placement.plan().threads - 2)
-        with freetoken_peer.running(options.freetoken, model, layers * slots, threads) as arms:
+        with freetoken_peer.running(options.freetoken, model, layers * slots, threads_beside_gpu()) as arms:
             show_speed(replay, arms, traces, slots)
 
 

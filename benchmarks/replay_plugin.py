@@ -27,6 +27,12 @@ def install(folder: Path) -> None:
     (info / "entry_points.txt").write_text("[sglang.srt.plugins]\nreplay = benchmarks.replay_plugin:register\n")
 
 
+def read_control() -> tuple[str, int]:
+    """The path of the trace to follow, and the step to start from."""
+    path, start = Path(os.environ["REPLAY_CONTROL"]).read_text().rsplit(maxsplit=1)
+    return path, int(start)
+
+
 @cache
 def _load(path: str, device: torch.device) -> torch.Tensor:
     return torch.from_numpy(np.load(path)).to(device)
@@ -46,8 +52,8 @@ class _Replay:
         if decoding := forward_batch.forward_mode.is_decode():
             requests = torch.arange(len(positions), device=positions.device) % self._trace.shape[2]
         else:
-            path, start = Path(os.environ["REPLAY_CONTROL"]).read_text().rsplit(maxsplit=1)
-            self._trace, self._start = _load(path, positions.device), int(start)
+            path, self._start = read_control()
+            self._trace = _load(path, positions.device)
         chosen = self._trace[(positions + self._start) % len(self._trace), :, requests if decoding else positions * 0]
         self._buffer(chosen.shape[-1], positions.device)[:, : len(positions)] = chosen[:, : self._layers].transpose(
             0, 1

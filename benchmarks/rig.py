@@ -11,7 +11,7 @@ from typing import NamedTuple
 import torch
 from lsg_engine import memory
 from lsg_engine.build import CXX_FLAGS, build_library, load_library
-from lsg_engine.placement import Placement
+from lsg_engine.placement import Placement, plan
 from lsg_engine.pool.pool import Policy
 from lsg_engine.settings import Settings
 from lsg_engine.spec import ExpertSpec, ExpertWeights
@@ -38,6 +38,11 @@ SHAPES = {
 def cpu_name() -> str:
     name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return name[1] if name else "unknown CPU"
+
+
+def threads_beside_gpu() -> int:
+    """All cores but the two that a server leaves to its scheduler and its fills."""
+    return max(1, plan().threads - 2)
 
 
 def parse_arm(arm: str) -> tuple[Settings, Policy]:

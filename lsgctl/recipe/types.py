@@ -100,7 +100,7 @@ class Recipe:
 
     @property
     def label(self) -> str:
-        """The name with the chosen variants, such as `glm-5.2/gb300-tp4-c1:bench`."""
+        """The name with the chosen variants, as in `MODEL/HARDWARE:first,second`."""
         return f"{self.name}:{','.join(self.variants)}" if self.variants else self.name
 
     def get(self, key: str) -> Setting | None:

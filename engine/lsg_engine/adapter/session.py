@@ -61,8 +61,8 @@ class Session:
         # SGLang may have bound this process to one node or core; the ranks share out what the server was given.
         topology = Topology.detect(allowed=os.sched_getaffinity(os.getppid()) if self.rank.total > 1 else None)
         sharing = settings.thread_binding, settings.numa_interleave, self.rank.local, self.rank.on_host, topology
-        plan = placement.plan(settings.threads, *sharing)
         all_cores = placement.plan(None, *sharing)
+        plan = all_cores if settings.threads is None else placement.plan(settings.threads, *sharing)
         if settings.threads is None and device.type == "cuda" and plan.threads > 2 * _CORES_LEFT_FREE:
             plan = placement.plan(plan.threads - _CORES_LEFT_FREE, *sharing)
         if device.type == "cuda":

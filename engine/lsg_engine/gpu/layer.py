@@ -45,8 +45,9 @@ class GpuLayer:
 
     def precede(self, following: "GpuLayer") -> None:
         """Lets a prompt's step copy experts ahead for the layer that was added next, if the two are alike."""
-        alike = (following.store.spec, following.store.experts) == (self.store.spec, self.store.experts)
-        if alike and following._native._name == self._native._name and following._buffer is self._buffer:
+        ours, theirs = self.store, following.store
+        alike = (ours.spec, ours.experts, ours.layout.stripes) == (theirs.spec, theirs.experts, theirs.layout.stripes)
+        if alike and following._buffer is self._buffer:
             self._next = following
 
     def step(
