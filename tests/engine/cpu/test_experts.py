@@ -37,7 +37,7 @@ def test_matches_float64_on_odd_shapes(workers, name, hidden, inner, parts):
 
 
 @pytest.mark.parametrize("name", ["fp8-block-128", "mxfp4", "nvfp4", "int4-32"])
-@pytest.mark.parametrize("tokens", [1, 20])
+@pytest.mark.parametrize("tokens", [1, 30])
 def test_each_code_counts_at_its_own_value(workers, name, tokens):
     """Random weights hardly ever have FP8's subnormals, and a wrong small code would drown among large ones."""
     store = random_store(ExpertSpec(64, 64, FORMATS[name]), 1)

@@ -12,6 +12,13 @@ namespace lsg {
 // The byte products need one side unsigned, so levels are raised by this, and `Step::offset` takes it off again.
 constexpr int kLevelOffset = 16;
 
+// Up to this many tokens, byte products are faster than decoding the weights into floats. VNNI halves their cost.
+#ifdef __AVX512VNNI__
+constexpr int kMostNibbleTokens = 24;
+#else
+constexpr int kMostNibbleTokens = 8;
+#endif
+
 struct IntegerRows {
   static constexpr int kStep = 8 * kLanes;
 

@@ -15,7 +15,9 @@ struct Int4 {
     second = matrix.half_scales ? load_fp16(scales + 2 * kLanes) : load_bf16(scales + 2 * kLanes);
   }
 
-  static const Method& choose(int tokens, bool half) { return stream_or_panel<NibbleStream<Int4>, 8>(tokens, half); }
+  static const Method& choose(int tokens, bool half) {
+    return stream_or_panel<NibbleStream<Int4>, kMostNibbleTokens>(tokens, half);
+  }
 };
 
 }  // namespace lsg

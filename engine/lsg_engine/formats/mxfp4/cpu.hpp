@@ -17,7 +17,9 @@ struct Mxfp4 {
     first = power(scales), second = power(scales + kLanes);
   }
 
-  static const Method& choose(int tokens, bool half) { return stream_or_panel<NibbleStream<Mxfp4>, 8>(tokens, half); }
+  static const Method& choose(int tokens, bool half) {
+    return stream_or_panel<NibbleStream<Mxfp4>, kMostNibbleTokens>(tokens, half);
+  }
 };
 
 }  // namespace lsg

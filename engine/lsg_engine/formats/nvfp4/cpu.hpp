@@ -14,7 +14,9 @@ struct Nvfp4 {
     load_e4m3(scales, first, second);
   }
 
-  static const Method& choose(int tokens, bool half) { return stream_or_panel<NibbleStream<Nvfp4>, 8>(tokens, half); }
+  static const Method& choose(int tokens, bool half) {
+    return stream_or_panel<NibbleStream<Nvfp4>, kMostNibbleTokens>(tokens, half);
+  }
 };
 
 }  // namespace lsg
