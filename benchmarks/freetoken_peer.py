@@ -31,9 +31,10 @@ _ANSWER = "seconds: "
 
 class FreeToken(Timed):
     def __init__(self, site: Path, model: Path, options: Mapping[str, Any]) -> None:
-        env = os.environ | {"PYTHONPATH": os.pathsep.join([str(site), os.environ.get("PYTHONPATH", "")])}
         command = [sys.executable, "-m", __name__, model, json.dumps(options)]
-        self.process = subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            command, env=_environment(site), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
 
     def generate(self, new_tokens: int, **request: Any) -> tuple[Any, float]:
         assert self.process.stdin and self.process.stdout
@@ -46,23 +47,34 @@ class FreeToken(Timed):
 
 @contextmanager
 def running(site: Path, model: Path, slots: int, threads: int) -> Iterator[dict[str, FreeToken]]:
-    """One arm that fetches every miss, and two that fetch at most one or two a layer and give the CPU the rest."""
+    """The arms, which may still be starting.
+
+    One fetches every miss. The others give some to the CPU: by FreeToken's own measurement of this host, or all but one
+    or two a layer.
+    """
     _write_tokenizer(model)
+    measure = [sys.executable, "-m", "freetoken.moe.benchbw", "--model", model, "--cpu-threads", str(threads)]
+    subprocess.run(measure, env=_environment(site), check=False, timeout=90)
     common = {"moe_cache_size": slots, "attention_backend": "triton", "max_running_req": 1, "cache_type": "naive"}
     common |= {"num_token_override": 16384, "max_seq_len_override": 8192, "use_dummy_weight": True}
     hybrid = {"moe_strategy": "hybrid", "moe_cpu_threads": threads}
-    strategies = {"offload": {"moe_strategy": "offload"}} | {
-        f"hybrid {most}": hybrid | {"moe_hybrid_max_fetch": most} for most in (1, 2)
+    strategies = {
+        "offload": {"moe_strategy": "offload"},
+        "measured share": hybrid,
+        "fetches 2": hybrid | {"moe_hybrid_max_fetch": 2},
+        "fetches 1, all cores": {"moe_strategy": "hybrid", "moe_hybrid_max_fetch": 1},
     }
     arms = {f"FreeToken {name}": FreeToken(site, model, common | own) for name, own in strategies.items()}
     try:
-        for arm in arms.values():
-            arm.generate(2, input_ids=[1])
         yield arms
     finally:
         for arm in arms.values():
             arm.process.kill()
             arm.process.wait()
+
+
+def _environment(site: Path) -> dict[str, str]:
+    return os.environ | {"PYTHONPATH": os.pathsep.join([str(site), os.environ.get("PYTHONPATH", "")])}
 
 
 def _write_tokenizer(model: Path) -> None:

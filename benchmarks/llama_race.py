@@ -12,9 +12,9 @@ from __future__ import annotations
 import argparse
 import json
 import math
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -28,7 +28,7 @@ from lsg_engine.spec import ExpertSpec
 from benchmarks import llama_peer, random_model, routing
 from benchmarks.llama_peer import Llama, Placement
 from benchmarks.random_model import SHAPE
-from benchmarks.replay import NEW_TOKENS, ROUNDS, Replay
+from benchmarks.replay import NEW_TOKENS, Replay, prompt
 from benchmarks.rig import RamMeter, cpu_name, threads_beside_gpu
 from benchmarks.servers import Served, serving
 
@@ -50,6 +50,7 @@ LAYERS, SLOTS = 48, SHAPE.experts // 4
 PROMPTS = (32, 64, 128, 256, 512, 1023, 1024, 2048, 4096)
 UNIFORM = SLOTS / SHAPE.experts  # The hit rate at which synthetic routing favours no expert.
 HIT_RATES = (UNIFORM, 0.7, 0.85)
+_UNTIL_STATUS_IS_WRITTEN = 1.1
 
 Results = dict[str, dict[str, float]]
 """Seconds, by measurement and then by arm."""
@@ -76,13 +77,13 @@ def show(title: str, seconds: dict[str, float]) -> None:
     print(title, *(f"{arm} {cell(each)}" for arm, each in seconds.items()), sep=" | ", flush=True)
 
 
-@contextmanager
-def busy_times(server: Served, requests: int) -> Iterator[None]:
-    """Prints how long the link and the CPU worked for a request. The rest of its time is SGLang's, or a wait."""
+def show_busy_times(server: Served, tokens: int) -> None:
+    """Prints how long the link and the CPU work for a prompt. The rest of its time is SGLang's, or a wait."""
     before = server.status()["ranks"][0]["pool"]
-    yield
+    server.generate(1, input_ids=prompt(tokens))
+    time.sleep(_UNTIL_STATUS_IS_WRITTEN)
     after = server.status()["ranks"][0]["pool"]
-    link, cpu = ((after[key] - before[key]) / requests * 1e3 for key in ("fetch_seconds", "cpu_seconds"))
+    link, cpu = ((after[key] - before[key]) * 1e3 for key in ("fetch_seconds", "cpu_seconds"))
     print(f"  in the first arm, the link worked for {link:.0f} ms and the CPU for {cpu:.0f}", flush=True)
 
 
@@ -98,10 +99,10 @@ def run_ours(options: argparse.Namespace, traces: dict[tuple[float, int], routin
         with serving(launches, together=True) as arms:
             if written:
                 written.result()
-            for tokens in PROMPTS:
-                with busy_times(next(iter(arms.values())), ROUNDS + 1):
-                    results[title := prompt_title(tokens)] = replay.first_token_seconds(arms, "uniform", tokens)
-                    show(title, results[title])
+            for tokens, seconds in replay.first_token_seconds(arms, "uniform", PROMPTS).items():
+                results[prompt_title(tokens)] = seconds
+                show(prompt_title(tokens), seconds)
+                show_busy_times(next(iter(arms.values())), tokens)
             for (rate, clients), own in traces.items():
                 names = ("direct", "staged") if (rate, clients) == (HIT_RATES[1], 1) else ("direct",)
                 decoding = {arm: arms[arm] for arm in names if arm in arms}

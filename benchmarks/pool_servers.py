@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Mapping
+from contextlib import nullcontext
 from importlib.metadata import version
 from pathlib import Path
 from statistics import fmean
@@ -79,7 +80,7 @@ def show_speed(replay: Replay, arms: Mapping[str, Timed], traces: dict[float, ro
     for rate, trace in traces.items():
         title = f"decode, LRU hit rate {routing.lru_misses(trace, slots)[1]:.0%}"
         show(title, replay.decode_rates(arms, f"decode-{rate}", trace))
-    seconds = replay.first_token_seconds(arms, "prompts", 4096)
+    seconds = replay.first_token_seconds(arms, "prompts", [4096])[4096]
     show("prefill of 4096", {arm: 4096 / each for arm, each in seconds.items()})
 
 
@@ -99,7 +100,7 @@ def main() -> None:
     parser.add_argument("--layers", type=int, default=12)
     parser.add_argument("--slots", type=int, default=32)
     parser.add_argument("--arms", nargs="+", default=[*STOCK, "direct", "staged", "two-threads"])
-    parser.add_argument("--freetoken", type=Path, help="a folder where FreeToken is installed, to add it")
+    parser.add_argument("--freetoken", type=Path, help="a folder with FreeToken, to add its four arms: 75 GB of RAM")
     parser.add_argument("serve", nargs="*", help="more arguments for lsgctl serve")
     options = parser.parse_args()
     work, layers, slots = options.work.resolve(), options.layers, options.slots
@@ -110,14 +111,15 @@ def main() -> None:
     recipe.write_text(RECIPE.format(release=version("sglang"), model=model, slots=slots))
     torch.cuda.empty_cache()
     replay.follow("prompts", trace=traces[HIT_RATES[0]])
-    with serving({arm: [f"{recipe}:{arm}", *options.serve] for arm in options.arms}, together=True) as arms:
-        show_speed(replay, arms, traces, slots)
+    launches, threads = {arm: [f"{recipe}:{arm}", *options.serve] for arm in options.arms}, threads_beside_gpu()
+    peer = options.freetoken and freetoken_peer.running(options.freetoken, model, layers * slots, threads)
+    with peer or nullcontext({}) as peers, serving(launches, together=True) as arms:
+        for each in peers.values():
+            each.generate(2, input_ids=[1])  # Waits for its start, which must not overlap a measurement.
+        show_speed(replay, arms | peers, traces, slots)
         if "gpu" in arms:
             show_accuracy(replay, arms, "prompts")
         show_memory(arms, layers, slots)
-    if options.freetoken:  # After the others, since the RAM does not hold them all.
-        with freetoken_peer.running(options.freetoken, model, layers * slots, threads_beside_gpu()) as arms:
-            show_speed(replay, arms, traces, slots)
 
 
 if __name__ == "__main__":

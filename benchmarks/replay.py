@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -49,18 +49,22 @@ class Replay:
                 time.sleep(_UNTIL_WORKERS_SLEEP)
         return {arm: median(each[1:]) for arm, each in rates.items()}
 
-    def first_token_seconds(self, arms: Mapping[str, Timed], name: str, tokens: int) -> dict[str, float]:
-        """Of a whole request. Each takes another part of the trace."""
-        found = {}
-        for arm, server in arms.items():
-            times = []
-            for turn in range(ROUNDS + 1):
-                self.follow(name, turn * tokens)
-                time.sleep(_UNTIL_IDLE)
-                times.append(server.generate(1, input_ids=prompt(tokens))[1])
-            found[arm] = median(times[1:])
-            time.sleep(_UNTIL_WORKERS_SLEEP)
-        return found
+    def first_token_seconds(
+        self, arms: Mapping[str, Timed], name: str, lengths: Sequence[int]
+    ) -> dict[int, dict[str, float]]:
+        """Of a whole request, by the prompt's length. Each takes another part of the trace.
+
+        Every round has all lengths, so that a host whose speed drifts does not make one of them look slow.
+        """
+        times = {tokens: {arm: [] for arm in arms} for tokens in lengths}
+        for turn in range(ROUNDS + 1):  # The first only warms the planners.
+            for arm, server in arms.items():
+                for tokens in lengths:
+                    self.follow(name, turn * tokens)
+                    time.sleep(_UNTIL_IDLE)
+                    times[tokens][arm].append(server.generate(1, input_ids=prompt(tokens))[1])
+                time.sleep(_UNTIL_WORKERS_SLEEP)
+        return {tokens: {arm: median(each[1:]) for arm, each in own.items()} for tokens, own in times.items()}
 
 
 def prompt(length: int) -> list[int]:
