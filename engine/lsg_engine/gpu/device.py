@@ -19,6 +19,8 @@ class Gpu:
         self.patience_ns = int(settings.stall_seconds * 1e9)
         self.state = torch.zeros(self.native.lsg_gpu_state_bytes(), dtype=torch.uint8, device=device)
         self.looked_ahead = False
+        self.just_captured: object = None
+        """The layer of the last step, if that step went into a CUDA graph."""
         self._buffer_budget = 0 if settings.gpu_prefill_min_tokens == 0 else settings.prefill_buffer_mb << 20
         self._buffers: list[torch.Tensor] = []
         self._pinned: dict[int, tuple[torch.Tensor, int]] = {}

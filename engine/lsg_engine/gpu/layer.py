@@ -21,6 +21,7 @@ class GpuLayer:
         self._buffer = gpu.stream_buffer(store.layout.nbytes, store.experts)
         self._places = 0 if self._buffer is None else min(len(self._buffer) // 2 // store.layout.nbytes, store.experts)
         self._next: GpuLayer | None = None
+        self._previous: GpuLayer | None = None
         self._device = native.Device(
             mailbox=gpu.pin(pool.mailbox.memory),
             state=gpu.state.data_ptr(),
@@ -48,11 +49,12 @@ class GpuLayer:
         ours, theirs = self.store, following.store
         alike = (ours.spec, ours.experts, ours.layout.stripes) == (theirs.spec, theirs.experts, theirs.layout.stripes)
         if alike and following._buffer is self._buffer:
-            self._next = following
+            self._next, following._previous = following, self
 
     def step(
         self, x: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor, rules: Rules, rows_per_request: int
     ) -> torch.Tensor:
+        self._note_capture()
         request, pairs = self._request(rules, len(x), ids.shape[1], rows_per_request), ids.numel()
         x = x.clone() if x.data_ptr() % 16 else x
         most_blocks = min(pairs, self.store.experts) + pairs // request.block_pairs
@@ -75,6 +77,13 @@ class GpuLayer:
         )
         self._gpu.looked_ahead |= bool(request.look_ahead)
         return tensors["out"]
+
+    def _note_capture(self) -> None:
+        """A graph that begins at this layer can be replayed in mid-pass, and would not wait for experts sent ahead."""
+        capturing = self._gpu.capturing
+        if capturing and self._previous and self._gpu.just_captured is not self._previous:
+            self._previous._next = None
+        self._gpu.just_captured = self if capturing else None
 
     def _request(self, rules: Rules, tokens: int, top_k: int, rows_per_request: int) -> Request:
         request, experts = rules.request(self._index, tokens, top_k, rows_per_request), self.store.experts

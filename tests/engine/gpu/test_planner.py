@@ -101,6 +101,21 @@ def test_only_experts_brought_ahead_are_sent_unchosen(rig_on):
     assert pool.counters.fetches - before == 2 + 3 + 3
 
 
+@pytest.mark.parametrize(("first_captured", "fetches"), [(0, 2 + 3 + 3), (1, 2 + 2 + 3), (2, 2 + 3 + 2)])
+def test_nothing_is_brought_ahead_for_a_layer_where_a_graph_begins(rig_on, first_captured, fetches):
+    """SGLang replays V4.1's late layers from a graph, after it has run the early ones without."""
+    pool = rig_on("emulated", layers=3, LK_POOL_SLOTS=0, LK_GPU_PREFILL_MIN_TOKENS=1, **SMALL_BUFFER)
+    pool.prompt([[6, 9]] * 3)
+    for number, layer in enumerate(pool.layers):
+        pool.runtime._gpu.capturing = number >= first_captured
+        layer(torch.zeros(1, pool.store.spec.hidden).bfloat16(), torch.tensor([[6, 9]]), torch.ones(1, 2))
+    pool.runtime._gpu.capturing = False
+    for _ in range(2):
+        before = pool.counters.fetches
+        pool.prompt([[6, 9]] * 3)
+    assert pool.counters.fetches - before == fetches
+
+
 def test_a_prompt_too_large_to_go_with_the_report_reaches_the_cpu(rig):
     pool = rig(LK_GPU_PREFILL_MIN_TOKENS=0)
     pool.prompt(routing(300, 1))
