@@ -5,12 +5,16 @@ import ctypes
 import logging
 import mmap
 import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import torch
 
 _HUGE_PAGE = 2 << 20
 _SYS_MBIND = 237
+_MADV_POPULATE_WRITE = 23
+_POPULATED_AT_ONCE = 64 << 20
 # Preferred, not bound: a full node spills over instead of calling the OOM killer.
 _MPOL_PREFERRED = 1
 
@@ -31,6 +35,15 @@ def allocate(nbytes: int, node: int | None) -> torch.Tensor:
     if node is not None:
         _prefer_node(whole, node)
     return whole[start : start + nbytes]
+
+
+def populate(allocations: Sequence[torch.Tensor], threads: int) -> None:
+    """Takes their RAM now, on several threads. Pinning would do it on one. Before Linux 5.14 this does nothing."""
+    advise = ctypes.CDLL(None).madvise
+    advise.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
+    pieces = [piece for each in allocations for piece in torch.split(each.view(-1), _POPULATED_AT_ONCE)]
+    with ThreadPoolExecutor(threads) as pool:
+        pool.map(lambda piece: advise(piece.data_ptr(), len(piece), _MADV_POPULATE_WRITE), pieces)
 
 
 def _prefer_node(memory: torch.Tensor, node: int) -> None:

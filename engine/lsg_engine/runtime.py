@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from lsg_engine import memory
 from lsg_engine.cpu import CpuExperts, Workers
 from lsg_engine.gpu.device import Gpu
 from lsg_engine.gpu.layer import GpuLayer
@@ -55,8 +56,10 @@ class Runtime:
 
     def reserve(self, store: HostStore) -> None:
         """Pins a store. Done before loading, a shortage shows at once and not minutes later."""
-        for records in store.stripes if self._gpu else ():
-            self._gpu.pin(records)  # type: ignore[union-attr]
+        if self._gpu:
+            memory.populate(store.stripes, self.workers.placement.threads)
+            for records in store.stripes:
+                self._gpu.pin(records)
 
     def take_stream_buffer(self, store: HostStore) -> None:
         """Takes the VRAM that the store's layer will need besides its slots."""
