@@ -27,7 +27,7 @@ engines:
     distribution: sglang
     plugs_into: sglang
     default_release: 0.5.23
-    install: install lsgctl's `engine` extra
+    install: install lsgctl's `engine` extra, or `engine-1` for 1.0.1
     image: "lsgctl-engine:{release}"
     image_repositories: [lsgctl-engine]
     image_note: build lsgctl-engine from the project's Dockerfile, or name your own build of it with --image

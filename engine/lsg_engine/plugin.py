@@ -12,9 +12,12 @@ def register() -> None:
     if not hybrid and os.environ.get("LSG_CPU_SHIM") != "1":
         return
     if hybrid:
+        from lsg_ampere import plugin as ampere
+
         from lsg_engine.adapter import prefill_graphs
 
         prefill_graphs.register()
+        ampere.register()
     # A process that runs no model, such as the detokenizer, should not pay for importing the layers.
     if "sglang.srt.managers.scheduler" not in sys.modules:
         return
@@ -25,12 +28,15 @@ def register() -> None:
 
         cpu_shim.install()
     if hybrid:
+        from lsg_engine.adapter import seams
+
         try:
             from lsg_engine.adapter import hooks
         except ImportError as error:
             # SGLang would log an Exception and serve on without the engine.
-            raise SystemExit(f"error: the bundled engine does not fit this SGLang: {error}") from error
+            raise SystemExit(f"error: {seams.misfit('run', [str(error)])}") from error
         hooks.register()
+        seams.warn_of_untested_release()
 
 
 def _help_the_supervisor() -> None:

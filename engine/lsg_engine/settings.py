@@ -106,6 +106,7 @@ class Settings:
     pcie_share: float | None = _variable("LSG_PCIE_SHARE", _share, None)
     prefill_buffer_mb: int = _variable("LSG_PREFILL_BUFFER_MB", _at_least(1), 512)
     stall_seconds: float = _variable("LSG_STALL_SECONDS", _seconds, 60.0)
+    ampere_route: str = _variable("LSG_AMPERE_ROUTE", _one_of("auto", "force", "off"), "auto")
     resident_layers: Layers | None = _variable("LK_GPU_RESIDENT_MOE_LAYERS", _layers, None)
     resident_layers_spec: Layers | None = _variable("LK_GPU_RESIDENT_MOE_LAYERS_SPEC", _layers, None)
     resident_layers_mtp: Layers | None = _variable("LK_GPU_RESIDENT_MOE_LAYERS_MTP", _layers, None)

@@ -2,6 +2,20 @@
 # the same before any weights load.
 schema: 1
 
+# The releases of SGLang that the tests run the engine on. On another, it checks its seams as it starts.
+releases: ["0.5.23", "1.0.1"]
+
+# DeepSeek-V4 and V4.1 on a card below SM90: see lsg_ampere.
+ampere_route:
+  since: "1.0.1"
+  # SGLang's own ways round its kernels for later cards. A variable that the user has set keeps its value.
+  env:
+    SGLANG_FP8_PAGED_MQA_LOGITS_TORCH: "1"
+    SGLANG_OPT_DEEPGEMM_HC_PRENORM: "0"
+    SGLANG_OPT_FP8_WO_A_GEMM: "0"
+    SGLANG_OPT_USE_TILELANG_MHC_PRE: "0"
+    SGLANG_OPT_USE_TOPK_V2: "0"
+
 # Each of these flags has its own plans for the experts, or runs two layers at once. `only` is the one value that the
 # engine can run with, and `not` lists the values that it cannot. `example` is a refused value, for lsgctl's
 # tests and docs; a switch needs none.

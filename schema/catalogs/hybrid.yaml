@@ -21,6 +21,7 @@ variables:
   LK_GPU_RESIDENT_MOE_LAYERS_SPEC: {type: layers, strict: true, default: null}
   LK_GPU_RESIDENT_MOE_LAYERS_MTP: {type: layers, strict: true, default: null}
   LK_GPU_RESIDENT_MOE_LAYERS_DSPARK: {type: layers, strict: true, default: null}
+  LSG_AMPERE_ROUTE: {type: string, strict: true, choices: [auto, force, "off"], default: auto}
   LSG_CPU_ISA: {type: string, strict: true, choices: [auto, avx2, avx512, avx512_bf16, amx], default: auto}
   LSG_QUANTIZE: {type: string, strict: true, choices: [fp8, mxfp4, nvfp4, int4], default: null}
   LSG_PCIE_SHARE: {type: string, strict: true, computed: true}

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from sglang.srt.plugins.hook_registry import HookRegistry, HookType
+from sglang.srt.plugins.hook_registry import HookType
 
 from lsg_engine.adapter import auto_slots, cpu_dense
 from lsg_engine.adapter.checkpoints import Unsupported
 from lsg_engine.adapter.method import HybridExperts
+from lsg_engine.adapter.seams import Hook, attach
 from lsg_engine.adapter.server import rank_of, refuse_unsupported
 from lsg_engine.adapter.session import Session
 from lsg_engine.pool.rules import Phase
@@ -25,11 +26,24 @@ _CACHES = "sglang.srt.mem_cache.kv_cache_configurator.KVCacheConfigurator"
 
 def register() -> None:
     hooks = _Hooks()
-    HookRegistry.register(f"{_RUNNER}.load_model", hooks.load_model, HookType.AROUND)
-    HookRegistry.register(f"{_RUNNER}.forward", hooks.before_step, HookType.BEFORE)
-    HookRegistry.register(f"{_MOE_LAYER}.__init__", hooks.make_layer, HookType.AROUND)
-    HookRegistry.register(f"{_SCHEDULER}.init_memory_pools", hooks.make_caches, HookType.AROUND)
-    HookRegistry.register(f"{_CACHES}._handle_max_mamba_cache", hooks.size_linear_states, HookType.AROUND)
+    attach(
+        "take over the experts",
+        Hook(f"{_RUNNER}.load_model", hooks.load_model, HookType.AROUND),
+        Hook(f"{_RUNNER}.forward", hooks.before_step, HookType.BEFORE),
+        Hook(f"{_MOE_LAYER}.__init__", hooks.make_layer, HookType.AROUND),
+        uses=[
+            f"{_MOE_LAYER}.__init__(layer_id, quant_method)",
+            f"{_MOE_LAYER}._weight_loader_impl(param, loaded_weight, weight_name, shard_id, expert_id)",
+            "sglang.srt.model_executor.forward_batch_info.ForwardMode.is_target_verify",
+            "sglang.srt.model_executor.forward_batch_info.ForwardMode.is_decode_or_idle",
+        ],
+    )
+    attach(
+        "size LK_POOL_SLOTS=auto",
+        Hook(f"{_SCHEDULER}.init_memory_pools", hooks.make_caches, HookType.AROUND),
+        Hook(f"{_CACHES}._handle_max_mamba_cache", hooks.size_linear_states, HookType.AROUND),
+        essential=False,
+    )
 
 
 class _Hooks:

@@ -5,22 +5,28 @@ for weights, which hides the launches. There a graph would only take VRAM from t
 cannot copy the next layer's experts ahead.
 """
 
+import os
 from typing import Any
 
-from sglang.srt.plugins.hook_registry import HookRegistry, HookType
+from sglang.srt.plugins.hook_registry import HookType
 
+from lsg_engine.adapter.seams import Hook, attach
 from lsg_engine.settings import Settings
 
 _DEFAULTS = "sglang.srt.model_executor.cuda_graph_config.default_cuda_graph_config"
 _SIZES = "sglang.srt.arg_groups.cuda_graph_hook.generate_prefill_cuda_graph_batch_sizes"
+# SGLang captures these graphs, of a model's late layers, while a request waits. Each streams the experts twice first.
+_MOST_TAIL_ROWS = "SGLANG_DSV4_DECODER_TAIL_GRAPH_MAX_ROWS"
 # A prompt is padded to the next size. From 64 tokens on it needs nearly every expert, so there padding costs little.
 SIZES = (8, 16, 24, 32, 48, 64, 128, 256)
 
 
 def register() -> None:
     """Must run in the process that resolves the server's arguments."""
-    HookRegistry.register(_DEFAULTS, _for_short_prompts_only, HookType.AFTER)
-    HookRegistry.register(_SIZES, _few_sizes, HookType.AFTER)
+    hooks = Hook(_DEFAULTS, _for_short_prompts_only, HookType.AFTER), Hook(_SIZES, _few_sizes, HookType.AFTER)
+    attach("keep prefill graphs to short prompts", *hooks, essential=False)
+    if Settings.from_env().enabled:
+        os.environ.setdefault(_MOST_TAIL_ROWS, str(SIZES[-1]))
 
 
 def _for_short_prompts_only(defaults: Any) -> Any:

@@ -1,0 +1,15 @@
+// With LSG_AMPERE_ROUTE=force, nvcc reads this first. Host code that sizes a launch by the card then finds a 3090.
+#pragma once
+#include <cuda_runtime.h>
+
+inline cudaError_t lsg_attribute_of_sm86(int* value, cudaDeviceAttr attribute, int device) {
+  const cudaError_t error = cudaDeviceGetAttribute(value, attribute, device);
+  if (attribute == cudaDevAttrComputeCapabilityMajor) *value = 8;
+  if (attribute == cudaDevAttrComputeCapabilityMinor) *value = 6;
+  if (attribute == cudaDevAttrMaxSharedMemoryPerBlockOptin) *value = 99 << 10;
+  if (attribute == cudaDevAttrMaxSharedMemoryPerMultiprocessor) *value = 100 << 10;
+  if (attribute == cudaDevAttrMaxThreadsPerMultiProcessor) *value = 1536;
+  return error;
+}
+
+#define cudaDeviceGetAttribute lsg_attribute_of_sm86
