@@ -19,12 +19,13 @@ import torch
 _MOST_TOKENS = 16384
 
 
-def install(folder: Path) -> None:
-    """With `folder` and the repository on PYTHONPATH, SGLang finds this plugin."""
-    info = folder / "replay-0.dist-info"
+def install(folder: Path, module: str = __name__) -> None:
+    """With `folder` and the repository on PYTHONPATH, SGLang finds this plugin, or the one in `module`."""
+    name = module.rpartition(".")[2]
+    info = folder / f"{name}-0.dist-info"
     info.mkdir(parents=True, exist_ok=True)
-    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: replay\nVersion: 0\n")
-    (info / "entry_points.txt").write_text("[sglang.srt.plugins]\nreplay = benchmarks.replay_plugin:register\n")
+    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 0\n")
+    (info / "entry_points.txt").write_text(f"[sglang.srt.plugins]\n{name} = {module}:register\n")
 
 
 def read_control() -> tuple[str, int]:
@@ -44,10 +45,14 @@ class _Replay:
         self._ids: torch.Tensor | None = None  # At one address for good, since graphs read it.
 
     def on_router(self, _: Any, router: torch.nn.Module, *args: Any, **kwargs: Any) -> None:
+        if self._layers == np.load(read_control()[0], mmap_mode="r").shape[1]:
+            return  # A draft's layers come after the trace's, and keep their own routing.
         layer, self._layers = self._layers, self._layers + 1
         router.register_forward_hook(lambda _, __, out: out._replace(topk_ids=self._chosen(layer, out.topk_ids)))
 
     def before_step(self, runner: Any, forward_batch: Any, *args: Any, **kwargs: Any) -> None:
+        if runner.is_draft_worker:
+            return
         positions = forward_batch.positions
         if decoding := forward_batch.forward_mode.is_decode():
             requests = torch.arange(len(positions), device=positions.device) % self._trace.shape[2]

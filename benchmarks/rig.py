@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import ctypes
+import os
 import re
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,8 +72,9 @@ def fill(store: HostStore) -> HostStore:
     spec = store.spec
     wide = spec.format.quantize(torch.randn(spec.intermediate, spec.hidden) * 0.02)
     store.write(0, ExpertWeights(wide, wide, spec.format.quantize(torch.randn(spec.hidden, spec.intermediate) * 0.02)))
-    for records in store.stripes:
-        records[1:] = records[0]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:  # A server has torch on one thread.
+        for records in store.stripes:
+            list(threads.map(torch.Tensor.copy_, records[1:].split(8), repeat(records[0])))
     return store
 
 

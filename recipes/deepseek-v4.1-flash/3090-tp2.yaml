@@ -41,12 +41,11 @@ variants:
       LK_GPU_PREFILL_D_SLOTS: 12288
   bundled:
     description: >-
-      The same tuning on the bundled engine. Untested: SGLang 1.0.1 has only some of the Ampere attention
-      kernels that this model needs, and 0.5.23 has none.
+      The same tuning on the bundled engine, HiCache and small chunks included. 3090-tp2-hybrid.yaml is made for
+      that engine.
     status: untested
     engine: hybrid@1.0.1
     waive:
-      unsupported-model: The variant exists to try it, and says that it is untested.
       outside-evidence: It keeps Lsglang's tuning whole. On the bundled engine, measure the fill path with `lsgctl ab`.
     unset:  # these tune kernels that only Lsglang has
       - env.LK_GPU_PREFILL_ENGINE

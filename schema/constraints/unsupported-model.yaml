@@ -4,7 +4,7 @@ severity: error
 checks:
   - if: model_type in ('deepseek_v4', 'deepseek_v41') and min(sms) < 89
     say: this release has no attention kernels for {model_type} on the {gpu}
-    mend: use lsglang, or a Hopper or Blackwell GPU
+    mend: use hybrid@1.0.1, lsglang, or a Hopper or Blackwell GPU
     engines: sglang<1
     except: lsglang
     at: model
@@ -14,12 +14,34 @@ checks:
     good: {hardware: {gpu: H200}}
   - if: model_type in ('deepseek_v4', 'deepseek_v41') and min(sms) < 89
     say: this release has only some of the attention kernels for {model_type} on the {gpu}, and they are unverified
-    mend: use lsglang, which has all of them
+    mend: use hybrid@1.0.1 or lsglang, which have all of them
     engines: sglang>=1
-    except: lsglang
+    except: [lsglang, hybrid]
     severity: warning
     at: model
     bad: {model: deepseek-v4-flash, hardware: {gpu: A100}, args: {tp-size: 8}}
+    good: {hardware: {gpu: H200}}
+  - if: model_type in ('deepseek_v4', 'deepseek_v41') and min(sms) < 90 and LSG_AMPERE_ROUTE == 'off'
+    say: with LSG_AMPERE_ROUTE=off, {model_type} has no sparse attention on the {gpu}
+    mend: unset it
+    engines: hybrid>=1
+    bad: {model: deepseek-v4-flash, hardware: {gpu: RTX 3090}, env: {LSG_AMPERE_ROUTE: "off"}}
+    good: {env: {LSG_AMPERE_ROUTE: null}}
+  - if: model_type in ('deepseek_v4', 'deepseek_v41') and min(sms) == 89
+    say: the bundled engine's route for {model_type} below SM90 is tested as SM86 only, and the {gpu} takes other kernels
+    mend: run `make ampere` on it first; see docs/ampere.md
+    engines: hybrid>=1
+    severity: note
+    at: model
+    bad: {model: deepseek-v4-flash, hardware: {gpu: RTX 4090}}
+    good: {hardware: {gpu: RTX 3090}}
+  - if: model_type in ('glm_moe_dsa', 'deepseek_v32') and min(sms) < 90 and 'triton' not in backends
+    say: the indexer of {model_type} needs DeepGEMM, which has no kernels for the {gpu}; nor has the bundled engine
+    mend: use lsglang, or a Hopper or Blackwell GPU
+    engines: hybrid
+    severity: warning
+    at: model
+    bad: {model: dsa, hardware: {gpu: RTX 3090}}
     good: {hardware: {gpu: H200}}
   - if: model_type == 'deepseek_v41' and 89 in sms
     say: before 1.7.2, {model_type} was reported to produce garbage on the {gpu}
@@ -60,11 +82,17 @@ checks:
     at: hardware.gpu
     bad: {model: moe, hardware: {gpu: MI300X}}
     good: {hardware: {gpu: RTX 3090}}
-  - if: >-
-      (min(sms) == 89 and model_type in ('deepseek_v4', 'deepseek_v41')) or
-      (min(sms) < 90 and model_type in ('glm_moe_dsa', 'deepseek_v32'))
-    say: SGLang's sparse attention for {model_type} is written for Hopper and Blackwell, and may not start on the {gpu}
-    except: lsglang
+  - if: min(sms) == 89 and model_type in ('deepseek_v4', 'deepseek_v41')
+    say: &for-later-cards >-
+      SGLang's sparse attention for {model_type} is written for Hopper and Blackwell, and may not start on the {gpu}
+    except: [lsglang, hybrid>=1]
+    severity: note
+    at: model
+    bad: {model: deepseek-v4-flash, hardware: {gpu: RTX 4090}, args: {tp-size: 8}}
+    good: {hardware: {gpu: H200}}
+  - if: min(sms) < 90 and model_type in ('glm_moe_dsa', 'deepseek_v32')
+    say: *for-later-cards
+    except: [lsglang, hybrid]
     severity: note
     at: model
     bad: {model: dsa, hardware: {gpu: A100}}

@@ -13,7 +13,7 @@ from lsg_engine.settings import Settings
 from lsg_engine.spec import ExpertSpec
 
 from lsgctl.paths import state_dir
-from tests.support import emulated_gpu_plugin, tiny_models
+from tests.support import emulated_gpu_plugin, plugins, tiny_models
 from tests.support.experts import error_against_float64, random_store
 from tests.support.rig import ROUNDING, EmulatedGpu, routing
 from tests.support.serving import Served, lsgctl
@@ -91,7 +91,7 @@ def test_a_server_caches_one_context_and_its_lock_file_has_the_number_of_slots(w
     reference = tiny_models.qwen3(tmp_path, fp8=False)
     recipe, prompt = write(RECIPE.format(release=version("sglang")), whole=False), [5, 9, 77, 3]
     request = {"input_ids": prompt, "return_logprob": True, "sampling_params": {"max_new_tokens": 1, "temperature": 0}}
-    with Served(recipe, PYTHONPATH=emulated_gpu_plugin.install(tmp_path / "plugins")) as served:
+    with Served(recipe, PYTHONPATH=plugins.install(tmp_path / "plugins", emulated_gpu_plugin)) as served:
         ((logprob, token, _),) = served.ready().ask("/generate", request)["meta_info"]["output_token_logprobs"]
         assert served.ask("/server_info")["max_total_num_tokens"] == 512
         assert json.loads(lsgctl("ps", "--format", "json").stdout)[0]["pool"]["slots"] == tiny_models.EXPERTS
