@@ -1,19 +1,29 @@
 PYTHON ?= python3
 RECIPE ?= recipes/granite-3.1-1b/cpu.yaml
 CATALOGS ?= schema/catalogs
+ENGINE ?= engine
 BIN := .venv/bin
+# SGLang 1.0.1 alone, laid over the libraries of 0.5.23. That is enough for the engine on a CPU.
+SGLANG_1 := .venv/sglang-1.0.1
+ON_SGLANG_1 := PYTHONPATH=$(CURDIR)/$(SGLANG_1)
 
-.PHONY: serve test long fast check docs library catalog setup
+.PHONY: serve test long ampere fast check docs library catalog setup
 
 serve: setup
 	$(BIN)/lsgctl serve $(RECIPE)
 
-test: setup
+test: setup $(SGLANG_1)/installed
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not long"
+	$(ON_SGLANG_1) $(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not long" tests/engine/adapter --ignore tests/engine/adapter/test_granite.py
 
 # The tests with real servers that do not fit into the half hour of `make test`.
-long: setup
+long: setup $(SGLANG_1)/installed
 	$(BIN)/pytest -m long
+	$(ON_SGLANG_1) $(BIN)/pytest tests/engine/adapter/test_granite.py -k name_alone
+
+# Checks the route for DeepSeek-V4.1 below SM90 on this host's GPU. With ENGINE=engine-1 it serves small models too.
+ampere: setup
+	$(BIN)/pytest -ra tests/engine/ampere
 
 fast: setup
 	$(BIN)/pytest -m "not slow and not server"
@@ -42,12 +52,17 @@ catalog: setup
 	  $(BIN)/python -m pip download --quiet --no-deps --only-binary :all: --dest $$wheels sglang==$(RELEASE) && \
 	  $(BIN)/lsgctl catalog add --folder $(CATALOGS) $$wheels/*.whl
 
-setup: .venv/installed
+setup: .venv/installed-$(ENGINE)
 
 # uv installs SGLang's 10 GB in a fifth of pip's time.
-.venv/installed: pyproject.toml
+.venv/installed-$(ENGINE): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	test -x $(BIN)/uv || { $(BIN)/python -m ensurepip && $(BIN)/python -m pip install --quiet uv; }
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --editable ".[engine,ab,dev]"
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --editable ".[$(ENGINE),ab,dev]"
 	$(BIN)/python -m compileall -q lsgctl
+	rm -f .venv/installed-*
+	touch $@
+
+$(SGLANG_1)/installed: | setup
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target $(SGLANG_1) sglang==1.0.1 meteorjson blake3
 	touch $@

@@ -51,7 +51,8 @@ def write_recipe(work: Path, layers: int) -> Path:
     config = random_deepseek.one_rank_of_v41(layers)
     folder = random_deepseek.write(work / "checkpoint", config, with_experts=False)
     (work / "models").mkdir(exist_ok=True)
-    (work / f"models/{MODEL}.yaml").write_text(yaml.safe_dump({"schema": 1, "path": str(folder), "config": config}))
+    facts = {"schema": 1, "path": str(folder), "config": config, "kv_bytes_per_token": 1630}  # As the real model's.
+    (work / f"models/{MODEL}.yaml").write_text(yaml.safe_dump(facts))
     recipe = {
         "schema": 1,
         "extends": str(FLAGSHIP),

@@ -2,7 +2,8 @@
 
 The small ones have every kind of layer and the real width, since SGLang chooses kernels by width. They have few
 layers, experts and tokens. Each token is followed by a fixed other one about half of the time, and the draft knows
-which, so that drafts are both accepted and refused.
+which, so that drafts are both accepted and refused. Routers choose by a wide margin: otherwise rounding would change
+some token's experts, and with them every later token's answer, by more than most faults do.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from transformers import PreTrainedTokenizerFast
 
 Config = dict[str, Any]
 VOCABULARY = 256
+_MARK = 24.0
 
 _FAMILY: Config = {
     "dtype": "bfloat16",
@@ -155,8 +157,10 @@ class _Model:
         self._config, self._decoded, self._hidden = config, decoded, config["hidden_size"]
         self._is_v41, layers = config["model_type"] == "deepseek_v41", config["num_hidden_layers"]
         embedding, follows = torch.randn(VOCABULARY, self._hidden), torch.eye(VOCABULARY)[torch.randperm(VOCABULARY)]
-        head = 2 * torch.randn_like(embedding) / math.sqrt(self._hidden) + 11 * follows @ embedding / self._hidden
-        self._put("embed.weight", embedding * max(1, layers / 7))  # So that it shows through a deep model's layers.
+        head = 2 * torch.randn_like(embedding) / math.sqrt(self._hidden) + 17 * follows @ embedding / self._hidden
+        marked = torch.rand(VOCABULARY, config["n_routed_experts"]).topk(config["num_experts_per_tok"]).indices
+        # The first values of a token's embedding mark its experts. It must show through all layers.
+        self._put("embed.weight", embedding.scatter(1, marked, _MARK) * math.sqrt(layers / 7))
         self._put("head.weight", head)
         self._last_norm("")
         for number in range(layers):
@@ -192,12 +196,13 @@ class _Model:
             self._norm(f"{at}{part}_norm", hidden)
             self._mixing(f"{at}hc_{part}", 24, 3)
         self._attention(f"{at}attn.", number)
-        self._plain(f"{at}ffn.gate", experts, hidden)
+        reads_a_mark = torch.eye(experts, hidden)[torch.randperm(experts)]
+        self._put(f"{at}ffn.gate.weight", 0.3 * reads_a_mark + 0.2 * torch.randn(experts, hidden) / math.sqrt(hidden))
         if number < config.get("num_hash_layers", 0):
             chosen = torch.rand(VOCABULARY, experts).topk(config["num_experts_per_tok"]).indices
             self._put(f"{at}ffn.gate.tid2eid", chosen, torch.int32)
         else:
-            self._put(f"{at}ffn.gate.bias", 0.1 * torch.randn(experts), torch.float32)
+            self._put(f"{at}ffn.gate.bias", 0.03 * torch.randn(experts), torch.float32)
         inner = config["moe_intermediate_size"]
         for name, shape in ("w1", (inner, hidden)), ("w3", (inner, hidden)), ("w2", (hidden, inner)):
             self._fp8(f"{at}ffn.shared_experts.{name}", *shape, 0.8)

@@ -10,6 +10,7 @@ vram:
   more_ranks_mib: 512  # NCCL's buffers, where there are several ranks.
   vision_mib: 1024  # An image encoder's activations.
   hidden_copies: 8  # How many tensors of the hidden size a prompt's token has alive in a layer.
+  copies_a_stream: 3  # And how many more for each residual stream, where there are several. From benchmarks.flagship.
   fragmentation: 1.25  # What torch's allocator holds, against what is in use.
   latent_unpack_tokens: 131072  # Latent attention unpacks at most this much of a cached prompt at once.
 

@@ -26,5 +26,6 @@ def test_a_light_install_works_outside_the_checkout(tmp_path, monkeypatch, sourc
     assert ("deepseek-v4.1-flash/3090-tp2.yaml:17" in explained, "site-packages" in explained) == (True, False)
     (packages,) = Path("env").glob("lib/*/site-packages")
     assert list(packages.glob("lsg_engine/**/*.cpp"))
+    assert (packages / "lsg_ampere/as_sm86.h").exists()
     assert (packages / "lsgctl/py.typed").exists()
     assert not (packages / "torch").exists()

@@ -12,7 +12,7 @@ from lsgctl.fit.kv_cache import Cache, cache_of
 from lsgctl.fit.model_facts import model_facts
 from lsgctl.fit.shape import Shape, json_object, shape_of
 from lsgctl.fit.sizing import GB, GIB, MIB, sizing
-from lsgctl.fit.weights import draft_expert_share, draft_layers, weights_of
+from lsgctl.fit.weights import beyond_an_even_share, draft_expert_share, draft_layers, weights_of
 from lsgctl.fit.working_memory import chunk_tokens, count, working_bytes
 from lsgctl.host import find_gpu
 from lsgctl.recipe import Recipe
@@ -155,7 +155,7 @@ class _Calculation:
         resident = sum(layer in shape.moe_layers for layer in chosen)
         layers_in_ram = len(shape.moe_layers) - resident
         if weights.dense is not None:
-            self.vram["weights"] = weights.dense / self.shards
+            self.vram["weights"] = weights.dense / self.shards + beyond_an_even_share(shape, self.tp) / self.stages
         if resident:
             self.vram["resident experts"] = resident * layer_on_disk / self.shards
         self.ram["experts"] = layers_in_ram * shape.experts * expert_bytes * self.ranks / self.shards

@@ -17,6 +17,7 @@ _SHARED_WIDTHS = (
     "share_expert_dim",
 )
 _ENGRAM_BYTES_PER_VALUE = 1 + 1 / 32  # FP8, with a 1-byte scale for 32 values.
+_POSITION_TABLES = 4  # In FP32, for the longest context: SGLang keeps two forms of each of two rotary bases.
 
 
 class Weights(NamedTuple):
@@ -53,6 +54,21 @@ def weights_of(shape: Shape, facts: Mapping[str, Any], flag: str | None = None) 
     if "draft_gb" not in facts and dense:
         draft = min(draft, max(0, total - experts - engram - dense))  # A config may name a head that was left out.
     return Weights(max(0, total - experts - draft - engram), experts, draft, engram, stated_total=total)
+
+
+def beyond_an_even_share(shape: Shape, tp: int) -> float:
+    """The bytes that a rank of a model with compressed attention holds beyond its share of the dense weights."""
+    if not (shape.config.get("compress_ratios") and shape.layers and shape.hidden and shape.heads):
+        return 0
+    keys = "q_lora_rank", "o_lora_rank", "head_dim", "qk_rope_head_dim", "index_n_heads", "index_head_dim"
+    query_rank, output_rank, head, rope, index_heads, index = (shape.whole(key) or 0 for key in keys)
+    stored = BYTES_PER_WEIGHT[dense_format(shape.config, "attention")]
+    unsplit = shape.layers * shape.hidden * (query_rank + head) + _indexers(shape) * query_rank * index_heads * index
+    routers = 2 * len(shape.moe_layers) * (shape.experts or 0) * shape.hidden
+    on_every_rank = unsplit * stored + routers + _around_the_layers(shape)
+    widened_to_bf16 = shape.layers * output_rank * shape.heads * head * (2 - stored)  # The first output projection.
+    position_tables = _POSITION_TABLES * 4 * rope * (shape.max_context or 0)
+    return on_every_rank * (1 - 1 / tp) + widened_to_bf16 / tp + position_tables
 
 
 def draft_layers(shape: Shape) -> int:
@@ -94,7 +110,22 @@ def _dense(shape: Shape) -> float | None:
     }
     latent = 2 * hidden * shape.expert_hidden if shape.expert_hidden and shape.expert_hidden != hidden else 0
     in_bf16 = vocabulary * hidden + with_experts * ((shape.experts or 0) * hidden + latent) + _vision(shape)
-    return 2 * in_bf16 + sum(count * BYTES_PER_WEIGHT[dense_format(config, part)] for part, count in in_format.items())
+    quantized = sum(count * BYTES_PER_WEIGHT[dense_format(config, part)] for part, count in in_format.items())
+    return 2 * in_bf16 + quantized + _around_the_layers(shape)
+
+
+def _around_the_layers(shape: Shape) -> float:
+    """The bytes that mix several residual streams, in FP32, and of the projections of Engram's rows into them."""
+    streams, hidden = shape.whole("hc_mult") or 0, shape.hidden or 0
+    mixing = 4 * 2 * (shape.layers or 0) * (2 + streams) * streams * streams * hidden
+    longest, heads, width = (shape.whole(f"engram_{key}") or 1 for key in ("max_ngram_size", "n_heads", "head_dim"))
+    engram = len(items(shape.config, "engram_num_embeddings")) * (longest - 1) * heads * width * (streams + 1) * hidden
+    return mixing + engram * BYTES_PER_WEIGHT[dense_format(shape.config, "attention")]
+
+
+def _indexers(shape: Shape) -> int:
+    """How many layers have an indexer of their own."""
+    return len(items(shape.config, "index_source_layer_ids")) or shape.layers or 0
 
 
 def _attention(shape: Shape, kind: str) -> float | None:
@@ -110,7 +141,9 @@ def _attention(shape: Shape, kind: str) -> float | None:
     if kind == "linear":
         linear = linear_layer(shape)
         return hidden * (linear.convolved + 2 * linear.width) if linear else None
-    indexer = index * (query_rank * (shape.whole("index_n_heads") or 0) + hidden)
+    indexer = (
+        index * (query_rank * (shape.whole("index_n_heads") or 0) + hidden) * _indexers(shape) / (shape.layers or 1)
+    )
     if latent := shape.whole("kv_lora_rank"):
         plain, rope, value = (shape.whole(key) or 0 for key in ("qk_nope_head_dim", "qk_rope_head_dim", "v_head_dim"))
         outputs = 2 if shape.config.get("mla_use_output_gate") else 1

@@ -25,7 +25,8 @@ def activation_bytes(shape: Shape, chunk: int, tp: int) -> float:
     routed = (shape.top_k or 0) * ((shape.expert_hidden or 0) + (shape.expert_intermediate or 0) / tp)
     has_dense_layers = not shape.experts or len(shape.moe_layers) < (shape.layers or 0)
     dense = 3 * (shape.intermediate or 0) / tp if has_dense_layers else 0
-    return float(2 * chunk * (max(routed, dense) + figures["hidden_copies"] * hidden) * figures["fragmentation"])
+    copies = figures["hidden_copies"] + figures["copies_a_stream"] * (shape.whole("hc_mult") or 0)
+    return float(2 * chunk * (max(routed, dense) + copies * hidden) * figures["fragmentation"])
 
 
 def working_bytes(recipe: Recipe, shape: Shape, chunk: int, context: int) -> dict[str, float]:

@@ -1,6 +1,6 @@
 schema: 1
 description: DeepSeek-V4.1-Flash on two RTX 3090s, on the bundled engine
-source: Ours. It has run on one H100 that passed for a 3090, with random weights and fewer layers. See docs/ampere.md.
+source: Ours. It has run only on a Hopper card that passed for a 3090, with random weights. See docs/ampere.md.
 status: untested
 engine: hybrid@1.0.1
 model: deepseek-v4.1-flash-1017
@@ -24,15 +24,16 @@ args:
   # A full chunk sends a rank every expert that has no slot, about 130 GiB, which takes PCIe 4 six seconds at least.
   # So a long prompt should come in as few chunks as the VRAM allows.
   chunked-prefill-size: 16384
-  mem-fraction-static: 0.6
+  mem-fraction-static: 0.75
 pins:
   - env: {LK_POOL_NO_STAGE: 0}
     why: On this model and host, direct fills cost Lsglang's engine a fifth of its decode rate.
     evidence: dsv41-fill-path
 waive:
   outside-evidence: >-
-    The pin's evidence is Lsglang's, from its own engine. Nobody has measured the bundled one on 3090s, and on our H100
-    direct fills were the faster. Measure yours with `lsgctl ab --try env.LK_POOL_NO_STAGE=1`.
+    The pin's evidence is Lsglang's, from its own engine. Nobody has measured the bundled one on 3090s, and with
+    another model on an H200 its direct fills were the faster (hybrid-fill-path).
+    Measure yours with `lsgctl ab --try env.LK_POOL_NO_STAGE=1`.
 variants:
   dspark:
     description: With DSPARK drafting, and the draft's experts in the pool too

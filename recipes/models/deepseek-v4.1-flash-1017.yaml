@@ -29,7 +29,6 @@ config:
   kv_source_layer_ids: [2, 8, 14, 20]
   index_source_layer_ids: [2, 8, 14, 20, 24, 28, 32, 36]
   hc_mult: 4
-  engram_layer_ids: [1, 14]
   engram_max_ngram_size: 4
   engram_n_heads: 8
   engram_num_embeddings: [384006168, 384016682]

@@ -25,18 +25,20 @@ checks:
     say: with LSG_AMPERE_ROUTE=off, {model_type} has no sparse attention on the {gpu}
     mend: unset it
     engines: hybrid>=1
-    bad: {model: deepseek-v4-flash, hardware: {gpu: RTX 3090}, env: {LSG_AMPERE_ROUTE: "off"}}
+    bad: {engine: hybrid@1.0.1, model: deepseek-v4-flash, hardware: {gpu: RTX 3090}, env: {LSG_AMPERE_ROUTE: "off"}}
     good: {env: {LSG_AMPERE_ROUTE: null}}
   - if: model_type in ('deepseek_v4', 'deepseek_v41') and min(sms) == 89
     say: the bundled engine's route for {model_type} below SM90 is tested as SM86 only, and the {gpu} takes other kernels
-    mend: run `make ampere` on it first; see docs/ampere.md
+    mend: check the card first, as docs/ampere.md says
     engines: hybrid>=1
     severity: note
     at: model
-    bad: {model: deepseek-v4-flash, hardware: {gpu: RTX 4090}}
+    bad: {engine: hybrid@1.0.1, model: deepseek-v4-flash, hardware: {gpu: RTX 4090}}
     good: {hardware: {gpu: RTX 3090}}
   - if: model_type in ('glm_moe_dsa', 'deepseek_v32') and min(sms) < 90 and 'triton' not in backends
-    say: the indexer of {model_type} needs DeepGEMM, which has no kernels for the {gpu}; nor has the bundled engine
+    say: >-
+      SGLang's default sparse attention for {model_type} has no kernels for the {gpu}, and the bundled engine's route
+      below SM90 is for DeepSeek-V4 alone
     mend: use lsglang, or a Hopper or Blackwell GPU
     engines: hybrid
     severity: warning

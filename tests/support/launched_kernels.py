@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import secrets
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
@@ -13,9 +14,12 @@ from lsg_ampere.as_sm86 import SHARED_BYTES
 
 from tests.support.serving import eventually, fetch
 
+ADMIN_KEY = secrets.token_hex()  # A server needs it as --admin-api-key, or it refuses to profile.
+_AS_ADMIN = {"Authorization": f"Bearer {ADMIN_KEY}"}
 # torch, cuBLAS and NCCL ship kernels for every card and choose among them. Only FP8 products have none for SM86.
 _SHIPPED = re.compile(
     r"\bat(_cuda_detail)?::|cublas|cutlass|gemv|xmma|^ampere_|^nvjet_|^nccl|^mem(cpy|set)|softmax_warp"
+    r"|^compute_cuda_kernel|^\w+_vectorized\d_kernel"  # torch's too, although outside its namespace
 )
 _FP8_PRODUCT = re.compile(r"^nvjet_(sm\d+_)?[qr]|gemm.*e[45]m[23]")
 _SHIPPED_FOLDERS = re.compile(r"/(torch|nvidia|triton)/|^/usr/(local/(cuda|nvidia)|lib/\w+-linux-gnu)")
@@ -35,9 +39,13 @@ class Kernel(NamedTuple):
 
 
 def during(server, folder, work):
-    fetch(f"{server.ready().url}/start_profile", {"output_dir": str(folder), "activities": ["GPU"]})
+    fetch(
+        f"{server.ready().url}/start_profile",
+        {"output_dir": str(folder), "activities": ["CPU", "GPU"], "with_stack": False},
+        **_AS_ADMIN,
+    )
     work()
-    fetch(f"{server.url}/stop_profile", {"now": True})
+    fetch(f"{server.url}/stop_profile", {"now": True}, **_AS_ADMIN)
     (trace,) = eventually(lambda: list(folder.glob("*.trace.json.gz")))
     scheduler = psutil.Process(server.reports()[0]["pid"])
     in_triton, in_libraries = _triton_kernels_for_sm86(scheduler), _symbols_for_sm86(scheduler)

@@ -23,8 +23,9 @@ def lsgctl(*arguments, **env):
     return subprocess.run([*LSGCTL, *map(str, arguments)], env=os.environ | env, capture_output=True, text=True)
 
 
-def fetch(url, body=None):
-    request = urllib.request.Request(url, body and json.dumps(body).encode(), {"Content-Type": "application/json"})
+def fetch(url, body=None, **headers):
+    headers["Content-Type"] = "application/json"
+    request = urllib.request.Request(url, body and json.dumps(body).encode(), headers)
     with _DIRECT.open(request, timeout=300) as answer:
         return answer.read().decode()
 

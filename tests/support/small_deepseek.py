@@ -8,10 +8,12 @@ from pathlib import Path
 from statistics import fmean
 
 import pytest
+import torch
 from packaging.version import Version
 
 from benchmarks import random_deepseek
 from lsgctl.paths import SCHEMA_DIR
+from tests.support.launched_kernels import ADMIN_KEY
 from tests.support.rig import NEEDS_GPU
 from tests.support.serving import Served, eventually
 
@@ -22,10 +24,15 @@ MARKS = [
     pytest.mark.skipif(Version(RELEASE).major < 1, reason="needs SGLang 1.0.1: make ampere ENGINE=engine-1"),
 ]
 FLAGSHIP = SCHEMA_DIR.parent / "recipes/deepseek-v4.1-flash/3090-tp2-hybrid.yaml"
-ROUTE = {"env.LSG_AMPERE_ROUTE": "force"}
+CAPABILITY = torch.cuda.get_device_capability() if torch.cuda.is_available() else (9, 0)
+TAKES_THE_ROUTE = CAPABILITY < (9, 0)
+ROUTE = {} if TAKES_THE_ROUTE else {"env.LSG_AMPERE_ROUTE": "force"}
+BUILDS_FOR_SM86 = pytest.mark.skipif(
+    TAKES_THE_ROUTE and CAPABILITY != (8, 6), reason="this card builds its own kernels"
+)
 DIRECT = {"env.LK_POOL_NO_STAGE": 1}
 NEW_TOKENS = 96
-ROUNDING = 0.15  # The mean gap, in nats, that two orders of the same sums may leave.
+ROUNDING = 0.08  # The mean gap, in nats, that two orders of the same sums may leave.
 # The long one outgrows the sliding window, the indexer's 512 keys, its candidate blocks and a chunk.
 PROMPTS = [random.Random(size).choices(range(2, random_deepseek.VOCABULARY - 1), k=size) for size in (40, 1400)]
 _SMALL = {
@@ -34,6 +41,7 @@ _SMALL = {
     "args.max-total-tokens": 65536,  # V4 gives a tenth to the sliding window, and waits for ever if a chunk lacks room.
     "args.chunked-prefill-size": 1024,
     "args.mem-fraction-static": 0.9,
+    "args.admin-api-key": ADMIN_KEY,
     "args.sampling-backend": "pytorch",
     "args.disable-radix-cache": "true",
     "args.skip-server-warmup": "true",
@@ -66,7 +74,7 @@ class Arm(Served):
         """The tokens with the new ones; the log-probability of each but the first; and that of the likeliest there."""
         found = self.generate(tokens, new_tokens, return_logprob=True, logprob_start_len=0, top_logprobs_num=1)
         chosen, best = (
-            [*found["meta_info"][f"input_{key}"][1:], *found["meta_info"].get(f"output_{key}", ())]
+            [*found["meta_info"][f"input_{key}"][1:], *found["meta_info"][f"output_{key}"][:new_tokens]]
             for key in ("token_logprobs", "top_logprobs")
         )
         return [*tokens, *found["output_ids"]], [each[0] for each in chosen], [each[0][0] for each in best]

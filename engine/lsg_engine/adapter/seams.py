@@ -37,7 +37,7 @@ def attach(purpose: str, *hooks: Hook, uses: Iterable[str] = (), essential: bool
 
 
 def misfit(purpose: str, missing: Iterable[str]) -> str:
-    lacks = "".join(f"\n  {each}" for each in missing)
+    lacks = "".join(f"\n  {each}" for each in dict.fromkeys(missing))
     return f"SGLang {version('sglang')} lacks what the bundled engine needs to {purpose}:{lacks}\n{_tested()}"
 
 

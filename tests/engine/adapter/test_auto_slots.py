@@ -76,7 +76,11 @@ def test_sglangs_linear_states_shrink_to_what_the_requests_can_use(given, reques
         pp_size=1,
         attn_dp_size=1,
         extra_mamba_cache_bytes_per_req=0,
+        extra_mamba_cache_bytes_per_request_row=0,
         fused_entry_bytes=lambda _: None,
+        _replayssm_spec_model=lambda: False,
+        _mamba2_replayssm_spec=lambda: False,
+        _req_pool_pre_alloc_size=lambda: 0,
         _calculate_mamba_ratio=lambda: KVCacheConfigurator._calculate_mamba_ratio(configurator),
     )
     with get_context().override_server_args(max_mamba_cache_size=given, mamba_radix_cache_strategy="no_buffer"):

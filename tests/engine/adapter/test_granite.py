@@ -4,6 +4,7 @@ import json
 import urllib.error
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from importlib.metadata import version
 from pathlib import Path
 from statistics import fmean
 
@@ -57,7 +58,9 @@ def distance(served, reference):
 @pytest.fixture(scope="module")
 def allowed(reference, tmp_path_factory):
     state = str(tmp_path_factory.mktemp("state"))
-    with Served(CPU, "--engine", "sglang@0.5.23", "--unset", "env.LK_POWER_SAVING", XDG_STATE_HOME=state) as stock:
+    with Served(
+        CPU, "--engine", f"sglang@{version('sglang')}", "--unset", "env.LK_POWER_SAVING", XDG_STATE_HOME=state
+    ) as stock:
         print("stock", gap := distance(stock.ready(), reference))
     return gap + MARGIN
 

@@ -17,6 +17,11 @@ logging.basicConfig(force=True)
 load_plugins()
 print("started")
 """
+# FlashMLA's library does not load without a GPU's driver.
+NO_FLASH_MLA = """
+import sys, unittest.mock
+sys.modules["flash_mla"] = sys.modules["flash_mla.flash_mla_interface"] = unittest.mock.MagicMock()
+"""
 
 
 def start(change="", **env):
@@ -33,7 +38,7 @@ def seams(monkeypatch):
 
 
 def test_a_release_that_lacks_a_seam_ends_the_process_instead_of_serving_without_the_engine():
-    done = start(f"del {RUNNER}.load_model")
+    done = start(f"import {RUNNER.rpartition('.')[0]}; del {RUNNER}.load_model")
     assert (done.returncode, "started" in done.stdout) == (1, False)
     assert f"SGLang {version('sglang')} lacks what the bundled engine needs to take over the experts:" in done.stderr
     assert done.stderr.endswith(f"\n  {RUNNER}.load_model\nThe engine is tested on SGLang 0.5.23 and 1.0.1.\n")
@@ -41,7 +46,7 @@ def test_a_release_that_lacks_a_seam_ends_the_process_instead_of_serving_without
 
 @pytest.mark.skipif(version("sglang") < "1", reason="the route needs SGLang 1.0.1")
 def test_this_release_has_the_seams_of_the_engine_and_of_the_ampere_route():
-    done = start(LSG_AMPERE_TAKEN="1")
+    done = start(NO_FLASH_MLA, LSG_AMPERE_TAKEN="1")
     assert (done.returncode, "lacks" in done.stderr, "Failed" in done.stderr) == (0, False, False), done.stderr
 
 

@@ -22,7 +22,7 @@ args:
   context-length: 512
   max-total-tokens: 2048
   max-running-requests: 2
-  mem-fraction-static: 0.5
+  mem-fraction-static: 0.9
 """
 
 
@@ -40,7 +40,9 @@ def test_prefill_and_decode_match_transformers(write, tmp_path, model, options):
     prompt = torch.randint(2, tiny_models.VOCABULARY - 1, (48,)).tolist()  # SGLang reports the last id as 0.
     sampling = {"max_new_tokens": 32, "temperature": 0, "ignore_eos": True}
     request = {"input_ids": prompt, "return_logprob": True, "logprob_start_len": 0, "sampling_params": sampling}
-    with Served(write(RECIPE.format(release=version("sglang")), whole=False)) as served:
+    # SGLang cannot capture a prompt of a model with sparse attention when it is given dense attention instead.
+    more = ["--set", "args.cuda-graph-backend-prefill=disabled"] * (model is tiny_models.glm_5_2)
+    with Served(write(RECIPE.format(release=version("sglang")), whole=False), *more) as served:
         answer = served.ready().ask("/generate", request)["meta_info"]
     found, tokens, _ = zip(*answer["input_token_logprobs"][1:], *answer["output_token_logprobs"], strict=True)
     with torch.no_grad():

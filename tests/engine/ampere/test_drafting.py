@@ -4,10 +4,10 @@ import pytest
 
 from benchmarks.random_deepseek import SMALL_V4, SMALL_V41
 from tests.support import launched_kernels
-from tests.support.small_deepseek import DIRECT, MARKS, NEW_TOKENS, PROMPTS, ROUTE, Arm, together
+from tests.support.small_deepseek import BUILDS_FOR_SM86, DIRECT, MARKS, NEW_TOKENS, PROMPTS, ROUTE, Arm, together
 
 pytestmark = MARKS
-NEAR_TIE = 0.5  # In nats. The model's second choice is usually about 2 behind.
+NEAR_TIE = 0.2  # In nats. A BF16 logit of this size has steps of 0.03 or 0.06.
 EAGLE = {
     "args.speculative-algorithm": "EAGLE",
     "args.speculative-num-steps": 2,
@@ -44,6 +44,7 @@ class Drafting:
         assert len(report["resident_layers"]) == resident
         assert report["layers"] == {"mxfp4": self.config["num_hidden_layers"] + drafts - resident}
 
+    @BUILDS_FOR_SM86
     def test_sm86_could_run_every_kernel(self, servers, tmp_path):
         server = servers["resident"]
         kernels = launched_kernels.during(server, tmp_path, lambda: [server.generate(each, 8) for each in PROMPTS])

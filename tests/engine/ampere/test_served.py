@@ -6,22 +6,30 @@ The yardstick is stock SGLang on the quantised checkpoint: its distance from the
 from statistics import fmean
 
 import pytest
-import torch
 
 from benchmarks.random_deepseek import SMALL_V41, VOCABULARY
 from tests.support import launched_kernels
-from tests.support.small_deepseek import DIRECT, MARKS, PROMPTS, ROUNDING, ROUTE, Arm, together
+from tests.support.small_deepseek import (
+    BUILDS_FOR_SM86,
+    DIRECT,
+    MARKS,
+    PROMPTS,
+    ROUNDING,
+    ROUTE,
+    TAKES_THE_ROUTE,
+    Arm,
+    together,
+)
 
 pytestmark = [*MARKS, pytest.mark.xdist_group("served")]
-ON_AMPERE = torch.cuda.is_available() and torch.cuda.get_device_capability() < (9, 0)
-NEEDS_HOPPER = pytest.mark.skipif(ON_AMPERE, reason="stock SGLang, the reference, does not run V4.1 on this card")
+NEEDS_HOPPER = pytest.mark.skipif(TAKES_THE_ROUTE, reason="stock SGLang, the reference, does not run V4.1 on this card")
 
 
 @pytest.fixture(scope="module")
 def servers(checkpoint):
     model = checkpoint(SMALL_V41)
-    arms = {"route": Arm(model, {} if ON_AMPERE else ROUTE)}
-    if not ON_AMPERE:
+    arms = {"route": Arm(model, ROUTE)}
+    if not TAKES_THE_ROUTE:
         in_bf16 = checkpoint(SMALL_V41, decoded=True)
         unscaled = {"args.json-model-override-args": """'{"routed_scaling_factor": 1.0}'"""}
         arms |= {
@@ -84,6 +92,7 @@ def test_the_routes_decode_agrees_with_its_own_prefill(servers):
     assert max(gaps) < ROUNDING
 
 
+@BUILDS_FOR_SM86
 def test_sm86_could_run_every_kernel_that_the_route_launches(servers, tmp_path):
     route = servers["route"]
     kernels = launched_kernels.during(route, tmp_path, lambda: [route.generate(prompt, 8) for prompt in PROMPTS])
