@@ -16,10 +16,10 @@ test: setup $(SGLANG_1)/installed
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not long"
 	$(ON_SGLANG_1) $(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not long" tests/engine/adapter --ignore tests/engine/adapter/test_granite.py
 
-# The tests with real servers that do not fit into the half hour of `make test`.
+# The tests that do not fit into the half hour of `make test`.
 long: setup $(SGLANG_1)/installed
 	$(BIN)/pytest -m long
-	$(ON_SGLANG_1) $(BIN)/pytest tests/engine/adapter/test_granite.py -k name_alone
+	$(ON_SGLANG_1) $(BIN)/pytest tests/engine/adapter/test_granite.py -k as_close
 
 # Checks the route for DeepSeek-V4.1 below SM90 on this host's GPU. With ENGINE=engine-1 it serves small models too.
 ampere: setup

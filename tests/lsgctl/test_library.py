@@ -69,6 +69,7 @@ def test_list_filters(cli):
         return [row["name"] for row in cli("list", *options, "--format", "json").json]
 
     assert names("--model", "V4.1", "--gpu", "3090") == [
+        "deepseek-v4.1-flash/3090-tp2-hybrid",
         "deepseek-v4.1-flash/3090-tp2",
         "deepseek-v4.1-flash/mixed-tp4",
     ]

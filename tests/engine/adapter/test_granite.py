@@ -28,6 +28,7 @@ PROMPTS = [
 ]
 # Nats a token beyond stock SGLang's own mean distance from transformers. BF16 rounding alone gives about as much.
 MARGIN = 0.02
+ALLOWED = 0.06  # For the tests that start no stock server, whose distance is about 0.035.
 GREEDY = {"text": "The capital of France is", "sampling_params": {"temperature": 0, "max_new_tokens": 12}}
 
 
@@ -53,16 +54,6 @@ def distance(served, reference):
         found = [entry[0] for entry in answer["meta_info"]["input_token_logprobs"][1:]]
         gaps += [abs(one - other) for one, other in zip(found, expected, strict=True)]
     return fmean(gaps)
-
-
-@pytest.fixture(scope="module")
-def allowed(reference, tmp_path_factory):
-    state = str(tmp_path_factory.mktemp("state"))
-    with Served(
-        CPU, "--engine", f"sglang@{version('sglang')}", "--unset", "env.LK_POWER_SAVING", XDG_STATE_HOME=state
-    ) as stock:
-        print("stock", gap := distance(stock.ready(), reference))
-    return gap + MARGIN
 
 
 def listening_addresses(processes):
@@ -104,7 +95,7 @@ def check_the_client_of_ab(served):
     assert (arm["requests"], arm["failed"]) == ("3", "0")
 
 
-def test_a_models_name_alone_gives_a_server_that_streams_an_answer_and_matches_transformers(reference, allowed):
+def test_a_models_name_alone_gives_a_server_that_streams_an_answer_and_matches_transformers(reference):
     from openai import OpenAI
 
     with Served("--model", GRANITE, CUDA_VISIBLE_DEVICES="") as served:
@@ -118,7 +109,7 @@ def test_a_models_name_alone_gives_a_server_that_streams_an_answer_and_matches_t
         assert "Paris" in "".join(pieces)
         assert "24 bf16 MoE layers" in served.output
         print("bundled", gap := distance(served, reference))
-        assert gap <= allowed
+        assert gap <= ALLOWED
 
         processes = served.descendants()
         assert listening_addresses(processes) == {"127.0.0.1"}
@@ -137,11 +128,11 @@ def test_a_models_name_alone_gives_a_server_that_streams_an_answer_and_matches_t
     ("options", "path"),
     [([], "staged"), pytest.param(["--unset", "env.LK_POOL_NO_STAGE"], "direct", marks=pytest.mark.long)],
 )
-def test_the_flagships_pin_switches_the_fill_path(reference, allowed, options, path, tmp_path, monkeypatch):
+def test_the_flagships_pin_switches_the_fill_path(reference, options, path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with Served(RECIPES.parent / "tests/data/v41-on-granite.yaml", *options) as served:
         assert "Paris" in served.ready().ask("/generate", GREEDY)["text"]
-        assert distance(served, reference) <= allowed
+        assert distance(served, reference) <= ALLOWED
 
         def pool_once_used():
             pool = json.loads(lsgctl("ps", "--format", "json").stdout)[0]["pool"]
@@ -155,7 +146,8 @@ def test_the_flagships_pin_switches_the_fill_path(reference, allowed, options, p
         check_the_drain(served)
 
 
-def test_two_nodes_answer_as_one_and_end_together(reference, allowed):
+@pytest.mark.long
+def test_two_nodes_answer_as_one_and_end_together(reference):
     address = f"127.0.0.1:{free_port()}"
     with ExitStack() as stack:
         first, second = (
@@ -163,7 +155,17 @@ def test_two_nodes_answer_as_one_and_end_together(reference, allowed):
             for rank in (0, 1)
         )
         assert "Paris" in first.ready().ask("/generate", GREEDY)["text"]
-        assert distance(first, reference) <= allowed
+        assert distance(first, reference) <= ALLOWED
         second.ready().process.kill()
         assert first.process.wait(120) == 1
         assert "lost its connection to another node" in first.output
+
+
+@pytest.mark.long
+def test_the_engine_is_as_close_to_transformers_as_stock_sglang(reference):
+    gaps = {}
+    for engine, more in ("sglang", ["--unset", "env.LK_POWER_SAVING"]), ("hybrid", []):
+        with Served(CPU, "--engine", f"{engine}@{version('sglang')}", *more) as served:
+            gaps[engine] = distance(served.ready(), reference)
+    print(gaps)
+    assert gaps["hybrid"] <= gaps["sglang"] + MARGIN

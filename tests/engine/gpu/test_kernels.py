@@ -38,7 +38,14 @@ def test_whole_tiles_and_rows_longer_than_the_pipeline(on_gpu, name):
     assert both_kernels(on_gpu(ExpertSpec(512, 128, FORMATS[name]))) < 8e-3
 
 
-@pytest.mark.parametrize("name", ["fp16", "fp8-channel", "mxfp4", "nvfp4", "int4-32", "int4-128-fp16"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "fp16",
+        "mxfp4",
+        *(pytest.param(name, marks=pytest.mark.long) for name in ("fp8-channel", "nvfp4", "int4-32", "int4-128-fp16")),
+    ],
+)
 def test_fp16_activations(on_gpu, name):
     assert both_kernels(on_gpu(ExpertSpec(128, 64, FORMATS[name], dtype=torch.float16))) < 1.5e-3
 
