@@ -32,8 +32,8 @@ pins:
 waive:
   outside-evidence: >-
     The pin's evidence is Lsglang's, from its own engine. Nobody has measured the bundled one on 3090s, and with
-    another model on an H200 its direct fills were the faster (hybrid-fill-path).
-    Measure yours with `lsgctl ab --try env.LK_POOL_NO_STAGE=1`.
+    another model on an H200 its direct fills were the faster (hybrid-fill-path). Measure yours with
+    `lsgctl ab --try env.LK_POOL_NO_STAGE=1`.
 variants:
   dspark:
     description: With DSPARK drafting, and the draft's experts in the pool too

@@ -8,9 +8,8 @@ import pytest
 from lsg_engine.cpu import isa
 
 
-@pytest.mark.parametrize(
-    ("sanitizer", "library"), [pytest.param("address", "libasan.so", marks=pytest.mark.long), ("thread", "libtsan.so")]
-)
+@pytest.mark.long
+@pytest.mark.parametrize(("sanitizer", "library"), [("address", "libasan.so"), ("thread", "libtsan.so")])
 def test_native_code_runs_clean(sanitizer, library):
     preload = subprocess.check_output(["g++", f"-print-file-name={library}"], text=True).strip()
     env = os.environ | {"CXX": f"env -u LD_PRELOAD g++ -fsanitize={sanitizer}", "OMP_NUM_THREADS": "1"}

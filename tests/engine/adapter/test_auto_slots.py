@@ -18,6 +18,7 @@ from tests.support.experts import error_against_float64, random_store
 from tests.support.rig import ROUNDING, EmulatedGpu, routing
 from tests.support.serving import Served, lsgctl
 
+ON_THE_NEWER_RELEASE_IN_CI = pytest.mark.long if version("sglang") < "1" else pytest.mark.slow
 RECIPE = """
 schema: 1
 engine: hybrid@{release}
@@ -91,6 +92,7 @@ def test_sglangs_linear_states_shrink_to_what_the_requests_can_use(given, reques
 
 
 @pytest.mark.server
+@ON_THE_NEWER_RELEASE_IN_CI
 def test_a_server_caches_one_context_and_its_lock_file_has_the_number_of_slots(write, tmp_path):
     reference = tiny_models.qwen3(tmp_path, fp8=False)
     recipe, prompt = write(RECIPE.format(release=version("sglang")), whole=False), [5, 9, 77, 3]

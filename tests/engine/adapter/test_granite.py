@@ -124,10 +124,8 @@ def test_a_models_name_alone_gives_a_server_that_streams_an_answer_and_matches_t
         eventually(lambda: all(is_gone(each.pid) for each in processes))
 
 
-@pytest.mark.parametrize(
-    ("options", "path"),
-    [([], "staged"), pytest.param(["--unset", "env.LK_POOL_NO_STAGE"], "direct", marks=pytest.mark.long)],
-)
+@pytest.mark.long
+@pytest.mark.parametrize(("options", "path"), [([], "staged"), (["--unset", "env.LK_POOL_NO_STAGE"], "direct")])
 def test_the_flagships_pin_switches_the_fill_path(reference, options, path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with Served(RECIPES.parent / "tests/data/v41-on-granite.yaml", *options) as served:
