@@ -8,12 +8,9 @@ from typing import Any
 
 import torch
 from lsg_engine.adapter.seams import Hook, attach
-from lsg_engine.settings import Settings
 from lsg_engine.support import SUPPORT
 from packaging.version import Version
 from sglang.srt.plugins.hook_registry import HookType
-
-from lsg_ampere import as_sm86
 
 logger = logging.getLogger("lsg_ampere")
 _ROUTE = SUPPORT["ampere_route"]
@@ -22,9 +19,11 @@ _TAKEN = "LSG_AMPERE_TAKEN"
 _MODEL_DEFAULTS = "sglang.srt.arg_groups.deepseek_v4_hook.apply_deepseek_v4_defaults"
 
 
-def register() -> None:
-    setting = Settings.from_env().ampere_route
+def register(setting: str) -> None:
+    """`setting` is LSG_AMPERE_ROUTE's value."""
     if setting == "force":
+        from lsg_ampere import as_sm86  # It imports Triton's compiler, which other servers may not need.
+
         as_sm86.install()
     if setting != "off":
         attach("run DeepSeek-V4 below SM90", Hook(_MODEL_DEFAULTS, _decide, HookType.AFTER), essential=False)

@@ -15,9 +15,15 @@ def register() -> None:
         from lsg_ampere import plugin as ampere
 
         from lsg_engine.adapter import prefill_graphs
+        from lsg_engine.settings import SettingError, Settings
 
+        try:
+            settings = Settings.from_env()
+        except SettingError as error:
+            # SGLang would log an Exception and serve on without the engine.
+            raise SystemExit(f"error: {error}") from error
         prefill_graphs.register()
-        ampere.register()
+        ampere.register(settings.ampere_route)
     # A process that runs no model, such as the detokenizer, should not pay for importing the layers.
     if "sglang.srt.managers.scheduler" not in sys.modules:
         return

@@ -50,6 +50,13 @@ def test_this_release_has_the_seams_of_the_engine_and_of_the_ampere_route():
     assert (done.returncode, "lacks" in done.stderr, "Failed" in done.stderr) == (0, False, False), done.stderr
 
 
+def test_an_invalid_setting_ends_the_process_instead_of_serving_without_the_engine():
+    env = os.environ | {"LSG_ENGINE": "hybrid", "LK_POOL_SLOTS": "many"}
+    program = "from sglang.srt.plugins import load_plugins; load_plugins()"
+    done = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True)
+    assert (done.returncode, "error: LK_POOL_SLOTS='many' is not valid" in done.stderr) == (1, True), done.stderr
+
+
 def test_every_missing_name_and_argument_is_listed(seams):
     uses = ["json.dumps(indent, colour)", "json.dumps(indent)", "json.absent", "absent.module"]
     with pytest.raises(SystemExit) as ended:
