@@ -1,16 +1,25 @@
 """Lets stock SGLang start with `--device cpu` without its CPU build of sgl_kernel."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
-from sglang.srt.layers.rotary_embedding import base
-from sglang.srt.plugins.hook_registry import HookRegistry, HookType
+from sglang.srt.plugins.hook_registry import HookType
+
+from lsg_engine.adapter.seams import Hook, attach
+
+_MAKE_GROUP = "sglang.srt.distributed.parallel_state.GroupCoordinator.__init__"
+_ROTARY = "sglang.srt.layers.rotary_embedding.base"
 
 
 def install() -> None:
+    attach(
+        "run on a CPU",
+        Hook(_MAKE_GROUP, _on_gloo, HookType.AROUND),
+        uses=[f"{_MAKE_GROUP}(use_pynccl, use_custom_allreduce)", f"{_ROTARY}._is_cpu"],
+    )
     # Otherwise the rotary embedding imports vllm for a kernel that it never calls on a CPU.
-    base._is_cpu = True
-    HookRegistry.register("sglang.srt.distributed.parallel_state.GroupCoordinator.__init__", _on_gloo, HookType.AROUND)
+    vars(sys.modules[_ROTARY])["_is_cpu"] = True
 
 
 def _on_gloo(make_group: Callable[..., None], *args: Any, **kwargs: Any) -> None:

@@ -8,9 +8,12 @@ import sys
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from sglang.srt.plugins.hook_registry import HookRegistry, HookType
+from sglang.srt.plugins.hook_registry import HookType
+
+from lsg_engine.adapter.seams import Hook, attach, warn_of_misfit
 
 _HTTP_SERVER = "sglang.srt.entrypoints.http_server"
+_PURPOSE = "refuse new requests while the server drains"
 _RUNNING = "/lsgctl/running"
 # These end work, so they are welcome during a drain.
 _ENDING_WORK = ("/abort_request", "/close_session", "/continue_generation", "/cancel")
@@ -19,13 +22,22 @@ _REFUSAL = {"error": {"message": "The server is shutting down.", "type": "servic
 
 def register() -> None:
     # Hooking uvicorn, and not SGLang's HTTP module, spares the other processes from importing that.
-    HookRegistry.register("uvicorn.config.Config.load", _guard, HookType.AFTER)
+    attach(_PURPOSE, Hook("uvicorn.config.Config.load", _guard, HookType.AFTER), essential=False)
 
 
 def _guard(_: None, config: Any) -> None:
     server = sys.modules.get(_HTTP_SERVER)
-    if server and config.app is server.app:
-        config.loaded_app = Gate(config.loaded_app, lambda: server.get_global_state().tokenizer_manager.gracefully_exit)
+    if server is None:
+        return
+    try:
+        if config.app is not server.app:
+            return
+        manager = server.get_global_state().tokenizer_manager
+        manager.gracefully_exit  # noqa: B018 (only an instance has it, so it is checked here)
+    except AttributeError as error:
+        warn_of_misfit(_PURPOSE, [str(error)])
+    else:
+        config.loaded_app = Gate(config.loaded_app, lambda: manager.gracefully_exit)
 
 
 class Gate:

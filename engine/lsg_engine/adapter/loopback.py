@@ -4,15 +4,23 @@ import socket
 from typing import Any
 from urllib.parse import urlsplit
 
-from sglang.srt.plugins.hook_registry import HookRegistry, HookType
+from sglang.srt.plugins.hook_registry import HookType
 from torch._C._distributed_c10d import TCPStore
 
+from lsg_engine.adapter.seams import Hook, attach
+
+_INIT = "torch.distributed.init_process_group"
 _LOOPBACK = "127.0.0.1"
 _stores: list[TCPStore] = []  # A store's server lives only as long as the store.
 
 
 def register() -> None:
-    HookRegistry.register("torch.distributed.init_process_group", _meet_on_loopback, HookType.BEFORE)
+    attach(
+        "keep the ranks' meeting point on loopback",
+        Hook(_INIT, _meet_on_loopback, HookType.BEFORE),
+        uses=[f"{_INIT}(init_method, rank)"],
+        essential=False,
+    )
 
 
 def _meet_on_loopback(*args: Any, **kwargs: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:

@@ -30,7 +30,7 @@ def attach(purpose: str, *hooks: Hook, uses: Iterable[str] = (), essential: bool
         if essential:
             # SGLang would catch an Exception.
             raise SystemExit(f"error: {misfit(purpose, missing)}")
-        logger.warning("%s", misfit(purpose, missing))
+        warn_of_misfit(purpose, missing)
         return
     for hook in hooks:
         HookRegistry.register(*hook)
@@ -39,6 +39,10 @@ def attach(purpose: str, *hooks: Hook, uses: Iterable[str] = (), essential: bool
 def misfit(purpose: str, missing: Iterable[str]) -> str:
     lacks = "".join(f"\n  {each}" for each in dict.fromkeys(missing))
     return f"SGLang {version('sglang')} lacks what the bundled engine needs to {purpose}:{lacks}\n{_tested()}"
+
+
+def warn_of_misfit(purpose: str, missing: Iterable[str]) -> None:
+    logger.warning("%s", misfit(purpose, missing))
 
 
 def warn_of_untested_release() -> None:

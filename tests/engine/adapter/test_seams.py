@@ -1,9 +1,11 @@
 """The installed SGLang has every seam that the engine needs, and one that lacks a seam is told so by name."""
 
+import importlib
 import os
 import subprocess
 import sys
 from importlib.metadata import version
+from types import SimpleNamespace
 
 import pytest
 
@@ -46,7 +48,7 @@ def test_a_release_that_lacks_a_seam_ends_the_process_instead_of_serving_without
 
 @pytest.mark.skipif(version("sglang") < "1", reason="the route needs SGLang 1.0.1")
 def test_this_release_has_the_seams_of_the_engine_and_of_the_ampere_route():
-    done = start(NO_FLASH_MLA, LSG_AMPERE_TAKEN="1")
+    done = start(NO_FLASH_MLA, LSG_AMPERE_TAKEN="1", LSGCTL_SUPERVISED="1", GLOO_SOCKET_IFNAME="lo")
     assert (done.returncode, "lacks" in done.stderr, "Failed" in done.stderr) == (0, False, False), done.stderr
 
 
@@ -55,6 +57,34 @@ def test_an_invalid_setting_ends_the_process_instead_of_serving_without_the_engi
     program = "from sglang.srt.plugins import load_plugins; load_plugins()"
     done = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True)
     assert (done.returncode, "error: LK_POOL_SLOTS='many' is not valid" in done.stderr) == (1, True), done.stderr
+
+
+def test_a_cpu_start_names_the_seam_that_it_lacks(seams, monkeypatch):
+    from lsg_engine.adapter import cpu_shim
+
+    monkeypatch.delattr("sglang.srt.layers.rotary_embedding.base._is_cpu")
+    with pytest.raises(SystemExit, match=r"to run on a CPU:\n  \S+\._is_cpu\n"):
+        cpu_shim.install()
+
+
+@pytest.mark.parametrize(
+    ("module", "seam"),
+    [("draining", "uvicorn.config.Config.load"), ("loopback", "torch.distributed.init_process_group")],
+)
+def test_the_supervisors_hooks_warn_of_a_missing_seam(seams, monkeypatch, caplog, module, seam):
+    register = importlib.import_module(f"lsg_engine.adapter.{module}").register
+    monkeypatch.delattr(seam)
+    register()
+    assert f"\n  {seam}\n" in caplog.text
+
+
+def test_a_server_that_does_not_show_its_drain_is_served_ungated_with_a_warning(monkeypatch, caplog):
+    from lsg_engine.adapter import draining
+
+    state = SimpleNamespace(tokenizer_manager=object())
+    monkeypatch.setitem(sys.modules, draining._HTTP_SERVER, SimpleNamespace(app=len, get_global_state=lambda: state))
+    draining._guard(None, config := SimpleNamespace(app=len, loaded_app=len))
+    assert (config.loaded_app, "no attribute 'gracefully_exit'" in caplog.text) == (len, True)
 
 
 def test_every_missing_name_and_argument_is_listed(seams):
