@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
@@ -69,13 +70,17 @@ def filled_store(spec: ExpertSpec, experts: int, nodes: tuple[int | None, ...] =
 
 def fill(store: HostStore) -> HostStore:
     """Every expert is a copy of one: speed does not depend on the values, and quantising gigabytes is slow."""
-    spec = store.spec
-    wide = spec.format.quantize(torch.randn(spec.intermediate, spec.hidden) * 0.02)
-    store.write(0, ExpertWeights(wide, wide, spec.format.quantize(torch.randn(spec.hidden, spec.intermediate) * 0.02)))
+    store.write(0, _random_expert(store.spec))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:  # A server has torch on one thread.
         for records in store.stripes:
             list(threads.map(torch.Tensor.copy_, records[1:].split(8), repeat(records[0])))
     return store
+
+
+@cache
+def _random_expert(spec: ExpertSpec) -> ExpertWeights:
+    wide = spec.format.quantize(torch.randn(spec.intermediate, spec.hidden) * 0.02)
+    return ExpertWeights(wide, wide, spec.format.quantize(torch.randn(spec.hidden, spec.intermediate) * 0.02))
 
 
 class RamMeter:
