@@ -79,8 +79,10 @@ def fill(store: HostStore) -> HostStore:
 
 @cache
 def _random_expert(spec: ExpertSpec) -> ExpertWeights:
-    wide = spec.format.quantize(torch.randn(spec.intermediate, spec.hidden) * 0.02)
-    return ExpertWeights(wide, wide, spec.format.quantize(torch.randn(spec.hidden, spec.intermediate) * 0.02))
+    """The same in every server. Its output is small, or its copies would add up and drown what a draft can predict."""
+    values = torch.randn(spec.intermediate, spec.hidden, generator=torch.Generator().manual_seed(0))
+    wide = spec.format.quantize(values * 0.02)
+    return ExpertWeights(wide, wide, spec.format.quantize(values.view(spec.hidden, -1) * 1e-3))
 
 
 class RamMeter:
