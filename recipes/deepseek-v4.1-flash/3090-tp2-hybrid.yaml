@@ -31,8 +31,8 @@ pins:
     evidence: dsv41-fill-path
 waive:
   outside-evidence: >-
-    The pin's evidence is Lsglang's, from its own engine. Nobody has measured the bundled one on 3090s, and with
-    another model on an H200 its direct fills were the faster (hybrid-fill-path). Measure yours with
+    The pin's evidence is Lsglang's, from its own engine. Nobody has measured the bundled one on 3090s, and at this
+    model's width on an H100 its direct fills were the faster (hybrid-dsv41-fills-8). Measure yours with
     `lsgctl ab --try env.LK_POOL_NO_STAGE=1`.
 variants:
   dspark:
