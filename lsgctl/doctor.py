@@ -4,8 +4,8 @@ import os
 import resource
 import shlex
 import shutil
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, NamedTuple
 
 from lsgctl.catalog.engines import is_engine_variable, plugins
 from lsgctl.errors import LsgctlError
@@ -49,11 +49,16 @@ def examine(host: Host, python: str, ram_gb_per_s: float | None = None) -> Itera
             card,
             f"{card}; the bundled engine and Lsglang need SM80",
         )
-    yield _engine(python)
+    try:
+        installed = probe(python, os.environ, "engine")
+        yield _engine(python, installed)
+    except LsgctlError as error:
+        installed = {}
+        yield HostCheck("engine", "warning", error.message)
     compiler = (shlex.split(os.environ.get("CXX", "")) or ["g++"])[0]
     yield _tool(compiler, shutil.which(compiler), "the bundled engine compiles its CPU kernels on first use")
     if host.devices:
-        yield from _for_gpus()
+        yield from _for_gpus(installed.get("nvcc"))
     inherited = sorted(name for name in os.environ if is_engine_variable(name))
     yield _checked(
         "shell",
@@ -70,9 +75,10 @@ def hardware_layer(host: Host, ram_gb_per_s: float | None = None) -> str:
     return "\n".join([*lines, *(f"{key}: {yaml_text.data(value)}" for key, value in facts.items())]) + "\n"
 
 
-def _for_gpus() -> Iterator[HostCheck]:
+def _for_gpus(nvcc_from_pip: str | None) -> Iterator[HostCheck]:
     nvcc = shutil.which("nvcc") or shutil.which(f"{os.environ.get('CUDA_HOME', '/usr/local/cuda')}/bin/nvcc")
-    yield _tool("nvcc", nvcc, "SGLang and the bundled engine compile GPU kernels on first use")
+    why = "SGLang and the bundled engine compile GPU kernels on first use; the `engine` extra installs one"
+    yield _tool("nvcc", nvcc or nvcc_from_pip, why)
     locked = resource.getrlimit(resource.RLIMIT_MEMLOCK)[0]
     yield _checked(
         "memlock",
@@ -89,11 +95,7 @@ def _for_gpus() -> Iterator[HostCheck]:
     )
 
 
-def _engine(python: str) -> HostCheck:
-    try:
-        found = probe(python, os.environ, "engine")
-    except LsgctlError as error:
-        return HostCheck("engine", "warning", error.message)
+def _engine(python: str, found: Mapping[str, Any]) -> HostCheck:
     names = [f"{name} {version}" for name, version in found["versions"].items()]
     bundled = ["the bundled engine" for plugin in plugins().values() if plugin.entry_point in found["plugins"]]
     return _checked(

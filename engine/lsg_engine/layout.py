@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import torch
@@ -18,20 +18,22 @@ _CUT_MULTIPLES = (128, 64, 32)
 
 @dataclass(frozen=True)
 class Field:
-    """A contiguous tensor at a byte offset in a record."""
+    """A tensor at a byte offset in a record. With a `lane`, 0 or 1, its values alternate with another field's."""
 
     offset: int
     shape: tuple[int, ...]
     dtype: torch.dtype
+    lane: int | None = None
 
     @property
     def nbytes(self) -> int:
-        return math.prod(self.shape) * self.dtype.itemsize
+        return math.prod(self.shape) * self.dtype.itemsize * (1 if self.lane is None else 2)
 
     def view(self, records: torch.Tensor) -> torch.Tensor:
         """This field of uint8 records [..., record bytes], without a copy."""
-        raw = records[..., self.offset : self.offset + self.nbytes]
-        return raw.view(self.dtype).view((*records.shape[:-1], *self.shape))
+        values = records[..., self.offset : self.offset + self.nbytes].view(self.dtype)
+        values = values if self.lane is None else values[..., self.lane :: 2]
+        return values.view((*records.shape[:-1], *self.shape))
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,17 @@ class MatrixLayout:
     bias: Field | None
 
     @property
+    def zeros(self) -> Field | None:
+        """Each follows its scale, so that a kernel reads both at once."""
+        return replace(self.scales, lane=1) if self.scales and self.scales.lane == 0 else None
+
+    @property
     def parts(self) -> tuple[Field | None, ...]:
+        """Those whose offsets native code takes."""
         return self.codes, self.scales, self.global_scale, self.bias
 
     def view(self, records: torch.Tensor) -> Matrix:
-        optional = (part.view(records) if part else None for part in (self.scales, self.global_scale, self.bias))
+        optional = (part.view(records) if part else None for part in (*self.parts[1:], self.zeros))
         return Matrix(self.codes.view(records), *optional)
 
 
@@ -60,12 +68,14 @@ class StripeLayout:
     size: int
     slot_offset: int
     nbytes: int
-    gate: MatrixLayout
+    gate: MatrixLayout | None
     up: MatrixLayout
     down: MatrixLayout
 
     def view(self, records: torch.Tensor) -> ExpertWeights:
-        return ExpertWeights(self.gate.view(records), self.up.view(records), self.down.view(records))
+        return ExpertWeights(
+            self.gate.view(records) if self.gate else None, self.up.view(records), self.down.view(records)
+        )
 
 
 class ExpertLayout:
@@ -104,17 +114,18 @@ class _Record:
     def __init__(self) -> None:
         self.nbytes = 0
 
-    def add(self, shape: tuple[int, ...], dtype: torch.dtype) -> Field:
-        field = Field(self.nbytes, shape, dtype)
+    def add(self, shape: tuple[int, ...], dtype: torch.dtype, lane: int | None = None) -> Field:
+        field = Field(self.nbytes, shape, dtype, lane)
         self.nbytes += -(-field.nbytes // ALIGNMENT) * ALIGNMENT
         return field
 
     def add_matrix(self, format: Format, rows: int, cols: int, has_bias: bool) -> MatrixLayout:
+        scales, lane = format.scales_shape(rows, cols), 0 if format.has_zeros else None
         return MatrixLayout(
             rows,
             cols,
             codes=self.add(format.codes_shape(rows, cols), format.code_dtype),
-            scales=self.add(format.scales_shape(rows, cols), format.scale_dtype) if format.scale_dtype else None,
+            scales=self.add(scales, format.scale_dtype, lane) if format.scale_dtype else None,
             global_scale=self.add((), torch.float32) if format.has_global_scale else None,
             bias=self.add((rows,), torch.float32) if has_bias else None,
         )
@@ -122,7 +133,7 @@ class _Record:
 
 def _lay_out_stripe(spec: ExpertSpec, start: int, size: int, slot_offset: int) -> StripeLayout:
     record = _Record()
-    gate = record.add_matrix(spec.format, size, spec.hidden, spec.has_bias)
+    gate = record.add_matrix(spec.format, size, spec.hidden, spec.has_bias) if spec.activation.gated else None
     up = record.add_matrix(spec.format, size, spec.hidden, spec.has_bias)
     down = record.add_matrix(spec.format, spec.hidden, size, spec.has_bias)
     return StripeLayout(start, size, slot_offset, record.nbytes, gate, up, down)

@@ -14,6 +14,7 @@ def register() -> None:
     if hybrid:
         from lsg_ampere import plugin as ampere
 
+        from lsg_engine import toolkit
         from lsg_engine.adapter import prefill_graphs
         from lsg_engine.settings import SettingError, Settings
 
@@ -22,6 +23,10 @@ def register() -> None:
         except SettingError as error:
             # SGLang would log an Exception and serve on without the engine.
             raise SystemExit(f"error: {error}") from error
+        if settings.enabled:
+            # SGLang would keep each rank to its GPU's node, and the experts need the cores and the RAM of all.
+            os.environ.setdefault("SGLANG_AUTO_NUMA_BIND", "0")
+        toolkit.offer_to_sglang()
         prefill_graphs.register()
         ampere.register(settings.ampere_route)
     # A process that runs no model, such as the detokenizer, should not pay for importing the layers.
@@ -47,8 +52,10 @@ def register() -> None:
 
 def _help_the_supervisor() -> None:
     """What `lsgctl serve` asks of any engine that can load the plugin."""
+    from lsg_engine import toolkit
     from lsg_engine.adapter import draining, loopback
 
+    toolkit.offer_to_sglang()
     draining.register()
     if os.environ.get("GLOO_SOCKET_IFNAME") == "lo":  # Then no rank can be on another host.
         loopback.register()

@@ -2,6 +2,7 @@
 
 import sys
 
+from lsg_engine import copier
 from lsg_engine.build import BuildError
 from lsg_engine.cpu.workers import compile_best
 from lsg_engine.pool.library import library
@@ -12,6 +13,7 @@ def main() -> None:
     try:
         settings = Settings.from_env()
         print(f"CPU kernels: {compile_best(settings.cpu_isa)}")
+        copier.library()
         if settings.pool_slots > 0:
             library()
     except (BuildError, ValueError) as error:

@@ -1,5 +1,6 @@
 """Experts in plain torch: what every kernel is checked against."""
 
+import math
 from collections.abc import Callable
 
 import torch
@@ -24,6 +25,11 @@ def activate(activation: Activation, gate: torch.Tensor, up: torch.Tensor) -> to
             return functional.silu(gate).clamp(max=limit) * up.clamp(-limit, limit)
         case "clamp_then_silu":
             return functional.silu(gate.clamp(max=limit)) * up.clamp(-limit, limit)
+        case "relu2":
+            return gate.relu().square() * up
+        case "situ":
+            softened = up if limit == math.inf else limit * torch.tanh(up / limit)
+            return activation.alpha * torch.tanh(gate / activation.alpha) * torch.sigmoid(gate) * softened
 
 
 def expert_forward(spec: ExpertSpec, expert: ExpertWeights, x: torch.Tensor) -> torch.Tensor:
@@ -33,7 +39,9 @@ def expert_forward(spec: ExpertSpec, expert: ExpertWeights, x: torch.Tensor) -> 
         bias = None if matrix.bias is None else matrix.bias.to(rows.dtype)
         return functional.linear(rows, spec.format.decode(matrix, rows.dtype), bias)
 
-    return project(expert.down, activate(spec.activation, project(expert.gate, x), project(expert.up, x)))
+    up = project(expert.up, x)
+    gate, up = (up, torch.ones_like(up)) if expert.gate is None else (project(expert.gate, x), up)
+    return project(expert.down, activate(spec.activation, gate, up))
 
 
 def experts_forward(

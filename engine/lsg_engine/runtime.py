@@ -8,10 +8,10 @@ from typing import Any
 
 import torch
 
-from lsg_engine import memory
 from lsg_engine.cpu import CpuExperts, Workers
 from lsg_engine.gpu.device import Gpu
 from lsg_engine.gpu.layer import GpuLayer
+from lsg_engine.pinning import Pinning
 from lsg_engine.pool import Pool, Slots
 from lsg_engine.pool.host_device import HostLayer
 from lsg_engine.pool.pool import Policy
@@ -44,9 +44,13 @@ class Runtime:
         self._gpu = gpu or (Gpu(device, settings) if device.type == "cuda" else None)
         self._gpu_layers: list[GpuLayer] = []
         self._steps = 0
+        self.pinning: Pinning | None = None
+        self._unpinned_threads = workers.unpinned
         if self._gpu:
             self.pool = Pool(settings, self._gpu.link, self._gpu.pin, policy)
-            self.pool.listen(workers.placement.seats[0].cpus)
+            self.pinning = Pinning(self._gpu, settings, workers.placement.threads)
+            self._gpu.pin(self.pool.mailbox.memory)
+            self._unpinned_threads += not self.pool.listen(workers.placement.seats[0].cpus)
         elif device.type != "cpu":
             raise ValueError(f"the engine runs on cuda or cpu, not on {device.type}")
         elif settings.pool_slots == AUTO_SLOTS:
@@ -55,11 +59,32 @@ class Runtime:
             self.pool = Pool(settings, policy=policy)
 
     def reserve(self, store: HostStore) -> None:
-        """Pins a store. Done before loading, a shortage shows at once and not minutes later."""
-        if self._gpu:
-            memory.populate(store.stripes, self.workers.placement.threads)
-            for records in store.stripes:
-                self._gpu.pin(records)
+        """Pins a store, if the host allows. Done before loading, a shortage shows at once and not minutes later."""
+        if self.pool and self.pinning:
+            if self.fill_path == "staged":
+                self.pool.ring(store.layout.nbytes)
+            self.pinning.take(store)
+
+    def buffer_bytes(self, store: HostStore) -> int:
+        """The most RAM that the mailbox and the ring take, for experts like these."""
+        if self.pool is None:
+            return 0
+        return len(self.pool.mailbox.memory) + self.settings.pool_inflight * store.layout.nbytes
+
+    def refill(self, store: HostStore) -> None:
+        """Brings the slots up to date, after the store has been written again."""
+        if self.pool:
+            self._synchronize()
+            self.pool.refill(store)
+            self._synchronize()
+
+    @property
+    def warnings(self) -> list[str]:
+        threads = (
+            f"Linux would not pin {self._unpinned_threads} of the engine's threads to their CPUs, so they sleep "
+            "between jobs, which slows each step. Check the container's cpuset and seccomp profile."
+        )
+        return [each for each in (self._unpinned_threads and threads, self.pinning and self.pinning.warning) if each]
 
     def take_stream_buffer(self, store: HostStore) -> None:
         """Takes the VRAM that the store's layer will need besides its slots."""
@@ -76,9 +101,9 @@ class Runtime:
         if self.pool is None:
             return lambda x, ids, weights: cpu.forward(x, ids, weights).to(x.dtype)
         slots = Slots(store, min(max(0, self.settings.pool_slots), store.experts), self.device)
-        if self._gpu is None:
+        if self._gpu is None or self.pinning is None:
             return partial(self._through_pool, HostLayer(self.pool, cpu, slots))
-        layer = GpuLayer(self._gpu, self.pool, cpu, slots)
+        layer = GpuLayer(self._gpu, self.pool, cpu, slots, self.pinning.use(store))
         if self._gpu_layers:
             self._gpu_layers[-1].precede(layer)
         self._gpu_layers.append(layer)
@@ -92,8 +117,7 @@ class Runtime:
         if self._gpu:
             self._gpu.await_look_ahead()
         if self.settings.pool_det_split:
-            if self._gpu:
-                self._gpu.synchronize()
+            self._synchronize()
             self.pool.drain()
         self._steps += 1
         if self.settings.pool_log and self._steps % self.settings.pool_log == 0:
@@ -120,12 +144,15 @@ class Runtime:
         }
 
     def close(self) -> None:
-        if self._gpu:
-            self._gpu.synchronize()
+        self._synchronize()
         if self.pool:
             self.pool.close()
         if self._gpu:
             self._gpu.close()
+
+    def _synchronize(self) -> None:
+        if self._gpu:
+            self._gpu.synchronize()
 
     def _through_pool(self, layer: GpuLayer | HostLayer, *batch: torch.Tensor) -> torch.Tensor:
         assert self.pool
@@ -133,7 +160,7 @@ class Runtime:
         if not len(x):
             return x.clone()
         rows, most = self.rows_per_request, self.pool.mailbox.capacity(x.shape[1], ids.shape[1])
-        if self._gpu:
+        if isinstance(layer, GpuLayer) and layer.pinned:
             rules = rules_with_link(self.settings, self.phase, len(x), fits_mailbox=len(x) <= most)
         else:
             rules = rules_without_link(self.settings, self.phase)

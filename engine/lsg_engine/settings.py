@@ -111,6 +111,7 @@ class Settings:
     resident_layers_spec: Layers | None = _variable("LK_GPU_RESIDENT_MOE_LAYERS_SPEC", _layers, None)
     resident_layers_mtp: Layers | None = _variable("LK_GPU_RESIDENT_MOE_LAYERS_MTP", _layers, None)
     resident_layers_dspark: Layers | None = _variable("LK_GPU_RESIDENT_MOE_LAYERS_DSPARK", _layers, None)
+    pinned_mb: int | None = _variable("LSG_PINNED_MB", _at_least(0), None)
 
     @classmethod
     def from_env(cls, environ: Mapping[str, str] = os.environ) -> "Settings":

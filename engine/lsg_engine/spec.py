@@ -11,28 +11,36 @@ import torch
 from lsg_engine.formats.base import Format
 from lsg_engine.formats.base import Matrix as Matrix
 
-ActivationKind = Literal["silu", "gelu", "gelu_tanh", "swiglu_oai", "silu_then_clamp", "clamp_then_silu"]
+ActivationKind = Literal[
+    "silu", "gelu", "gelu_tanh", "swiglu_oai", "silu_then_clamp", "clamp_then_silu", "relu2", "situ"
+]
 # Native code numbers the kinds in this order.
 ACTIVATION_KINDS: tuple[ActivationKind, ...] = get_args(ActivationKind)
+UNGATED_KINDS = ("silu", "gelu", "gelu_tanh", "relu2")
 
 
 @dataclass(frozen=True)
 class Activation:
     """How the gate's output g and the up projection's output u combine, with L the limit.
 
-    silu, gelu, gelu_tanh:  f(g) * u
+    silu, gelu, gelu_tanh:  f(g) * u, or f(u) for experts without a gate
+    relu2:                  the same, where f(x) is max(x, 0) squared
     swiglu_oai:             min(g, L) * sigmoid(alpha * min(g, L)) * (clamp(u, -L, L) + 1)
     silu_then_clamp:        min(silu(g), L) * clamp(u, -L, L)
     clamp_then_silu:        silu(min(g, L)) * clamp(u, -L, L)
+    situ:                   alpha * tanh(g / alpha) * sigmoid(g) * L * tanh(u / L)
     """
 
     kind: ActivationKind = "silu"
     alpha: float = 1.0
     limit: float = math.inf
+    gated: bool = True
 
     def __post_init__(self) -> None:
         if self.kind not in ACTIVATION_KINDS:
             raise ValueError(f"unknown activation {self.kind!r}; known: {', '.join(ACTIVATION_KINDS)}")
+        if not self.gated and self.kind not in UNGATED_KINDS:
+            raise ValueError(f"the activation {self.kind} needs a gate")
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,10 @@ class ExpertSpec:
                     f"not {size}"
                 )
 
+    @property
+    def projections(self) -> tuple[str, ...]:
+        return ("gate", "up", "down") if self.activation.gated else ("up", "down")
+
     def checked_batch(
         self, x: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
@@ -71,8 +83,8 @@ class ExpertSpec:
 
 @dataclass(frozen=True)
 class ExpertWeights:
-    """`gate` and `up` are [intermediate, hidden]; `down` is [hidden, intermediate]."""
+    """`gate` and `up` are [intermediate, hidden]; `down` is [hidden, intermediate]. Some experts have no gate."""
 
-    gate: Matrix
+    gate: Matrix | None
     up: Matrix
     down: Matrix

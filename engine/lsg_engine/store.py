@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 
 from lsg_engine import memory
 from lsg_engine.formats import Format
-from lsg_engine.layout import ExpertLayout, StripeLayout
+from lsg_engine.layout import ExpertLayout
 from lsg_engine.spec import ExpertSpec, ExpertWeights, Matrix
 
-_PROJECTIONS = ("gate", "up", "down")
+
+class Places(NamedTuple):
+    """Where one part of the experts lies. A scalar or a bias counts as a matrix of one column."""
+
+    dtype: torch.dtype
+    shape: tuple[int, int]
+    stripes: list[tuple[torch.Tensor, slice, slice]]
+    """A view [experts, rows, columns] of each stripe that has some of the part, with which rows and columns."""
 
 
 class ExpertRecords:
@@ -37,6 +44,7 @@ class HostStore(ExpertRecords):
         self.experts = experts
         self.layout = ExpertLayout(spec, len(nodes))
         self._whole = ExpertLayout(spec).stripes[0]
+        self._places: dict[tuple[str, str], Places] = {}
         self.nodes = tuple(nodes[: len(self.layout.stripes)])
         self.stripes = [
             memory.allocate(experts * stripe.nbytes, node).view(experts, stripe.nbytes)
@@ -48,61 +56,63 @@ class HostStore(ExpertRecords):
         return self.experts * self.layout.nbytes
 
     def write(self, expert: int, weights: ExpertWeights) -> None:
-        for projection in _PROJECTIONS:
+        for projection in self.spec.projections:
             for part, tensor in vars(getattr(weights, projection)).items():
                 if tensor is not None:
                     self.write_part(expert, projection, part, tensor)
 
     def write_part(self, expert: int, projection: str, part: str, tensor: torch.Tensor) -> None:
-        """Store the "codes", "scales", "global_scale" or "bias" of an expert's "gate", "up" or "down"."""
-        tensor = self._checked(projection, part, tensor)
-        cut = _columns if projection == "down" else _rows
-        for stripe, records in zip(self.layout.stripes, self.stripes, strict=True):
-            if (source := cut(self.spec.format, part, tensor, stripe)) is not None:
-                getattr(getattr(stripe, projection), part).view(records[expert]).copy_(source)
+        """Store the "codes", "scales", "zeros", "global_scale" or "bias" of an expert's "gate", "up" or "down"."""
+        dtype, shape, places = self.places(projection, part)
+        what = f"{projection}.{part} of {self.spec.format.name} experts"
+        # A copy would silently broadcast or convert a wrong tensor.
+        if [size for size in tensor.shape if size != 1] != [size for size in shape if size != 1]:
+            raise ValueError(f"{what} must have shape {shape}, not {tuple(tensor.shape)}")
+        if dtype.itemsize == tensor.dtype.itemsize == 1:
+            tensor = tensor.view(dtype)
+        elif dtype.itemsize == 1 or not tensor.is_floating_point():
+            raise ValueError(f"{what} must be {dtype}, not {tensor.dtype}")
+        for view, rows, cols in places:
+            view[expert].copy_(tensor.detach().reshape(shape)[rows, cols])
+
+    def places(self, projection: str, part: str) -> Places:
+        if (projection, part) not in self._places:
+            self._places[projection, part] = self._find_places(projection, part)
+        return self._places[projection, part]
 
     def read(self, expert: int) -> ExpertWeights:
         """A copy of a whole expert."""
         pieces = [
             stripe.view(records[expert]) for stripe, records in zip(self.layout.stripes, self.stripes, strict=True)
         ]
+        gates = [piece.gate for piece in pieces if piece.gate]
         return ExpertWeights(
-            gate=_join(self.spec.format, [piece.gate for piece in pieces], dim=0),
+            gate=_join(self.spec.format, gates, dim=0) if gates else None,
             up=_join(self.spec.format, [piece.up for piece in pieces], dim=0),
             down=_join(self.spec.format, [piece.down for piece in pieces], dim=1),
         )
 
-    def _checked(self, projection: str, part: str, tensor: torch.Tensor) -> torch.Tensor:
-        """The tensor in the layout's shape and type. A copy would silently broadcast or convert a wrong one."""
-        field = getattr(getattr(self._whole, projection), part)
-        what = f"{projection}.{part} of {self.spec.format.name} experts"
+    def _find_places(self, projection: str, part: str) -> Places:
+        format, is_down = self.spec.format, projection == "down"
+        field = getattr(getattr(self._whole, projection), part, None)
         if field is None:
-            raise ValueError(f"{what} is not expected")
-        if [size for size in tensor.shape if size != 1] != [size for size in field.shape if size != 1]:
-            raise ValueError(f"{what} must have shape {field.shape}, not {tuple(tensor.shape)}")
-        if field.dtype.itemsize == tensor.dtype.itemsize == 1:
-            tensor = tensor.view(field.dtype)
-        elif field.dtype.itemsize == 1 or not tensor.is_floating_point():
-            raise ValueError(f"{what} must be {field.dtype}, not {tensor.dtype}")
-        return tensor.detach().reshape(field.shape)
-
-
-def _blocks(stripe: StripeLayout, block: int) -> slice:
-    if not block:
-        return slice(None)
-    return slice(stripe.start // block, math.ceil((stripe.start + stripe.size) / block))
-
-
-def _rows(format: Format, part: str, tensor: torch.Tensor, stripe: StripeLayout) -> torch.Tensor:
-    return tensor if part == "global_scale" else tensor[_blocks(stripe, format.block_rows if part == "scales" else 1)]
-
-
-def _columns(format: Format, part: str, tensor: torch.Tensor, stripe: StripeLayout) -> torch.Tensor | None:
-    if part == "codes":
-        return tensor[:, _blocks(stripe, 8 * format.code_dtype.itemsize // format.bits)]
-    if part == "scales":
-        return tensor[:, _blocks(stripe, format.block_cols)]
-    return None if part == "bias" and stripe.start else tensor
+            raise ValueError(f"{projection}.{part} of {format.name} experts is not expected")
+        rows, cols = (*field.shape, 1, 1)[:2]
+        # How many intermediate channels go into one of the part's rows, or for down, columns. 0 is all of them.
+        channels = {
+            "codes": 8 * format.code_dtype.itemsize // format.bits if is_down else 1,
+            "bias": not is_down,
+            **dict.fromkeys(("scales", "zeros"), format.block_cols if is_down else format.block_rows),
+        }.get(part, 0)
+        stripes = []
+        for stripe, records in zip(self.layout.stripes, self.stripes, strict=True):
+            own = getattr(getattr(stripe, projection), part)
+            height, width = (*own.shape, 1, 1)[:2]
+            first = stripe.start // channels if channels else 0
+            top, left = (0, first) if is_down else (first, 0)
+            view = own.view(records).view(self.experts, height, width)
+            stripes.append((view, slice(top, top + height), slice(left, left + width)))
+        return Places(field.dtype, (rows, cols), stripes[:1] if is_down and part == "bias" else stripes)
 
 
 def _join(format: Format, pieces: list[Matrix], dim: int) -> Matrix:
@@ -112,9 +122,11 @@ def _join(format: Format, pieces: list[Matrix], dim: int) -> Matrix:
             return None
         return torch.cat(tensors, dim) if is_cut else tensors[0].clone()
 
+    by_block = bool((format.block_rows, format.block_cols)[dim])
     return Matrix(
         torch.cat([piece.codes for piece in pieces], dim),
-        joined("scales", is_cut=bool((format.block_rows, format.block_cols)[dim])),
+        joined("scales", is_cut=by_block),
         joined("global_scale", is_cut=False),
         joined("bias", is_cut=dim == 0),
+        joined("zeros", is_cut=by_block),
     )

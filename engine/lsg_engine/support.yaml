@@ -16,19 +16,43 @@ ampere_route:
     SGLANG_OPT_USE_TILELANG_MHC_PRE: "0"
     SGLANG_OPT_USE_TOPK_V2: "0"
 
-# Each of these flags has its own plans for the experts, or runs two layers at once. `only` is the one value that the
-# engine can run with, and `not` lists the values that it cannot. `example` is a refused value, for lsgctl's
-# tests and docs; a switch needs none.
+# `only` is the one value that the engine can run with, and `not` lists the values that it cannot. `example` is a
+# refused value, for lsgctl's tests and docs; a switch needs none.
 refused_flags:
+  # These have their own plans for the experts.
   moe-a2a-backend: {only: none, example: deepep}
-  moe-runner-backend: {not: [triton_kernel]}
+  speculative-moe-a2a-backend: {only: none, example: deepep}
+  moe-runner-backend: &runners {not: [triton_kernel, lora_cutedsl, lora_triton, lora_marlin, flashinfer_megamoe]}
+  speculative-moe-runner-backend: *runners
   enable-eplb: {only: false}
   enable-paged-experts: {only: false}
-  enable-two-batch-overlap: {only: false}
-  enable-torch-compile: {only: false}
   kt-weight-path: {only: null, example: /models/experts}
   cpu-offload-gb: {only: 0, example: 4}
   dwdp-size: {only: 1, example: 2}
+  offload-group-size: {only: -1, example: 4}
+  elastic-ep-backend: {only: none, example: mooncake}
+  enable-elastic-expert-backup: {only: false}
+  enable-waterfill: {only: false}
+  enable-nvidia-megakernel: {only: false}
+  modelopt-quant: {only: null, example: fp8}
+  # These run two steps at once or cut one up, and the GPU and the CPU have one mailbox.
+  enable-two-batch-overlap: {only: false}
+  enable-single-batch-overlap: {only: false}
+  enable-pdmux: {only: false}
+  enable-torch-compile: {only: false}
+  # These free, move or restore GPU memory behind the slots' back.
+  enable-memory-saver: {only: false}
+  cuda-graph-persistence: {only: null, example: save}
+  checkpoint-prepare-on-startup: {only: false}
+  startup-weight-load-mode: {only: serial, example: overlap}
+  # These copy a model's parameters whole, and the experts are not among them.
+  load-format: &formats {not: [sharded_state, presharded, gguf, expert_pack, bitsandbytes, layered, flash_rl, remote, remote_instance]}
+  speculative-draft-load-format: *formats
+  weight-cache-mode: {only: "off", example: daemon}
+  remote-instance-weight-loader-start-seed-via-transfer-engine: {only: false}
+  # These promise the same bits whatever the batch, and the CPU and the GPU round differently.
+  enable-deterministic-inference: {only: false}
+  rl-on-policy-target: {only: null, example: fsdp}
 
 checkpoints:
   # By SGLang's name for a quantisation, the reader of adapter/quantization.py that takes its experts.
@@ -41,26 +65,29 @@ checkpoints:
     modelopt_mixed: modelopt_mixed
     awq: awq
     awq_marlin: awq
+    gptq: gptq
+    gptq_marlin: gptq
+    moe_wna16: moe_wna16
+    auto_round: auto_round
     compressed_tensors: compressed_tensors
-  awq_bits: 4
-  # The `weights` of a compressed-tensors group must be symmetric, and match one of these.
+  integer_bits: 4  # Of AWQ, GPTQ and AutoRound.
+  # The `weights` of a compressed-tensors group must match one of these, and be symmetric unless it says otherwise.
   compressed_tensors:
     actorder: [null, static, weight]
     schemes:
       - {format: fp8, type: float, num_bits: 8, strategy: [tensor, channel, block]}
       - {format: nvfp4, type: float, num_bits: 4, strategy: [tensor_group], group_size: 16}
-      - {format: int4, type: int, num_bits: 4, strategy: [group, channel]}
+      - {format: mxfp4, type: float, num_bits: 4, strategy: [group], group_size: 32}
+      - {format: int4, type: int, num_bits: 4, strategy: [group, channel], asymmetric: true}
   # By SGLang's name for an activation, the names that a config.json gives it.
   activations:
     silu: [silu, swish, swiglu, swigluoai]
     gelu: [gelu]
     gelu_tanh: [gelu_tanh, gelu_pytorch_tanh, gelu_new]
-  # Options of SGLang's MoE layer that the engine lacks, each with the model types that are known to set it.
-  refused_options:
-    apply_router_weight_on_input: [llama4, llama4_text]
-    no_combine: []
-    no_combine_rows: []
-    gemm1_beta: []
+    relu2: [relu2]
+    situ: [situ]
+  # Options of SGLang's MoE layer that the engine lacks.
+  refused_options: [no_combine, no_combine_rows]
 
 # With LK_POOL_SLOTS=auto, what SGLang gets where the server's flags do not say. The slots take the rest.
 auto_slots:

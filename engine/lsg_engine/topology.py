@@ -45,6 +45,11 @@ class Topology:
         nodes = set(_read_list(system / "node/has_memory")) or {0}
         if permitted := re.search(r"^Mems_allowed_list:\s*(\S+)", _read(root / "proc/self/status"), re.MULTILINE):
             nodes &= set(_parse_list(permitted[1]))
+        # `numactl --membind`, `--preferred` and `--interleave` show only as the policy of each mapping.
+        if policy := re.match(
+            r"\S+ (?:bind|prefer|interleave)[^:]*:([\d,-]+)", _first_line(root / "proc/self/numa_maps")
+        ):
+            nodes &= set(_parse_list(policy[1]))
         return cls(tuple(sorted(cores, key=lambda core: core.cpus)), tuple(sorted(nodes)), _cpu_quota(root))
 
 
@@ -86,6 +91,14 @@ def _figure(path: Path, name: str) -> int:
 def _read(path: Path) -> str:
     try:
         return path.read_text().strip()
+    except OSError:
+        return ""
+
+
+def _first_line(path: Path) -> str:
+    try:
+        with path.open() as lines:
+            return lines.readline()
     except OSError:
         return ""
 

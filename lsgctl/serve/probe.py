@@ -7,10 +7,11 @@ import json
 import sys
 from importlib import import_module, metadata
 from importlib.util import find_spec
+from pathlib import Path
 
 
 def engine() -> dict[str, object]:
-    """Which SGLang distributions, modules and plugins this interpreter has."""
+    """Which SGLang distributions, modules and plugins this interpreter has, and the nvcc that pip put there."""
     versions: dict[str, str] = {}
     for each in metadata.distributions():
         if (name := (each.metadata["Name"] or "").lower()).endswith("sglang"):
@@ -20,6 +21,7 @@ def engine() -> dict[str, object]:
         "safe_path": getattr(sys.flags, "safe_path", False),
         "modules": [name for name in ("sglang", "sglang_router") if find_spec(name)],
         "plugins": [entry.name for entry in metadata.entry_points(group="sglang.srt.plugins")],
+        "nvcc": next((str(found) for folder in sys.path for found in Path(folder).glob("nvidia/cu*/bin/nvcc")), None),
     }
 
 

@@ -26,4 +26,5 @@ variables:
   LSG_QUANTIZE: {type: string, strict: true, choices: [fp8, mxfp4, nvfp4, int4], default: null}
   LSG_PCIE_SHARE: {type: string, strict: true, computed: true}
   LSG_PREFILL_BUFFER_MB: {type: int, strict: true, default: "512"}
+  LSG_PINNED_MB: {type: int, strict: true, default: null}
   LSG_STALL_SECONDS: {type: float, strict: true, default: "60"}

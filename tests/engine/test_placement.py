@@ -29,6 +29,18 @@ def test_siblings_come_last_and_too_many_threads_warn():
     assert "more than this rank's 32 CPUs" in plan(33, topology=FOUR_NODES).warnings[0]
 
 
+@pytest.mark.parametrize(
+    ("policy", "nodes"),
+    [("default", (0, 1, 2, 3)), ("bind:1-2", (1, 2)), ("prefer:3", (3,)), ("interleave=static:0,2", (0, 2))],
+)
+def test_a_memory_policy_of_the_users_limits_the_nodes(tmp_path, policy, nodes):
+    (tmp_path / "sys/devices/system/node").mkdir(parents=True)
+    (tmp_path / "sys/devices/system/node/has_memory").write_text("0-3")
+    (tmp_path / "proc/self").mkdir(parents=True)
+    (tmp_path / "proc/self/numa_maps").write_text(f"00400000 {policy} file=/opt/a:1/python mapped=1 N0=1\n")
+    assert Topology.detect(tmp_path).memory_nodes == nodes
+
+
 def test_affinity_and_cgroup_limits(tmp_path):
     files = {
         "sys/devices/system/node/node0/cpulist": "0-3",

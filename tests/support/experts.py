@@ -1,9 +1,11 @@
 """Random experts and batches."""
 
+from dataclasses import replace
+
 import torch
 from lsg_engine import reference
-from lsg_engine.formats import WHOLE, Bf16, Fp8, Fp16, Int4, Mxfp4, Nvfp4
-from lsg_engine.spec import ExpertWeights, Matrix
+from lsg_engine.formats import WHOLE, AsymmetricInt4, Bf16, Fp8, Fp16, Int4, Mxfp4, Nvfp4
+from lsg_engine.spec import ExpertWeights
 from lsg_engine.store import HostStore
 
 FORMATS = {
@@ -18,6 +20,8 @@ FORMATS = {
     "int4-32": Int4(),
     "int4-128-fp16": Int4(scale_dtype=torch.float16, block_cols=128),
     "int4-channel": Int4(block_cols=WHOLE),
+    "asymmetric-32": AsymmetricInt4(block_cols=32),
+    "asymmetric-128-fp16": AsymmetricInt4(scale_dtype=torch.float16),
 }
 
 
@@ -29,11 +33,12 @@ def random_store(spec, experts, parts=1, seed=0):
         # Uneven magnitudes, so that a scale taken from the wrong block shows.
         size = torch.rand(rows, 1).add(0.3) * torch.rand(-(-cols // 16)).add(0.3).repeat_interleave(16)[:cols]
         stored = spec.format.quantize(torch.randn(rows, cols) * size * 2 / cols**0.5)
-        return Matrix(stored.codes, stored.scales, stored.global_scale, torch.randn(rows) if spec.has_bias else None)
+        return replace(stored, bias=torch.randn(rows) if spec.has_bias else None)
 
     inner, hidden = spec.intermediate, spec.hidden
     for expert in range(experts):
-        store.write(expert, ExpertWeights(matrix(inner, hidden), matrix(inner, hidden), matrix(hidden, inner)))
+        gate = matrix(inner, hidden) if spec.activation.gated else None
+        store.write(expert, ExpertWeights(gate, matrix(inner, hidden), matrix(hidden, inner)))
     return store
 
 

@@ -50,6 +50,8 @@ class Rig:
         settings = Settings.from_env({name: str(value) for name, value in environ.items() if value is not None})
         gpu = EmulatedGpu(self.device, settings) if device == "emulated" else None
         self.runtime = Runtime(settings, workers, self.device, gpu=gpu)
+        for store in self.stores:
+            self.runtime.reserve(store)
         self.layers = [self.runtime.add_layer(store) for store in self.stores]
         self.layer = self.layers[0]
 

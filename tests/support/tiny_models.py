@@ -27,9 +27,9 @@ def _write(folder, tensors, config):
     (folder / "config.json").write_text(json.dumps(config))
 
 
-def _quantised(folder, config, store, dtype=torch.bfloat16, **more_config):
+def _quantised(folder, config, store, dtype=torch.bfloat16, seed=0, **more_config):
     """`store` gives, for a tensor, its value as stored and what takes its place; or None to leave it."""
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     model = transformers.AutoModelForCausalLM.from_config(config, dtype=dtype)
     for name, parameter in model.named_parameters():
         if name.endswith(("bias", "sinks")):
@@ -84,7 +84,7 @@ def gpt_oss(folder, quantised=True):
     return _quantised(folder, config, store, **quantization if quantised else {})
 
 
-def qwen3(folder, fp8=True):
+def qwen3(folder, fp8=True, seed=0):
     """Experts in FP8 blocks of 128, or the whole model in FP16."""
 
     def store(name, tensor):
@@ -97,33 +97,7 @@ def qwen3(folder, fp8=True):
     experts = {"moe_intermediate_size": INNER, "num_experts": EXPERTS, "norm_topk_prob": True}
     config = transformers.Qwen3MoeConfig(**_SMALL, **attention, **experts)
     if not fp8:
-        return _quantised(folder, config, store, torch.float16)
+        return _quantised(folder, config, store, torch.float16, seed)
     plain = [f"model.layers.{layer}.self_attn.{name}_proj" for layer in (0, 1) for name in "qkvo"]
     quantization = {"quant_method": "fp8", "activation_scheme": "dynamic", "weight_block_size": [128, 128]}
-    return _quantised(folder, config, store, quantization_config=quantization | {"ignored_layers": plain})
-
-
-def deepseek_v4_1(folder):
-    """Only the routed experts' tensors, under DeepSeek's own names. Returns them decoded."""
-    torch.manual_seed(0)
-    tensors, decoded = {}, {}
-    for expert in range(EXPERTS):
-        for name, shape in ("w1", (INNER, HIDDEN)), ("w3", (INNER, HIDDEN)), ("w2", (HIDDEN, INNER)):
-            matrix, key = Mxfp4().quantize(torch.randn(shape) * 0.4), f"layers.0.ffn.experts.{expert}.{name}"
-            tensors[f"{key}.weight"] = matrix.codes.view(torch.int8)
-            tensors[f"{key}.scale"] = matrix.scales.view(torch.float8_e8m0fnu)
-            decoded[expert, name] = Mxfp4().decode(matrix)
-    quantization = {"quant_method": "fp8", "activation_scheme": "dynamic", "weight_block_size": [32, 32]}
-    text = _SMALL | {"num_hidden_layers": 1, "moe_intermediate_size": INNER, "n_routed_experts": EXPERTS}
-    text |= {"n_shared_experts": 1, "swiglu_limit": 10.0, "routed_scaling_factor": 1.5, "norm_topk_prob": True}
-    text |= {"scoring_func": "sqrtsoftplus", "topk_method": "noaux_tc", "model_type": "deepseek_v41_text"}
-    text |= {"num_attention_heads": 64, "num_key_value_heads": 1, "head_dim": 512, "qk_rope_head_dim": 64}
-    text |= {"q_lora_rank": 128, "o_lora_rank": 128, "o_groups": 8, "sliding_window": 128, "compress_ratios": [0]}
-    text |= {"index_n_heads": 32, "index_head_dim": 128, "index_topk": 512, "compress_rope_theta": 160000}
-    text |= {"hc_mult": 4, "hc_sinkhorn_iters": 20, "hc_eps": 1e-6, "rope_theta": 10000, "hidden_act": "silu"}
-    yarn = {"factor": 16, "beta_fast": 32, "beta_slow": 1, "original_max_position_embeddings": 65536}
-    text |= {"rope_scaling": {"rope_type": "yarn", **yarn}, "max_position_embeddings": 1048576}
-    config = {"architectures": ["DeepseekV41ForCausalLM"], "model_type": "deepseek_v41", "dtype": "bfloat16"}
-    config |= {"quantization_config": quantization | {"scale_fmt": "ue8m0", "expert_dtype": "fp4"}}
-    _write(folder, tensors, config | {"text_config": text})
-    return decoded
+    return _quantised(folder, config, store, seed=seed, quantization_config=quantization | {"ignored_layers": plain})

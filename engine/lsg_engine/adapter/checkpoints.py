@@ -1,15 +1,17 @@
 """How each kind of checkpoint names and packs an expert's tensors, and how they become the store's parts."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, NamedTuple
 
 import torch
 
-from lsg_engine.formats import WHOLE, Bf16, Format, Fp8, Fp16, Int4, Mxfp4, Nvfp4, nibbles
+from lsg_engine.formats import WHOLE, AsymmetricInt4, Bf16, Format, Fp8, Fp16, Int4, Mxfp4, Nvfp4
 
 Convert = Callable[[torch.Tensor], torch.Tensor]
 _AWQ_NIBBLE_OF_ROW = [0, 4, 1, 5, 2, 6, 3, 7]
-_AWQ_MIDDLE = 0x88
+_SYMMETRIC_ZERO = 8
+_ONE_IN_EACH_NIBBLE = 0x11111111
 
 
 class Unsupported(ValueError):
@@ -19,15 +21,21 @@ class Unsupported(ValueError):
 class Piece(NamedTuple):
     """A tensor that a checkpoint has for each projection: SGLang's parameters `w13_NAME` and `w2_NAME`.
 
-    `rows` and `cols` say how many of the matrix's go into one of its own; WHOLE means all of them.
+    `rows` and `cols` say how many of the matrix's go into one of its own; WHOLE means all of them. A piece that is
+    only checked reaches `convert` as the checkpoint has it, and any other as this rank's shard, transposed if need be.
     """
 
     name: str
-    part: Literal["codes", "scales", "global_scale", "bias", "check"] | None  # None: accepted and dropped
+    part: Literal["codes", "scales", "zeros", "global_scale", "bias", "check"] | None  # None: accepted and dropped
     rows: int = 1
     cols: int = 1
     convert: Convert = lambda tensor: tensor
     transposed: bool = False
+    awq_words: bool = False
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.rows == self.cols == WHOLE
 
 
 class Checkpoint(NamedTuple):
@@ -37,7 +45,7 @@ class Checkpoint(NamedTuple):
 
 BIAS = Piece("weight_bias", "bias", cols=WHOLE)
 # Activations stay 16-bit, so their scales go unused.
-_INPUT_SCALE = Piece("input_scale", None)
+_INPUT_SCALE = Piece("input_scale", None, WHOLE, WHOLE)
 
 
 def plain(dtype: torch.dtype) -> Checkpoint:
@@ -68,17 +76,33 @@ def compressed_nvfp4() -> Checkpoint:
     return Checkpoint(Nvfp4(), (codes, scales, divisor, Piece("input_global_scale", None)))
 
 
-def compressed_int4(group: int, dtype: torch.dtype) -> Checkpoint:
-    codes = Piece("weight_packed", "codes", cols=8, convert=lambda words: words.contiguous().view(torch.uint8))
-    pieces = codes, Piece("weight_scale", "scales", cols=group), Piece("weight_shape", None)
-    return Checkpoint(Int4(scale_dtype=dtype, block_cols=group), pieces)
+def compressed_int4(group: int, dtype: torch.dtype, symmetric: bool = True) -> Checkpoint:
+    pieces = Piece("weight_packed", "codes", cols=8), Piece("weight_scale", "scales", cols=group)
+    zeros = Piece("weight_zero_point", None if symmetric else "zeros", 8, group, _rows_of_words)
+    format = (Int4 if symmetric else AsymmetricInt4)(scale_dtype=dtype, block_cols=group)
+    return Checkpoint(format, (*pieces, zeros, Piece("weight_shape", None)))
 
 
-def awq(group: int) -> Checkpoint:
-    codes = Piece("qweight", "codes", rows=8, convert=_from_awq, transposed=True)
+def awq(group: int, symmetric: bool = False) -> Checkpoint:
+    codes = Piece("qweight", "codes", rows=8, transposed=True, awq_words=True)
+    return _transposed_int4(group, symmetric, partial(_rows_of_words, order=_AWQ_NIBBLE_OF_ROW), codes)
+
+
+def gptq(group: int, symmetric: bool, version: int = 1) -> Checkpoint:
+    """Version 1 stores each zero point less one."""
+    codes = Piece("qweight", "codes", cols=8, transposed=True)
+    order = Piece("g_idx", "check", convert=partial(_require_groups_in_order, group=group))
+    lowered = _ONE_IN_EACH_NIBBLE if version == 1 else 0
+    return _transposed_int4(group, symmetric, lambda words: _rows_of_words(words + lowered), codes, order)
+
+
+def _transposed_int4(group: int, symmetric: bool, zero_points: Convert, *pieces: Piece) -> Checkpoint:
     scales = Piece("scales", "scales", cols=group, transposed=True)
-    zeros = Piece("qzeros", "check", 8, group, _require_symmetric, transposed=True)
-    return Checkpoint(Int4(scale_dtype=torch.float16, block_cols=group), (codes, scales, zeros))
+    zeros = Piece("qzeros", "zeros", 8, group, zero_points, transposed=True)
+    if symmetric:
+        zeros = Piece("qzeros", "check", convert=partial(_require_symmetric, zero_points=zero_points))
+    format = (Int4 if symmetric else AsymmetricInt4)(scale_dtype=torch.float16, block_cols=group)
+    return Checkpoint(format, (*pieces, scales, zeros))
 
 
 def _as_float(scales: torch.Tensor) -> torch.Tensor:
@@ -94,13 +118,20 @@ def _as_e8m0(scales: torch.Tensor) -> torch.Tensor:
     return exponents
 
 
-def _from_awq(words: torch.Tensor) -> torch.Tensor:
-    """From [N / 8, K], where a word holds eight rows in AWQ's order."""
-    codes = nibbles.unpack(words.contiguous().view(torch.uint8)).view(*words.shape, 8)[..., _AWQ_NIBBLE_OF_ROW]
-    return nibbles.pack(codes.transpose(1, 2).flatten(0, 1))
+def _rows_of_words(words: torch.Tensor, order: list[int] | None = None) -> torch.Tensor:
+    """From [N / 8, K], where a word holds eight rows, to their values [N, K]. `order` has each row's nibble."""
+    shifts = 4 * torch.tensor(order or range(8), dtype=torch.int32, device=words.device)
+    return (words.contiguous()[:, None] >> shifts[:, None]).bitwise_and_(15).flatten(0, 1).half()
 
 
-def _require_symmetric(zeros: torch.Tensor) -> torch.Tensor:
-    if (zeros.flatten().contiguous().view(torch.uint8) != _AWQ_MIDDLE).any():
-        raise Unsupported("this AWQ checkpoint is asymmetric (its zero points are not all 8); only symmetric INT4 runs")
-    return zeros
+def _require_symmetric(words: torch.Tensor, zero_points: Convert) -> torch.Tensor:
+    first = words[:1, :1]
+    if not torch.equal(words, first.expand_as(words)) or (zero_points(first) != _SYMMETRIC_ZERO).any():
+        raise Unsupported("this checkpoint's config calls it symmetric, but its zero points are not all 8")
+    return words
+
+
+def _require_groups_in_order(groups: torch.Tensor, group: int) -> torch.Tensor:
+    if not torch.equal(groups, torch.arange(len(groups)).to(groups) // (group or len(groups))):
+        raise Unsupported("GPTQ experts with activation reordering are not supported, and this g_idx has it")
+    return groups

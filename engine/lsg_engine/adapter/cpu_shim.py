@@ -20,6 +20,16 @@ def install() -> None:
     )
     # Otherwise the rotary embedding imports vllm for a kernel that it never calls on a CPU.
     vars(sys.modules[_ROTARY])["_is_cpu"] = True
+    offer_formats()
+
+
+def offer_formats() -> None:
+    """SGLang lists these only where it has kernels for them. The experts need none of those."""
+    from sglang.srt.layers import quantization
+
+    quantization.QUANTIZATION_METHODS.setdefault("mxfp4", quantization.Mxfp4Config)
+    quantization.QUANTIZATION_METHODS["awq"] = quantization.AWQCPUConfig  # Unlike the usual one, it takes BF16.
+    quantization.QUANTIZATION_METHODS.setdefault("gptq", quantization.CPUGPTQConfig)
 
 
 def _on_gloo(make_group: Callable[..., None], *args: Any, **kwargs: Any) -> None:

@@ -2,17 +2,18 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from sglang.srt.plugins.hook_registry import HookType
+from sglang.srt.runtime_context import get_exec
 
-from lsg_engine.adapter import auto_slots, cpu_dense
+from lsg_engine.adapter import auto_slots, cpu_dense, server
 from lsg_engine.adapter.checkpoints import Unsupported
-from lsg_engine.adapter.method import HybridExperts
+from lsg_engine.adapter.method import NOT_IN_PARAMETERS, HybridExperts
 from lsg_engine.adapter.seams import Hook, attach
-from lsg_engine.adapter.server import rank_of, refuse_unsupported
 from lsg_engine.adapter.session import Session
 from lsg_engine.pool.rules import Phase
 from lsg_engine.runtime import Runtime
@@ -22,16 +23,25 @@ _RUNNER = "sglang.srt.model_executor.model_runner.ModelRunner"
 _MOE_LAYER = "sglang.srt.layers.moe.fused_moe_triton.layer.FusedMoE"
 _SCHEDULER = "sglang.srt.managers.scheduler.Scheduler"
 _CACHES = "sglang.srt.mem_cache.kv_cache_configurator.KVCacheConfigurator"
+_EXPORTER = "sglang.srt.model_executor.model_runner_components.weight_exporter.WeightExporter"
+_ENGRAM_TABLE = "sglang.srt.layers.engram._HostTable"
 
 
-def register() -> None:
-    hooks = _Hooks()
+def register(session: Session | None = None) -> None:
+    """Without a `session`, one starts when SGLang's runner loads its model."""
+    hooks = _Hooks(session)
     attach(
         "take over the experts",
         Hook(f"{_RUNNER}.load_model", hooks.load_model, HookType.AROUND),
         Hook(f"{_RUNNER}.forward", hooks.before_step, HookType.BEFORE),
         Hook(f"{_MOE_LAYER}.__init__", hooks.make_layer, HookType.AROUND),
+        Hook("sglang.srt.model_loader.loader._initialize_model", hooks.model_made, HookType.AFTER),
+        Hook("sglang.srt.layers.moe.utils.resolve_shared_experts_config", _without_fusion, HookType.AROUND),
         uses=[
+            "sglang.srt.runtime_context.RuntimeContext.config_leaf",
+            "sglang.srt.utils.numa_utils.get_numa_node_if_available",
+            "sglang.srt.utils.numa_utils._node_cpus",
+            f"{_MOE_LAYER}.use_padded_loading",
             f"{_MOE_LAYER}.__init__(layer_id, quant_method)",
             f"{_MOE_LAYER}._weight_loader_impl(param, loaded_weight, weight_name, shard_id, expert_id)",
             "sglang.srt.model_executor.forward_batch_info.ForwardMode.is_target_verify",
@@ -44,27 +54,41 @@ def register() -> None:
         Hook(f"{_CACHES}._handle_max_mamba_cache", hooks.size_linear_states, HookType.AROUND),
         essential=False,
     )
+    attach(
+        "refuse to check or to export weights without the experts",
+        Hook(f"{_RUNNER}.check_weights", hooks.check_weights, HookType.BEFORE),
+        uses=[f"{_EXPORTER}._weight_export_unsupported_reason"],
+        essential=False,
+    )
+    attach(
+        "count Engram tables in its check of the RAM",
+        Hook(f"{_ENGRAM_TABLE}.__init__", hooks.make_engram_table, HookType.BEFORE),
+        uses=[f"{_ENGRAM_TABLE}.__init__(nbytes)"],
+        essential=False,
+    )
 
 
 class _Hooks:
     """A draft model loads after its target, into the same session."""
 
-    def __init__(self) -> None:
-        self._session: Session | None = None
+    def __init__(self, session: Session | None = None) -> None:
+        self._session = session
         self._resident: Layers = frozenset()
+        self._inherited_cpus = os.sched_getaffinity(0)  # SGLang has not bound this process yet.
 
     def load_model(self, load: Callable[..., Any], runner: Any, *args: Any, **kwargs: Any) -> Any:
-        server = runner.server_args
-        session = self._session = self._session or Session(rank_of(runner), server.load_format == "dummy")
+        session = self._session = self._session or Session(server.rank_of(runner))
+        draft_format = server.resolved("speculative_draft_load_format") if runner.is_draft_worker else None
+        session.dummy_weights = (draft_format or server.resolved("load_format")) == "dummy"
         try:
             settings = Settings.from_env()
             if not settings.enabled:
                 session.status.enter("disabled")
                 return load(runner, *args, **kwargs)
             if not session.started:
-                refuse_unsupported(server)
-                session.start(settings, torch.device(runner.device), server.enable_metrics)
-            self._resident = settings.resident(server.speculative_algorithm if runner.is_draft_worker else None)
+                self._start(session, settings, runner)
+            drafting = server.resolved("speculative_algorithm") if runner.is_draft_worker else None
+            self._resident = settings.resident(drafting)
             session.status.enter("loading")
             result = load(runner, *args, **kwargs)
         except (ValueError, MemoryError, RuntimeError, OSError) as error:
@@ -73,8 +97,41 @@ class _Hooks:
         _watch_batches(runner.model, session.runtime)
         if runner.device == "cpu":
             cpu_dense.take_over(runner.model, session.runtime.workers)
+        else:
+            torch.set_num_threads(1)  # As SGLang had it, before `model_made`.
         session.announce()
         return result
+
+    def _start(self, session: Session, settings: Settings, runner: Any) -> None:
+        server.refuse_unsupported(runner.server_args)
+        cores = server.cores_of(session.rank, runner.server_args, self._inherited_cpus)
+        session.start(settings, torch.device(runner.device), server.resolved("enable_metrics"), cores)
+        session.ram.add("HiCache", hicache := server.hicache_bytes())
+        if session.runtime.pinning:
+            session.runtime.pinning.headroom += hicache
+
+    def make_engram_table(self, _: Any, layout: str, nbytes: int, *more: Any, **named: Any) -> None:
+        """SGLang takes and pins a table's RAM as it makes the layer."""
+        if self._session and self._session.started:
+            self._session.ram.add("Engram tables", nbytes, shared=layout in ("per_node", "shared"))
+            self._session.ram.check()
+
+    def model_made(self, model: torch.nn.Module, *_: Any, **__: Any) -> None:
+        """No weights have been read yet."""
+        session = self._session
+        if not (session and session.has_layers):
+            return
+        server.refuse_lora_on_experts()
+        modules = (each for each in model.modules() if getattr(each, "host_table", None) is None)
+        tensors = {each for module in modules for each in module.parameters(recurse=False) if each.is_cpu}
+        session.ram.add("other weights", sum(each.nbytes for each in tensors))
+        session.reserve()
+        if session.runtime.settings.quantize:
+            torch.set_num_threads(session.runtime.workers.placement.threads)
+
+    def check_weights(self, *_: Any, **__: Any) -> None:
+        if self._session and self._session.has_layers:
+            raise Unsupported(NOT_IN_PARAMETERS)
 
     def make_layer(self, make: Callable[..., None], *args: Any, **kwargs: Any) -> None:
         session = self._session
@@ -106,6 +163,14 @@ class _Hooks:
     def before_step(self, *_: Any, **__: Any) -> None:
         if self._session and self._session.started:
             self._session.begin_step()
+
+
+def _without_fusion(resolve: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """A shared expert stays a dense layer. Every token uses it, and its format may not be the routed experts'."""
+    if not Settings.from_env().enabled:
+        return resolve(*args, **kwargs)
+    with get_exec().moe.override(disable_shared_experts_fusion=True):
+        return resolve(*args, **kwargs)
 
 
 def _watch_batches(model: Any, runtime: Runtime) -> None:

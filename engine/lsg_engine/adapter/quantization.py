@@ -3,10 +3,11 @@
 SGLang's own methods are not asked, since they refuse a GPU that lacks their kernels.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import torch
-from sglang.srt.layers.quantization.utils import is_layer_skipped
+from sglang.srt.layers.quantization.utils import get_dynamic_override, is_layer_skipped
 
 from lsg_engine.adapter import checkpoints
 from lsg_engine.adapter.checkpoints import Checkpoint, Unsupported
@@ -14,6 +15,7 @@ from lsg_engine.formats import WHOLE
 from lsg_engine.support import SUPPORT
 
 _TAKEN = SUPPORT["checkpoints"]
+_GPTQ_VERSIONS = {"gptq": 1, "gptq_v2": 2}
 
 
 def checkpoint_of(config: Any, layer: torch.nn.Module, prefix: str, dtype: torch.dtype) -> Checkpoint:
@@ -80,39 +82,83 @@ def _modelopt_mixed(config: Any, layer: Any, prefix: str, dtype: torch.dtype) ->
 def _awq(config: Any, layer: Any, prefix: str, dtype: torch.dtype) -> Checkpoint | None:
     if any(module in prefix for module in config.modules_to_not_convert or ()):
         return None
-    if config.weight_bits != _TAKEN["awq_bits"]:
-        raise Unsupported(f"AWQ experts of {config.weight_bits} bits are not supported")
+    _require_bits("AWQ", config.weight_bits)
     return checkpoints.awq(max(config.group_size, WHOLE))
 
 
-def _compressed_format(kind: str, bits: int, strategy: str, group: int | None) -> str | None:
+def _gptq(config: Any, layer: Any, prefix: str, dtype: torch.dtype) -> Checkpoint | None:
+    own = get_dynamic_override(config, f"{prefix}.0.down_proj")
+    if own is False:
+        return None
+    # The config for Marlin keeps the checkpoint's whole. The other has attributes, which in 0.5.23 lack `sym`.
+    attributes = vars(config) | {"bits": config.weight_bits, "sym": getattr(config, "is_sym", False)}
+    said = getattr(config, "full_config", None) or attributes
+    return _gptq_as_said(said | (own or {}))
+
+
+def _gptq_as_said(said: Mapping[str, Any]) -> Checkpoint:
+    _require_bits("GPTQ", said["bits"])
+    group, packing = max(said["group_size"], WHOLE), said.get("checkpoint_format") or said.get("format") or "gptq"
+    if said.get("desc_act") and group and not said.get("static_groups"):
+        raise Unsupported("GPTQ experts with activation reordering (desc_act) are not supported")
+    if packing not in _GPTQ_VERSIONS:
+        raise Unsupported(f"GPTQ experts in the checkpoint format {packing} are not supported")
+    return checkpoints.gptq(group, said["sym"], _GPTQ_VERSIONS[packing])
+
+
+def _moe_wna16(config: Any, layer: Any, prefix: str, dtype: torch.dtype) -> Checkpoint | None:
+    if config.linear_quant_method == "gptq":
+        return _gptq_as_said(config.full_config)
+    return _awq(config, layer, prefix, dtype)
+
+
+def _auto_round(config: Any, layer: Any, prefix: str, dtype: torch.dtype) -> Checkpoint | None:
+    if config.data_type != "int":
+        raise Unsupported(f"AutoRound experts of type {config.data_type} are not supported")
+    bits, group, symmetric = config.get_layer_config(layer, prefix)
+    if not config.check_quantized(bits):
+        return None
+    _require_bits("AutoRound", bits)
+    return (checkpoints.awq if "awq" in config.packing_format else checkpoints.gptq)(max(group, WHOLE), symmetric)
+
+
+def _require_bits(method: str, bits: int) -> None:
+    if bits != _TAKEN["integer_bits"]:
+        raise Unsupported(f"{method} experts of {bits} bits are not supported")
+
+
+def _compressed_format(kind: str, bits: int, strategy: str, group: int | None, symmetric: bool) -> str | None:
     for scheme in _TAKEN["compressed_tensors"]["schemes"]:
         alike = (scheme["type"], scheme["num_bits"], scheme.get("group_size", group)) == (kind, bits, group)
-        if alike and strategy in scheme["strategy"]:
+        if alike and strategy in scheme["strategy"] and (symmetric or scheme.get("asymmetric")):
             return str(scheme["format"])
     return None
 
 
 def _compressed_tensors(config: Any, layer: Any, prefix: str, dtype: torch.dtype) -> Checkpoint | None:
     config._add_fused_moe_to_target_scheme_map()
-    schemes = [config.get_scheme_dict(layer, f"{prefix}.0.{name}_proj") for name in ("gate", "up", "down")]
+    names = ("gate", "up", "down") if layer.moe_runner_config.is_gated else ("up", "down")
+    schemes = [config.get_scheme_dict(layer, f"{prefix}.0.{name}_proj") for name in names]
     if schemes.count(schemes[0]) != len(schemes):
-        raise Unsupported("an expert's three projections have different compressed-tensors schemes")
+        raise Unsupported("an expert's projections have different compressed-tensors schemes")
     if schemes[0] is None or (weights := schemes[0].get("weights")) is None:
         return None
     kind, strategy, order = (
         getattr(each, "value", each) for each in (weights.type, weights.strategy, weights.actorder)
     )
-    if weights.symmetric and order in _TAKEN["compressed_tensors"]["actorder"]:
-        match _compressed_format(kind, weights.num_bits, strategy, weights.group_size):
+    if order in _TAKEN["compressed_tensors"]["actorder"]:
+        match _compressed_format(kind, weights.num_bits, strategy, weights.group_size, weights.symmetric):
             case "fp8" if strategy == "block":
                 return checkpoints.fp8(*weights.block_structure)
             case "fp8":
                 return checkpoints.fp8(int(strategy == "channel"), WHOLE)
             case "nvfp4":
                 return checkpoints.compressed_nvfp4()
+            case "mxfp4":
+                return checkpoints.mxfp4(codes_name="weight_packed")
             case "int4":
-                return checkpoints.compressed_int4(weights.group_size if strategy == "group" else WHOLE, dtype)
+                group = weights.group_size if strategy == "group" else WHOLE
+                return checkpoints.compressed_int4(group, dtype, weights.symmetric)
     traits = ["symmetric" if weights.symmetric else "asymmetric", f"{kind}{weights.num_bits}", f"by {strategy}"]
     raise Unsupported(
         f"compressed-tensors experts in {' '.join(traits)}{f', actorder {order}' * bool(order)} are not supported"
@@ -127,5 +173,8 @@ _READERS = {
     "modelopt_fp4": _modelopt_fp4,
     "modelopt_mixed": _modelopt_mixed,
     "awq": _awq,
+    "gptq": _gptq,
+    "moe_wna16": _moe_wna16,
+    "auto_round": _auto_round,
     "compressed_tensors": _compressed_tensors,
 }

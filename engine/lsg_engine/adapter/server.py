@@ -1,30 +1,83 @@
-"""What the engine needs to know of the server's arguments, and which of them it cannot work under."""
+"""What the engine needs to know of the server's arguments, and which of them it cannot work under.
 
+`server_args` holds what the user gave. SGLang keeps what it made of them apart, and only that counts here.
+"""
+
+import os
+from collections.abc import Collection
 from typing import Any
 
 import torch
+from sglang.srt.environ import envs
+from sglang.srt.runtime_context import get_context
+from sglang.srt.utils import numa_utils
 
 from lsg_engine.adapter.checkpoints import Unsupported
-from lsg_engine.adapter.session import Rank
+from lsg_engine.adapter.session import Cores, Rank
 from lsg_engine.support import SUPPORT
+
+# With both of these among its targets, SGLang applies an adapter to the experts too.
+_EXPERTS_PROJECTIONS = {"gate_up_proj", "down_proj"}
+_EVERY_MODULE = {"all", "all-linear"}
+
+
+def resolved(name: str) -> Any:
+    """An argument's value as SGLang runs with it, or None if this release has no such argument."""
+    try:
+        return get_context().config_leaf(name)
+    except ValueError:
+        return None
 
 
 def refuse_unsupported(args: Any) -> None:
     for flag, values in SUPPORT["refused_flags"].items():
-        value = getattr(args, flag.replace("-", "_"), None)
-        if value in values.get("not", ()):
-            raise Unsupported(f"the bundled engine cannot run with --{flag} {value}")
-        if "only" in values and value not in (values["only"], None):
-            raise Unsupported(f"the bundled engine cannot run with --{flag}")
+        value = resolved(name := flag.replace("-", "_"))
+        if value in values.get("not", ()) or ("only" in values and value not in (values["only"], None)):
+            refused = f"--{flag}" if value is True else f"--{flag} {value}"
+            chosen = "" if value == getattr(args, name, value) else ", which SGLang chose for this model or these flags"
+            raise Unsupported(f"the bundled engine cannot run with {refused}{chosen}")
+
+
+def refuse_lora_on_experts() -> None:
+    if not resolved("enable_lora"):
+        return
+    from sglang.srt.lora.lora_config import LoRAConfig
+    from sglang.srt.lora.utils import get_normalized_target_modules
+
+    targets = set(resolved("lora_target_modules") or ())
+    for adapter in () if targets else resolved("lora_paths") or ():
+        own = LoRAConfig(adapter.lora_path).target_modules
+        targets.update([own] if isinstance(own, str) else own)
+    if targets & _EVERY_MODULE or get_normalized_target_modules(targets) >= _EXPERTS_PROJECTIONS:
+        raise Unsupported(
+            "the bundled engine cannot run LoRA on experts, and SGLang applies it there when the targets include "
+            "gate_up_proj and down_proj. Keep --lora-target-modules and the adapters to attention."
+        )
+
+
+def hicache_bytes() -> int:
+    """A rank's, if it was given as a size. SGLang fits one that goes by a ratio into the RAM that it finds."""
+    return int(resolved("hicache_size") * 1e9) if resolved("enable_hierarchical_cache") else 0
 
 
 def rank_of(runner: Any) -> Rank:
-    args = runner.server_args
     number, total = torch.distributed.get_rank(), torch.distributed.get_world_size()
-    on_host = max(1, total // args.nnodes)
-    replicas = 1 if getattr(args, "enable_dp_attention", False) else args.dp_size
+    on_host = max(1, total // resolved("nnodes"))
+    replicas = resolved("dp_size")
     if replicas == 1:
         return Rank(number, total, number % on_host, on_host)
     # Each replica has a process group of its own, so only the GPU's number tells them apart.
-    local = (runner.gpu_id - args.base_gpu_id) // args.gpu_id_step % (on_host * replicas)
+    local = (runner.gpu_id - resolved("base_gpu_id")) // resolved("gpu_id_step") % (on_host * replicas)
     return Rank(local, total * replicas, local, on_host * replicas)
+
+
+def cores_of(rank: Rank, args: Any, inherited: Collection[int]) -> Cores:
+    """The ranks share out the CPUs that this process `inherited`, unless the user had SGLang bind each of them."""
+    if envs.SGLANG_SET_CPU_AFFINITY.get():
+        return Cores(os.sched_getaffinity(0), 0, 1)
+    gpus = [resolved("base_gpu_id") + local * resolved("gpu_id_step") for local in range(rank.on_host)]
+    nodes = [numa_utils.get_numa_node_if_available(args, gpu) for gpu in gpus]
+    # SGLang only warns of a binding that it cannot make.
+    if (own := nodes[rank.local]) is None or not os.sched_getaffinity(0) <= numa_utils._node_cpus(own):
+        return Cores(inherited, rank.local, rank.on_host)
+    return Cores(os.sched_getaffinity(0), nodes[: rank.local].count(own), nodes.count(own))

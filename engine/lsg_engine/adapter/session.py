@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,12 +13,14 @@ import torch
 
 from lsg_engine import placement
 from lsg_engine.adapter.loading import Loader
+from lsg_engine.adapter.ram import RamBudget
+from lsg_engine.copier import Copier
 from lsg_engine.cpu import Workers
 from lsg_engine.runtime import Forward, Runtime
 from lsg_engine.settings import AUTO_SLOTS, Settings, ignored_variables
 from lsg_engine.status import Report, Status
 from lsg_engine.store import HostStore
-from lsg_engine.topology import Topology, available_memory
+from lsg_engine.topology import Topology
 
 if TYPE_CHECKING:
     from lsg_engine.adapter.metrics import PoolMetrics
@@ -26,6 +28,9 @@ if TYPE_CHECKING:
 logger = logging.getLogger("lsg_engine")
 # SGLang's scheduler and the pool's fills each need a core of their own beside a GPU.
 _CORES_LEFT_FREE = 2
+_LEAST_COPIERS = 16  # However few the cores, a disk is at its fastest with many reads under way.
+# What a rank takes after its weights, by device: CUDA's libraries and compilers, and the requests' own memory.
+_GROWTH_GIB = {"cuda": 2, "cpu": 0.25}
 
 
 class Rank(NamedTuple):
@@ -37,13 +42,23 @@ class Rank(NamedTuple):
     on_host: int = 1
 
 
+class Cores(NamedTuple):
+    """The CPUs that a rank may use, and its position among the ranks that may use the same."""
+
+    allowed: Collection[int] | None
+    position: int
+    sharers: int
+
+
 class Session:
     runtime: Runtime
+    copier: Copier
 
     def __init__(self, rank: Rank, dummy_weights: bool = False) -> None:
         self.rank = rank
         self.dummy_weights = dummy_weights
         self.started = False
+        self.ram = RamBudget(rank.on_host)
         self.left_to_sglang: list[int] = []
         self._loaders: list[Loader] = []
         self._awaiting_slots: list[HostStore] = []
@@ -56,11 +71,12 @@ class Session:
         self._warnings: list[str] = []
         self.status = Status(rank.number, rank.total, self._describe)
 
-    def start(self, settings: Settings, device: torch.device, metrics: bool = False) -> None:
+    def start(
+        self, settings: Settings, device: torch.device, metrics: bool = False, cores: Cores | None = None
+    ) -> None:
         self.status.enter("compiling")
-        # SGLang may have bound this process to one node or core; the ranks share out what the server was given.
-        topology = Topology.detect(allowed=os.sched_getaffinity(os.getppid()) if self.rank.total > 1 else None)
-        sharing = settings.thread_binding, settings.numa_interleave, self.rank.local, self.rank.on_host, topology
+        allowed, position, sharers = cores or (None, self.rank.local, self.rank.on_host)
+        sharing = settings.thread_binding, settings.numa_interleave, position, sharers, Topology.detect(allowed=allowed)
         all_cores = placement.plan(None, *sharing)
         plan = all_cores if settings.threads is None else placement.plan(settings.threads, *sharing)
         if settings.threads is None and device.type == "cuda" and plan.threads > 2 * _CORES_LEFT_FREE:
@@ -69,12 +85,11 @@ class Session:
             self._spare_cpus = _cpus(all_cores) - _cpus(plan)
         workers = Workers(plan, settings.power_saving, settings.cpu_isa, settings.stall_seconds)
         self.runtime = Runtime(replace(settings, threads=plan.threads, cpu_isa=workers.isa), workers, device)
-        self._available = available_memory()
-        self._warnings = [*plan.warnings, *(f"{name} is not honoured by this engine." for name in ignored_variables())]
+        self.copier = Copier(max(_LEAST_COPIERS, plan.threads))
+        self.ram.add("the server's own", _GROWTH_GIB[device.type] * 2**30)
+        self._warn(*plan.warnings, *(f"{name} is not honoured by this engine." for name in ignored_variables()))
         if settings.pcie_share and not settings.pool_no_stage:
-            self._warnings.append("LSG_PCIE_SHARE has no effect with LK_POOL_NO_STAGE=0, which stages every copy.")
-        for warning in self._warnings:
-            logger.warning("%s", warning)
+            self._warn("LSG_PCIE_SHARE has no effect with LK_POOL_NO_STAGE=0, which stages every copy.")
         if metrics and self.runtime.fill_path:
             from lsg_engine.adapter.metrics import PoolMetrics
 
@@ -86,28 +101,36 @@ class Session:
         # A worker that shares its core with the scheduler holds up the whole team. So the scheduler moves to the
         # cores that have none, once it has loaded the weights and captured its graphs with all of them.
         if self._spare_cpus:
-            os.sched_setaffinity(0, self._spare_cpus)
+            try:
+                os.sched_setaffinity(0, self._spare_cpus)
+            except OSError as error:
+                self._warn(f"Cannot move the scheduler off the workers' cores: {error.strerror}.")
             self._spare_cpus = set()
+        for loader in self._loaders:
+            if loader.updated:
+                loader.updated = False
+                self.runtime.refill(loader.store)
         self.runtime.begin_step()
+
+    @property
+    def has_layers(self) -> bool:
+        return bool(self._loaders)
 
     def add(self, loader: Loader) -> None:
         """Takes on a layer that is about to load."""
         self._loaders.append(loader)
 
     def reserve(self) -> None:
-        """Called as each tensor arrives. By the first, a model's layers all exist and none has been filled."""
+        """Takes the RAM of the layers that have been added. Call it once a model has them all, before any loads."""
         with self._lock:
             if self._reserved == len(self._loaders):
                 return
-            needed = self.rank.on_host * sum(loader.store.nbytes for loader in self._loaders)
-            if needed > self._available:
-                raise MemoryError(
-                    f"the experts need {needed / 2**30:.1f} GiB of RAM, and {self._available / 2**30:.1f} GiB is "
-                    "available. Use a quantised checkpoint or LSG_QUANTIZE, or keep layers in VRAM with "
-                    "LK_GPU_RESIDENT_MOE_LAYERS."
-                )
-            for loader in self._loaders[self._reserved :]:
-                self.runtime.reserve(loader.store)
+            stores = [loader.store for loader in self._loaders[self._reserved :]]
+            self.ram.add("experts", sum(store.nbytes for store in stores))
+            self.ram.add("the engine's buffers", self.runtime.buffer_bytes(stores[0]))
+            self.ram.check()
+            for store in stores:
+                self.runtime.reserve(store)
             self._reserved = len(self._loaders)
 
     @property
@@ -135,7 +158,7 @@ class Session:
         sizes = f"{free / 2**30:.1f} GiB of VRAM is free, of which {margin / 2**30:.1f} is kept as a margin"
         logger.info("LK_POOL_SLOTS=auto gives %d slots a layer: %s", slots, sizes)
         if stores and not slots:
-            self._warnings.append(
+            self._warn(
                 f"The pool has no slots: {sizes}, and one slot a layer takes {slot_bytes / 2**30:.2f}. "
                 "A shorter --context-length or --chunked-prefill-size makes room."
             )
@@ -147,6 +170,7 @@ class Session:
         return self._late_layers[index](*batch)
 
     def announce(self) -> None:
+        self._warn(*self.runtime.warnings)
         report = self._describe()
         settings = " ".join(f"{name}={value}" for name, value in report["settings"].items() if value is not None)
         layers = ", ".join(f"{count} {format}" for format, count in report["layers"].items()) or "no"
@@ -154,6 +178,12 @@ class Session:
             "The bundled engine runs %s MoE layers, %.2f GiB: %s", layers, report["host_bytes"] / 2**30, settings
         )
         self.status.enter("ready")
+
+    def _warn(self, *warnings: str) -> None:
+        for warning in warnings:
+            if warning not in self._warnings:
+                self._warnings.append(warning)
+                logger.warning("%s", warning)
 
     def _describe(self) -> Report:
         if not self.started:
@@ -168,6 +198,7 @@ class Session:
             "layers": dict(Counter(loader.store.spec.format.name for loader in loaders)),
             "resident_layers": list(self.left_to_sglang),
             "host_bytes": sum(loader.store.nbytes for loader in loaders),
+            "pinned_bytes": self.runtime.pinning.pinned_bytes if self.runtime.pinning else 0,
             "progress": {
                 "done": sum(len(loader.loaded) for loader in loaders),
                 "total": sum(loader.expected for loader in loaders),

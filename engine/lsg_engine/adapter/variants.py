@@ -1,5 +1,6 @@
 """What a FusedMoE layer computes, read as SGLang's Triton runner reads it."""
 
+import math
 from typing import Any
 
 from lsg_engine.adapter.checkpoints import Unsupported
@@ -7,6 +8,7 @@ from lsg_engine.spec import Activation
 from lsg_engine.support import SUPPORT
 
 _TAKEN = SUPPORT["checkpoints"]
+_SITU_BETA = 4.0  # SGLang's default.
 
 
 def activation_of(config: Any) -> Activation:
@@ -14,15 +16,18 @@ def activation_of(config: Any) -> Activation:
     for option in _TAKEN["refused_options"]:
         if getattr(config, option, None):
             raise Unsupported(f"experts with {option} are not supported")
-    if not config.is_gated:
-        raise Unsupported(f"experts without a gate ({config.activation}) are not supported")
+    if config.gemm1_beta not in (None, 1):  # The 1 of swiglu_oai.
+        raise Unsupported(f"experts with gemm1_beta {config.gemm1_beta} are not supported")
+    gated = config.is_gated
     match config.activation, config.gemm1_alpha, config.gemm1_clamp_limit, config.swiglu_limit:
+        case "situ", alpha, limit, None:
+            return Activation("situ", alpha or _SITU_BETA, limit or math.inf, gated)
         case kind, None, None, None if kind in _TAKEN["activations"]:
-            return Activation(kind)
+            return Activation(kind, gated=gated)
         case "silu", None, None, limit:
-            return Activation("clamp_then_silu", limit=limit)
+            return Activation("clamp_then_silu", limit=limit, gated=gated)
         case "silu", None, limit, _:
-            return Activation("silu_then_clamp", limit=limit)
+            return Activation("silu_then_clamp", limit=limit, gated=gated)
         case "silu", alpha, limit, _ if limit is not None:
-            return Activation("swiglu_oai", alpha, limit)
+            return Activation("swiglu_oai", alpha, limit, gated)
     raise Unsupported(f"experts with the activation {config.activation} and these limits are not supported")

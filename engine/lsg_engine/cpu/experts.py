@@ -30,7 +30,7 @@ class CpuExperts:
             block_rows=spec.format.block_rows,
             block_cols=spec.format.block_cols,
             half_scales=spec.format.scale_dtype == torch.float16,
-            scale_bytes=spec.format.scale_dtype.itemsize if spec.format.scale_dtype else 0,
+            scale_bytes=spec.format.scale_bytes,
             half=spec.dtype == torch.float16,
             activation=ACTIVATION_KINDS.index(spec.activation.kind),
             alpha=spec.activation.alpha,
@@ -57,5 +57,5 @@ class CpuExperts:
         return out
 
 
-def _offsets(matrix: MatrixLayout) -> MatrixInfo:
-    return MatrixInfo(*(-1 if part is None else part.offset for part in matrix.parts))
+def _offsets(matrix: MatrixLayout | None) -> MatrixInfo:
+    return MatrixInfo(*(part.offset if part else -1 for part in (matrix.parts if matrix else [None] * 4)))

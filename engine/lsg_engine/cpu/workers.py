@@ -31,6 +31,11 @@ class Workers:
         )
         weakref.finalize(self, self.native.lsg_workers_destroy, self.handle).atexit = False
 
+    @property
+    def unpinned(self) -> int:
+        """How many threads Linux would not keep on their CPUs. Those sleep between jobs."""
+        return int(self.native.lsg_workers_unpinned(self.handle))
+
     def linear(self, x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
         """x [..., K] times the transpose of a contiguous weight [N, K], all in bfloat16."""
         rows, cols = weight.shape

@@ -16,12 +16,13 @@ WHOLE = 0
 
 @dataclass(frozen=True)
 class Matrix:
-    """One row-major [N, K] projection in its format's own width. Its value is codes * scales * global_scale."""
+    """One row-major [N, K] projection, as it is stored. Its value is (codes - zeros) * scales * global_scale."""
 
     codes: torch.Tensor
     scales: torch.Tensor | None = None
     global_scale: torch.Tensor | None = None
     bias: torch.Tensor | None = None
+    zeros: torch.Tensor | None = None
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Format(ABC):
     bits: ClassVar[int]
     code_dtype: ClassVar[torch.dtype]
     has_global_scale: ClassVar[bool] = False
+    has_zeros: ClassVar[bool] = False
     column_multiple: ClassVar[int] = 1
 
     scale_dtype: torch.dtype | None = None
@@ -46,12 +48,19 @@ class Format(ABC):
     def quantize(self, weight: torch.Tensor) -> Matrix:
         """Store a floating-point [N, K] matrix in this format."""
 
+    @property
+    def scale_bytes(self) -> int:
+        """Of one block's scale, with its zero point."""
+        return self.scale_dtype.itemsize * (1 + self.has_zeros) if self.scale_dtype else 0
+
     def scale_values(self, scales: torch.Tensor) -> torch.Tensor:
         return scales.float()
 
     def decode(self, matrix: Matrix, dtype: torch.dtype = torch.float32) -> torch.Tensor:
         """The matrix's [N, K] values, without its bias."""
         values = self.code_values(matrix.codes).to(dtype)
+        if matrix.zeros is not None:
+            values = values - self.spread(matrix.zeros.to(dtype), *values.shape)
         if matrix.scales is not None:
             values = values * self.spread(self.scale_values(matrix.scales).to(dtype), *values.shape)
         if matrix.global_scale is not None:

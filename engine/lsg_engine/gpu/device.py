@@ -69,11 +69,15 @@ class Gpu:
             if error := self.native.lsg_gpu_pin(memory.data_ptr(), memory.numel(), seen):
                 done = sum(each.numel() for each, _ in self._pinned.values())
                 raise MemoryError(
-                    f"cannot pin more than {done / 2**30:.1f} GiB of host memory for the experts: {self._text(error)}. "
-                    "Free some RAM, or raise the limit on locked memory (ulimit -l; in Docker, --ulimit memlock=-1)."
+                    f"CUDA cannot pin more than {done / 2**30:.1f} GiB of host memory ({self._text(error)}). "
+                    "WSL2 allows about half of the RAM; elsewhere, check ulimit -l, or Docker's --ulimit memlock"
                 )
             self._pinned[memory.data_ptr()] = memory, seen.value or 0
         return self._pinned[memory.data_ptr()][1]
+
+    def unpin(self, memory: torch.Tensor) -> None:
+        if self._pinned.pop(memory.data_ptr(), None):
+            self.check(self.native.lsg_gpu_unpin(memory.data_ptr()))
 
     def check(self, error: int) -> None:
         if error:

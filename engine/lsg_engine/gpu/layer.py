@@ -14,8 +14,10 @@ from lsg_engine.pool.rules import Rules
 
 
 class GpuLayer:
-    def __init__(self, gpu: Gpu, pool: Pool, cpu: CpuExperts, slots: Slots) -> None:
+    def __init__(self, gpu: Gpu, pool: Pool, cpu: CpuExperts, slots: Slots, pinned: bool = True) -> None:
+        """The rules of a layer that is not `pinned` must allow no fetch."""
         self.store = store = cpu.store
+        self.pinned = pinned
         self._gpu = gpu
         self._native = native.step_library(gpu.compiler, store.layout)
         self._buffer = gpu.stream_buffer(store.layout.nbytes, store.experts)
@@ -28,7 +30,7 @@ class GpuLayer:
             streams=gpu.streams,
             patience_ns=gpu.patience_ns,
         )
-        sources = [Stripe(base=gpu.pin(records), bytes=records.shape[1]) for records in store.stripes]
+        sources = [Stripe(base=gpu.pin(each) if pinned else None, bytes=each.shape[1]) for each in store.stripes]
         self._layer = native.Layer(
             experts=store.experts,
             slots=slots.experts,
@@ -42,13 +44,13 @@ class GpuLayer:
             limit=store.spec.activation.limit,
         )
         gpu.synchronize()  # The table must be cleared before a fill, on another stream, can write to it.
-        self._index = pool.add_layer(cpu, slots)
+        self._index = pool.add_layer(cpu, slots, staged=not pinned)
 
     def precede(self, following: "GpuLayer") -> None:
         """Lets a prompt's step copy experts ahead for the layer that was added next, if the two are alike."""
         ours, theirs = self.store, following.store
         alike = (ours.spec, ours.experts, ours.layout.stripes) == (theirs.spec, theirs.experts, theirs.layout.stripes)
-        if alike and following._buffer is self._buffer:
+        if alike and following.pinned and following._buffer is self._buffer:
             self._next, following._previous = following, self
 
     def step(
@@ -100,8 +102,9 @@ class GpuLayer:
 
 
 def _stripe_parts(stripe: StripeLayout) -> native.StripeParts:
-    def offsets(matrix: MatrixLayout) -> native.MatrixParts:
-        return native.MatrixParts(*(stripe.slot_offset + part.offset if part else 0 for part in matrix.parts))
+    def offsets(matrix: MatrixLayout | None) -> native.MatrixParts:
+        parts = matrix.parts if matrix else ()
+        return native.MatrixParts(*(stripe.slot_offset + part.offset if part else 0 for part in parts))
 
     return native.StripeParts(
         first=stripe.start,

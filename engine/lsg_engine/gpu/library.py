@@ -2,9 +2,7 @@
 
 import ctypes
 import math
-import os
 import shlex
-import shutil
 from collections.abc import Sequence
 from ctypes import POINTER, Structure, c_char_p, c_float, c_int, c_int32, c_int64, c_uint64, c_void_p
 from pathlib import Path
@@ -16,6 +14,7 @@ from lsg_engine.build import PACKAGE, build_library, load_library
 from lsg_engine.layout import ExpertLayout
 from lsg_engine.pool.library import Request, Stripe
 from lsg_engine.spec import ACTIVATION_KINDS
+from lsg_engine.toolkit import nvcc as nvcc
 
 _NATIVE = Path(__file__).with_name("native")
 BLOCK_BYTES = 16
@@ -79,13 +78,6 @@ class Compiler(NamedTuple):
         return cls(shlex.quote(nvcc()), [*flags, "-shared", "-Xcompiler", "-fPIC,-fvisibility=hidden"])
 
 
-def nvcc() -> str:
-    homes = (os.environ.get("CUDA_HOME"), "/usr/local/cuda")
-    return shutil.which("nvcc") or next(
-        filter(None, (home and shutil.which(f"{home}/bin/nvcc") for home in homes)), "nvcc"
-    )
-
-
 def compile_link(compiler: Compiler) -> Path:
     return build_library("gpu", [_NATIVE / "link.cu"], compiler=compiler.command, flags=compiler.flags)
 
@@ -104,6 +96,7 @@ def compile_step(compiler: Compiler, layout: ExpertLayout) -> Path:
         "HALF": spec.dtype == torch.float16,
         "HALF_SCALES": format.scale_dtype == torch.float16,
         "GLOBAL_SCALE": format.has_global_scale,
+        "GATED": spec.activation.gated,
         "BIAS": spec.has_bias,
         "ACTIVATION": ACTIVATION_KINDS.index(spec.activation.kind),
     }

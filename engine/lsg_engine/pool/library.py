@@ -44,7 +44,6 @@ class PlannerOptions(Structure):
     _fields_ = (
         ("window", c_int32),
         ("verify_pump", c_int32),
-        ("staged", c_int32),
         ("pcie_share", c_double),
         ("policy", Policy),
     )
@@ -140,6 +139,7 @@ def library() -> ctypes.CDLL:
         lsg_pool_drain=(c_int, pool),
         lsg_pool_counters=(None, pool, POINTER(c_int64)),
         lsg_listener_start=(listener, pool, POINTER(c_int32), c_int, c_int),
+        lsg_listener_is_pinned=(c_int, listener),
         lsg_listener_stop=(None, listener),
     )
 

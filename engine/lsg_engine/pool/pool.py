@@ -62,7 +62,6 @@ class Pool:
         planner = native.PlannerOptions(
             window=settings.pool_window or 0,
             verify_pump=settings.verify_pump,
-            staged=not settings.pool_no_stage,
             pcie_share=settings.pcie_share or 0,
             policy=native.Policy(**(policy or Policy())._asdict()),
         )
@@ -77,12 +76,16 @@ class Pool:
         self._closing = threading.Lock()
         self._handle = self._native.lsg_pool_create(options, link, self.mailbox.memory.data_ptr())
 
-    def add_layer(self, cpu: CpuExperts, slots: Slots) -> int:
-        """Returns the layer's number. With a link, this times the CPU on the first layer of each kind."""
+    def add_layer(self, cpu: CpuExperts, slots: Slots, staged: bool = False) -> int:
+        """Returns the layer's number. With a link, this times the CPU on the first layer of each kind.
+
+        A `staged` layer's slots fill through the ring, whatever the settings say.
+        """
         store = cpu.store
         if store.experts > self.mailbox.map.max_experts:
             raise ValueError(f"a layer may have {self.mailbox.map.max_experts} experts, not {store.experts}")
-        ring = self._ring(slots.layout.nbytes) if slots.experts and not self._settings.pool_no_stage else None
+        staged |= not self._settings.pool_no_stage
+        ring = self.ring(slots.layout.nbytes) if slots.experts and staged else None
         stripes = [native.Stripe(base=each.data_ptr(), bytes=each.shape[1]) for each in store.stripes]
         info = native.LayerInfo(
             experts=store.experts,
@@ -107,10 +110,11 @@ class Pool:
         """
         return bool(self._native.lsg_pool_answer(self._handle))
 
-    def listen(self, cpus: Sequence[int]) -> None:
-        """From now on a thread on `cpus` answers each of the GPU's reports as it arrives."""
+    def listen(self, cpus: Sequence[int]) -> bool:
+        """From now on a thread answers each of the GPU's reports. Returns whether it could be pinned to `cpus`."""
         allowed = (ctypes.c_int32 * len(cpus))(*cpus)
         self._listener = self._native.lsg_listener_start(self._handle, allowed, len(cpus), self._settings.power_saving)
+        return bool(self._native.lsg_listener_is_pinned(self._listener))
 
     def stop_listening(self) -> None:
         self._native.lsg_listener_stop(self._listener)
@@ -121,6 +125,15 @@ class Pool:
         slots = (ctypes.c_int32 * self.layers[layer][0].store.experts)()
         self._native.lsg_pool_ready_slots(self._handle, layer, slots)
         return list(slots)
+
+    def refill(self, store: HostStore) -> None:
+        """Copies the store's experts into the slots that they have again. No step may be under way."""
+        self.drain()
+        for layer, (cpu, slots) in enumerate(self.layers):
+            for expert, slot in enumerate(self.ready_slots(layer) if cpu.store is store else ()):
+                for held, records in zip(slots.stripes, store.stripes, strict=True):
+                    if slot >= 0:
+                        held[slot].copy_(records[expert])
 
     def seed(self, layer: int, experts: Sequence[int]) -> None:
         """Starts to fill the free slots with these experts, in order. Evicts nothing."""
@@ -148,7 +161,8 @@ class Pool:
             self._native.lsg_pool_destroy(self._handle)
             self._handle = None
 
-    def _ring(self, expert_bytes: int) -> torch.Tensor:
+    def ring(self, expert_bytes: int) -> torch.Tensor:
+        """The pinned staging memory for experts of this size."""
         if expert_bytes not in self._rings:
             self._rings[expert_bytes] = memory.allocate(self._settings.pool_inflight * expert_bytes, None)
             self._pin(self._rings[expert_bytes])

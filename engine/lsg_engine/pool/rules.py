@@ -36,7 +36,7 @@ def rules_without_link(settings: Settings, phase: Phase) -> Rules:
 
 
 def rules_with_link(settings: Settings, phase: Phase, tokens: int, fits_mailbox: bool) -> Rules:
-    """A batch that is too large for the mailbox cannot reach the CPU in one piece."""
+    """For a layer whose store the device can read. A batch too large for the mailbox cannot reach the CPU whole."""
     threshold, prompt = settings.gpu_prefill_min_tokens, phase is Phase.PROMPT
     streaming = Rules(prompt, use_slots=True, drafts_use_slots=True, may_fetch=True, may_stream=True)
     if threshold and tokens >= threshold:

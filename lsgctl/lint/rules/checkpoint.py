@@ -8,12 +8,12 @@ from lsgctl.checkpoint.facts import mapping
 from lsgctl.checkpoint.families import family_of
 from lsgctl.checkpoint.quantization import method_of
 from lsgctl.expressions.facts import Facts
-from lsgctl.fit import Shape
 from lsgctl.fit.model_facts import model_facts
 from lsgctl.problem import Problem, Severity
 from lsgctl.recipe.engine_use import keeps_experts_in_ram
 
 _RULE = "unsupported-model"
+_INTEGER_METHODS = {"awq": "AWQ", "gptq": "GPTQ", "auto_round": "AutoRound"}
 # These parsers go by the checkpoint's chat template, so they suit any family.
 _FOR_ANY_FAMILY = ("auto", "response_template")
 
@@ -31,14 +31,12 @@ def check(facts: Facts) -> Iterator[Problem]:
         yield Problem(at, "warning", _RULE, message, "use engine: sglang")
     # A layer that is left to SGLang may be the very one that the engine cannot take.
     severity: Severity = "warning" if recipe.text("env.LK_GPU_RESIDENT_MOE_LAYERS") else "error"
-    for what in _layers_not_taken(shape, taken):
-        yield Problem(at, severity, _RULE, f"the bundled engine cannot run {what}", "use another engine")
-    mend = "use the model's FP8, NVFP4 or BF16 checkpoint"
+    if shape.activation and not any(shape.activation in names for names in taken["activations"].values()):
+        message = f"the bundled engine cannot run experts with the activation {shape.activation}"
+        yield Problem(at, severity, _RULE, message, "use another engine")
+    mend = "use the model's FP8, NVFP4, AWQ or BF16 checkpoint"
     if what_format := _format_not_taken(shape.quantization, flag, taken):
         yield Problem(at, severity, _RULE, f"the bundled engine cannot load {what_format}", mend)
-    elif shape.quantization.get("zero_point") is True:
-        message = "the bundled engine loads AWQ only if it is symmetric, and this checkpoint has zero points"
-        yield Problem(at, "warning", _RULE, message, mend)
     wanted, on_disk = recipe.text("env.LSG_QUANTIZE"), shape.expert_format()
     if wanted and on_disk not in (None, "bf16"):
         message = f"LSG_QUANTIZE={wanted} quantises only 16-bit experts, and this checkpoint's are {on_disk}"
@@ -48,22 +46,17 @@ def check(facts: Facts) -> Iterator[Problem]:
         yield Problem(recipe.locate("args.quantization"), severity, _RULE, message, "set LSG_QUANTIZE instead")
 
 
-def _layers_not_taken(shape: Shape, taken: Mapping[str, Any]) -> Iterator[str]:
-    if shape.activation and not any(shape.activation in names for names in taken["activations"].values()):
-        yield f"experts with the activation {shape.activation}"
-    for option, model_types in taken["refused_options"].items():
-        if shape.config.get("model_type") in model_types:
-            yield f"the experts of {shape.config['model_type']}, which need {option}"
-
-
 def _format_not_taken(said: Mapping[str, Any], flag: str | None, taken: Mapping[str, Any]) -> str | None:
     method = method_of(said)
     if flag in taken["methods"] and method not in taken["methods"]:
         return None  # SGLang then reads the checkpoint by the flag's method.
     if method and method not in taken["methods"]:
         return f"{method} experts"
-    if taken["methods"].get(method) == "awq" and said.get("bits", taken["awq_bits"]) != taken["awq_bits"]:
-        return f"AWQ experts of {said['bits']} bits"
+    integers = _INTEGER_METHODS.get(taken["methods"].get(method))
+    if integers and said.get("bits", taken["integer_bits"]) != taken["integer_bits"]:
+        return f"{integers} experts of {said['bits']} bits"
+    if integers == "GPTQ" and said.get("desc_act") and said.get("group_size") != -1 and not said.get("static_groups"):
+        return "GPTQ experts with activation reordering (desc_act)"
     groups = [mapping(mapping(group).get("weights")) for group in mapping(said.get("config_groups")).values()]
     described = [weights for weights in groups if "strategy" in weights]
     # Which group has the experts is not always told, so one that the engine takes is enough.
@@ -78,14 +71,11 @@ def _format_not_taken(said: Mapping[str, Any], flag: str | None, taken: Mapping[
 
 
 def _is_taken(weights: Mapping[str, Any], table: Mapping[str, Any]) -> bool:
-    return (
-        weights.get("symmetric", True)
-        and (weights.get("actorder") or None) in table["actorder"]
-        and any(
-            weights["strategy"] in scheme["strategy"]
-            and all(weights.get(key) == scheme[key] for key in ("type", "num_bits", "group_size") if key in scheme)
-            for scheme in table["schemes"]
-        )
+    return (weights.get("actorder") or None) in table["actorder"] and any(
+        weights["strategy"] in scheme["strategy"]
+        and (weights.get("symmetric", True) or scheme.get("asymmetric"))
+        and all(weights.get(key) == scheme[key] for key in ("type", "num_bits", "group_size") if key in scheme)
+        for scheme in table["schemes"]
     )
 
 

@@ -1,33 +1,32 @@
 """SGLang's own FusedMoE layer, quantisation configs and weight loaders, on random checkpoint tensors."""
 
+from dataclasses import replace
+from functools import partial
+
 import psutil
 import pytest
 import torch
-from lsg_engine.formats import WHOLE, Fp8, Int4, Mxfp4, Nvfp4
+from lsg_engine.formats import WHOLE, AsymmetricInt4, Fp8, Int4, Mxfp4, Nvfp4
 from lsg_engine.settings import Settings
 from lsg_engine.spec import Activation, ExpertSpec
 from lsg_engine.store import HostStore
 
+from tests.support import packing
 from tests.support.experts import error_against_float64, random_batch, random_store
 
 EXPERTS, HIDDEN, INNER = 4, 256, 256
 FP8 = {"quant_method": "fp8", "activation_scheme": "dynamic"}
+AWQ = {"quant_method": "awq", "bits": 4, "group_size": 128, "zero_point": True}
+GPTQ = {"quant_method": "gptq", "bits": 4, "group_size": 128, "sym": True, "desc_act": False, "read_as": "gptq_marlin"}
+ASYMMETRIC_GPTQ = GPTQ | {"sym": False, "read_as": "gptq"}  # Marlin takes none.
+AUTO_ROUND = {"quant_method": "auto-round", "bits": 4, "group_size": 128, "sym": True}
+INT4 = {"type": "int", "num_bits": 4, "strategy": "group"}
+SYMMETRIC, ASYMMETRIC = (kind(scale_dtype=torch.float16, block_cols=128) for kind in (Int4, AsymmetricInt4))
 
 
 def compressed(format, **weights):
     group = {"targets": ["Linear"], "weights": {"symmetric": True, **weights}}
     return {"quant_method": "compressed-tensors", "format": format, "config_groups": {"0": group}, "ignore": []}
-
-
-def awq(matrix):
-    from lsg_engine.formats import nibbles
-    from sglang.srt.layers.quantization.utils import pack_cols
-
-    levels = nibbles.unpack(matrix.codes).T.int()
-    shuffled = levels.reshape(-1, 8)[:, [0, 2, 4, 6, 1, 3, 5, 7]].reshape(levels.shape)
-    zeros = torch.full(matrix.scales.T.shape, 8)
-    packed = {name: pack_cols(each, 4, *each.shape) for name, each in (("qweight", shuffled), ("qzeros", zeros))}
-    return {**packed, "scales": matrix.scales.T}
 
 
 # The format, the checkpoint's quantization_config, and a projection's tensors by name.
@@ -40,22 +39,17 @@ CHECKPOINTS = {
     "glm-5.2": (
         Nvfp4(),
         {"quant_method": "modelopt_fp4", "quant_algo": "NVFP4", "group_size": 16, "ignore": ["lm_head"]},
-        lambda m: {
-            "weight": m.codes,
-            "weight_scale": m.scales,
-            "weight_scale_2": m.global_scale.reshape(()),
-            "input_scale": torch.tensor(1.0),
-        },
+        packing.modelopt_nvfp4,
     ),
     "fp8-block-128": (
         Fp8(),
         FP8 | {"weight_block_size": [128, 128]},
-        lambda m: {"weight": m.codes, "weight_scale_inv": m.scales},
+        packing.fp8_blocks,
     ),
     "fp8-block-32": (
         Fp8(block_rows=32, block_cols=32),
         FP8 | {"weight_block_size": [32, 32]},
-        lambda m: {"weight": m.codes, "weight_scale_inv": m.scales},
+        packing.fp8_blocks,
     ),
     "fp8-tensor": (
         Fp8(block_rows=WHOLE, block_cols=WHOLE),
@@ -76,32 +70,44 @@ CHECKPOINTS = {
             "weight_global_scale": 1 / m.global_scale.reshape(1),
         },
     ),
-    "compressed-int4": (
-        Int4(),
-        compressed("pack-quantized", type="int", num_bits=4, strategy="group", group_size=32),
-        lambda m: {"weight_packed": m.codes.view(torch.int32), "weight_scale": m.scales},
+    "compressed-mxfp4": (
+        Mxfp4(),
+        compressed("mxfp4-pack-quantized", type="float", num_bits=4, strategy="group", group_size=32),
+        packing.compressed_mxfp4,
     ),
-    "awq": (
-        Int4(scale_dtype=torch.float16, block_cols=128),
-        {"quant_method": "awq", "bits": 4, "group_size": 128, "zero_point": True},
-        awq,
+    "compressed-int4": (Int4(), compressed("pack-quantized", **INT4, group_size=32), packing.compressed_int4),
+    "compressed-asymmetric": (
+        AsymmetricInt4(block_cols=64),
+        compressed("pack-quantized", **INT4, group_size=64, symmetric=False),
+        packing.compressed_int4,
     ),
+    "awq": (ASYMMETRIC, AWQ, packing.awq),
+    "awq-by-channel": (replace(ASYMMETRIC, block_cols=WHOLE), AWQ | {"group_size": -1}, packing.awq),
+    "gptq": (SYMMETRIC, GPTQ, packing.gptq),
+    "gptq-static-groups": (SYMMETRIC, GPTQ | {"desc_act": True, "static_groups": True}, packing.gptq),
+    "gptq-asymmetric": (ASYMMETRIC, ASYMMETRIC_GPTQ, packing.gptq),
+    "gptq-v2": (ASYMMETRIC, ASYMMETRIC_GPTQ | {"checkpoint_format": "gptq_v2"}, partial(packing.gptq, version=2)),
+    "moe-wna16": (ASYMMETRIC, ASYMMETRIC_GPTQ | {"read_as": "moe_wna16"}, packing.gptq),
+    "auto-round": (SYMMETRIC, AUTO_ROUND, packing.gptq),
+    "auto-round-awq": (ASYMMETRIC, AUTO_ROUND | {"sym": False, "packing_format": "auto_round:auto_awq"}, packing.awq),
 }
 
 
 @pytest.fixture
 def make_layer():
+    from lsg_engine.adapter import cpu_shim
     from lsg_engine.adapter.method import HybridExperts
     from lsg_engine.adapter.session import Rank, Session
     from sglang.srt.layers.moe.fused_moe_triton.layer import FusedMoE
     from sglang.srt.layers.quantization import QUANTIZATION_METHODS
     from sglang.srt.runtime_context import get_context, get_parallel
 
+    cpu_shim.offer_formats()
     session = Session(Rank())
     session.start(Settings(), torch.device("cpu"))
 
     def make(config, rank=0, ranks=1, fp4_experts=False, shape=(EXPERTS, HIDDEN, INNER), **options):
-        quantization = QUANTIZATION_METHODS[config["quant_method"]].from_config(dict(config))
+        quantization = QUANTIZATION_METHODS[config.get("read_as", config["quant_method"])].from_config(dict(config))
         quantization.is_fp4_experts = fp4_experts  # As SGLang's model loader sets it.
         sharding = {f"{group}_size": ranks for group in ("tp", "attn_tp", "moe_tp")}
         sharding |= {f"{group}_rank": rank for group in ("tp", "attn_tp", "moe_tp")}
@@ -169,11 +175,55 @@ def test_a_layers_options_choose_its_activation(make_layer, options, activation)
     assert make_layer(FP8, **options).quant_method.store.spec.activation == activation
 
 
-def test_what_the_engine_cannot_run_is_refused_by_name(make_layer):
-    with pytest.raises(ValueError, match="apply_router_weight_on_input"):
-        make_layer(FP8, apply_router_weight_on_input=True)
-    with pytest.raises(ValueError, match="asymmetric int4"):
-        make_layer(compressed("pack-quantized", type="int", num_bits=4, group_size=32, symmetric=False))
+@pytest.mark.parametrize(
+    ("config", "options", "cause"),
+    [
+        (FP8, {"no_combine": True}, "no_combine"),
+        (FP8, {"activation": "relu"}, "the activation relu"),
+        (FP8, {"is_gated": False, "swiglu_limit": 7}, "needs a gate"),
+        (GPTQ | {"desc_act": True}, {}, r"activation reordering \(desc_act\)"),
+        (GPTQ | {"bits": 8}, {}, "GPTQ experts of 8 bits"),
+        (GPTQ | {"checkpoint_format": "marlin"}, {}, "checkpoint format marlin"),
+        (AUTO_ROUND | {"bits": 2}, {}, "AutoRound experts of 2 bits"),
+        (AWQ | {"group_size": 96}, {}, "power of two from 32 up, not 96"),
+        (compressed("pack-quantized", type="int", num_bits=8, group_size=32), {}, "symmetric int8 by group"),
+    ],
+)
+def test_what_the_engine_cannot_run_is_refused_by_name(make_layer, config, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        make_layer(config, **options)
+
+
+@pytest.mark.parametrize(
+    ("format", "change", "cause"),
+    [
+        (SYMMETRIC, lambda tensors: tensors | {"g_idx": tensors["g_idx"].flip(0)}, "activation reordering"),
+        (ASYMMETRIC, dict, "zero points are not all 8"),
+    ],
+)
+def test_tensors_that_belie_their_config_are_refused(make_layer, format, change, cause):
+    store = random_store(ExpertSpec(HIDDEN, INNER, format), EXPERTS)
+    with pytest.raises(ValueError, match=cause):
+        load(make_layer(GPTQ), store, lambda matrix: change(packing.gptq(matrix)))
+
+
+@pytest.mark.parametrize("name", ["awq", "gptq", "gptq-asymmetric", "gptq-v2", "compressed-asymmetric"])
+def test_every_code_and_zero_point_loads_as_sglang_or_compressed_tensors_packed_it(make_layer, name):
+    format, config, tensors_of = CHECKPOINTS[name]
+    store = random_store(ExpertSpec(HIDDEN, INNER, format), EXPERTS)
+    store.write_part(0, "up", "codes", torch.randint(256, (INNER, HIDDEN // 2), dtype=torch.uint8))
+    load(layer := make_layer(config), store, tensors_of)
+    assert torch.equal(layer.quant_method.store.stripes[0], store.stripes[0])
+
+
+def test_scales_that_a_model_assigns_without_the_loader_count(make_layer):
+    """As Llama-4 does with ModelOpt's FP8."""
+    store = random_store(ExpertSpec(HIDDEN, INNER, CHECKPOINTS["fp8-tensor"][0]), EXPERTS)
+    layer = make_layer(FP8)
+    for expert in range(EXPERTS):
+        layer.w13_weight_scale.data[expert], layer.w2_weight_scale.data[expert] = expert + 1, 0.5
+    load(layer, store, packing.plain)
+    assert [each.scales.item() for each in vars(layer.quant_method.store.read(2)).values()] == [3, 3, 0.5]
 
 
 def test_a_missing_tensor_is_named(make_layer):

@@ -7,7 +7,9 @@ import torch
 from lsg_engine import placement
 from lsg_engine.cpu import CpuExperts, Workers, isa
 from lsg_engine.formats import Bf16, Mxfp4
-from lsg_engine.spec import ACTIVATION_KINDS, Activation, ExpertSpec
+from lsg_engine.runtime import Runtime
+from lsg_engine.settings import Settings
+from lsg_engine.spec import ACTIVATION_KINDS, UNGATED_KINDS, Activation, ExpertSpec
 
 from tests.support.experts import FORMATS, error_against_float64, random_batch, random_store
 
@@ -36,7 +38,7 @@ def test_matches_float64_on_odd_shapes(workers, name, hidden, inner, parts):
         )
 
 
-@pytest.mark.parametrize("name", ["fp8-block-128", "mxfp4", "nvfp4", "int4-32"])
+@pytest.mark.parametrize("name", ["fp8-block-128", "mxfp4", "nvfp4", "int4-32", "asymmetric-32"])
 @pytest.mark.parametrize("tokens", [1, 30])
 def test_each_code_counts_at_its_own_value(workers, name, tokens):
     """Random weights hardly ever have FP8's subnormals, and a wrong small code would drown among large ones."""
@@ -50,6 +52,8 @@ def test_each_code_counts_at_its_own_value(workers, name, tokens):
         if not FORMATS[name].code_values(codes).any():
             codes[:, ::2] += 1  # An error is relative, so the result must not be zero.
         store.write_part(0, "down", "codes", codes)
+        if FORMATS[name].has_zeros:
+            store.write_part(0, "down", "zeros", store.read(0).down.zeros.random_(16))
         assert error_against_float64(experts.forward(*batch), store, *batch) < 3 * tolerance(workers), code
 
 
@@ -59,6 +63,15 @@ def test_activations_with_biases(workers, kind, dtype):
     store = random_store(ExpertSpec(96, 160, Mxfp4(), Activation(kind, 1.702, 1.5), True, dtype), 4, parts=2)
     batch = random_batch(store, 21, 2)
     assert error_against_float64(CpuExperts(workers, store).forward(*batch), store, *batch) < tolerance(workers)
+
+
+@pytest.mark.parametrize("kind", UNGATED_KINDS)
+def test_experts_without_a_gate(workers, kind):
+    store = random_store(ExpertSpec(96, 160, Mxfp4(), Activation(kind, gated=False), True), 4, parts=2)
+    assert store.nbytes < 0.7 * random_store(ExpertSpec(96, 160, Mxfp4(), has_bias=True), 4, parts=2).nbytes
+    for tokens in (1, 21):
+        batch = random_batch(store, tokens, 2)
+        assert error_against_float64(CpuExperts(workers, store).forward(*batch), store, *batch) < tolerance(workers)
 
 
 def test_padded_invalid_and_repeated_ids(workers):
@@ -111,13 +124,23 @@ def test_an_instruction_set_that_the_cpu_lacks_is_named():
         Workers(placement.plan(1), isa="neon")
 
 
-@pytest.mark.parametrize(("power_saving", "state"), [(True, "S"), (False, "R")])
-def test_workers_are_pinned_and_sleep_only_when_saving_power(power_saving, state):
+def worker_after_a_job(plan, power_saving):
+    """The team, and its second thread's CPUs and state."""
     before = set(os.listdir("/proc/self/task"))
-    plan = placement.plan(2)
     team = Workers(plan, power_saving)
     (thread,) = set(os.listdir("/proc/self/task")) - before
+    assert team.linear(torch.ones(1, 1024).bfloat16(), torch.ones(32768, 1024).bfloat16()).eq(1024).all()
     time.sleep(0.6)
-    assert os.sched_getaffinity(int(thread)) == set(plan.seats[1].cpus)
-    assert Path(f"/proc/self/task/{thread}/stat").read_text().split()[2] == state
-    assert team.linear(torch.ones(1, 8).bfloat16(), torch.ones(64, 8).bfloat16()).eq(8).all()
+    return team, os.sched_getaffinity(int(thread)), Path(f"/proc/self/task/{thread}/stat").read_text().split()[2]
+
+
+@pytest.mark.parametrize(("power_saving", "state"), [(True, "S"), (False, "R")])
+def test_workers_are_pinned_and_sleep_only_when_saving_power(power_saving, state):
+    plan = placement.plan(2)
+    assert worker_after_a_job(plan, power_saving)[1:] == (set(plan.seats[1].cpus), state)
+
+
+def test_a_worker_that_cannot_be_pinned_is_reported_and_does_not_spin():
+    team, _, state = worker_after_a_job(placement.Placement((placement.Seat(0, (1023,)),) * 2), power_saving=False)
+    (warning,) = Runtime(Settings(), team, torch.device("cpu")).warnings
+    assert (state, warning.startswith("Linux would not pin 1 of the engine's threads")) == ("S", True)

@@ -33,7 +33,7 @@ def test_each_format_in_uneven_stripes(on_gpu, name):
     assert both_kernels(on_gpu(ExpertSpec(160 + odd, 160 + odd, format), parts=2)) < 8e-3
 
 
-@pytest.mark.parametrize("name", ["bf16", "fp8-block-128", "mxfp4", "nvfp4", "int4-32"])
+@pytest.mark.parametrize("name", ["bf16", "fp8-block-128", "mxfp4", "nvfp4", "int4-32", "asymmetric-128-fp16"])
 def test_whole_tiles_and_rows_longer_than_the_pipeline(on_gpu, name):
     assert both_kernels(on_gpu(ExpertSpec(512, 128, FORMATS[name]))) < 8e-3
 
@@ -43,6 +43,7 @@ def test_whole_tiles_and_rows_longer_than_the_pipeline(on_gpu, name):
     [
         "fp16",
         "mxfp4",
+        "asymmetric-128-fp16",
         *(pytest.param(name, marks=pytest.mark.long) for name in ("fp8-channel", "nvfp4", "int4-32", "int4-128-fp16")),
     ],
 )
@@ -53,6 +54,19 @@ def test_fp16_activations(on_gpu, name):
 @pytest.mark.parametrize("kind", ACTIVATION_KINDS[1:])
 def test_each_activation_with_a_bias(on_gpu, kind):
     assert both_kernels(on_gpu(ExpertSpec(32, 64, Mxfp4(), Activation(kind, 1.702, 1.5), True), parts=2)) < 8e-3
+
+
+@pytest.mark.parametrize("name", ["bf16", "nvfp4"])
+def test_experts_without_a_gate(on_gpu, name):
+    spec = ExpertSpec(160, 160, FORMATS[name], Activation("relu2", gated=False), has_bias=name == "bf16")
+    assert both_kernels(on_gpu(spec, parts=2)) < 8e-3
+
+
+def test_every_zero_point(on_gpu):
+    pool = on_gpu(ExpertSpec(512, 128, FORMATS["asymmetric-128-fp16"]))
+    for expert in range(2):
+        pool.store.write_part(expert, "down", "zeros", (torch.randperm(512) % 16).half())
+    assert both_kernels(pool) < 1.5e-2
 
 
 @pytest.mark.parametrize("format", [Mxfp4(), Nvfp4(), Fp8()], ids=lambda format: format.name)

@@ -74,13 +74,14 @@ def test_a_prompt_of_more_pairs_than_one_thread_block_groups(rig):
     assert pool.counters.cpu_experts == 0
 
 
-def test_memory_that_cannot_be_pinned_is_a_clear_error(rig):
+def test_cuda_stays_usable_after_it_has_refused_to_pin(rig):
     runtime = rig().runtime
     store = HostStore(ExpertSpec(64, 64, FORMATS["bf16"]), 2)
     runtime.reserve(store)
-    store.stripes = [store.stripes[0][1]]  # CUDA refuses to pin a part again, as it does when memory runs out.
-    with pytest.raises(MemoryError, match=r"cannot pin more than .*ulimit"):
-        runtime.reserve(store)
+    other = HostStore(store.spec, 1)
+    other.stripes = [store.stripes[0][1:]]  # CUDA refuses to pin a part again, as it does when memory runs out.
+    runtime.reserve(other)
+    assert "CUDA cannot pin more than" in runtime.warnings[0]
     assert torch.ones(1, device="cuda").add(1).item() == 2
 
 

@@ -7,11 +7,12 @@
 namespace lsg {
 
 struct Activation {
-  enum Kind : int32_t { silu, gelu, gelu_tanh, swiglu_oai, silu_then_clamp, clamp_then_silu } kind;
+  enum Kind : int32_t { silu, gelu, gelu_tanh, swiglu_oai, silu_then_clamp, clamp_then_silu, relu2, situ } kind;
   float alpha, limit;
 
   Floats operator()(Floats gate, Floats up) const {
     auto gated = [](Floats value, Floats logit) { return value / (1.f + exp(-logit)); };
+    auto softened = [&](Floats value, float bound) { return gated(splat(2 * bound), value * (2 / bound)) - bound; };
     const Floats most = splat(limit), clamped_up = at_least(at_most(up, most), -most);
     switch (kind) {
       case silu:
@@ -27,6 +28,10 @@ struct Activation {
         return at_most(gated(gate, gate), most) * clamped_up;
       case clamp_then_silu:
         return gate = at_most(gate, most), gated(gate, gate) * clamped_up;
+      case relu2:
+        return gate = at_least(gate, Floats{}), gate * gate * up;
+      case situ:
+        return gated(softened(gate, alpha), gate) * (std::isinf(limit) ? up : softened(up, limit));
     }
     return up;
   }

@@ -3,6 +3,7 @@
 
 #include "dense.hpp"
 #include "experts.hpp"
+#include "formats/asymmetric_int4/cpu.hpp"
 #include "formats/bf16/cpu.hpp"
 #include "formats/fp16/cpu.hpp"
 #include "formats/fp8/cpu.hpp"
@@ -15,8 +16,13 @@ using namespace lsg;
 namespace {
 
 const std::map<std::string, Chooser> kFormats = {
-    {"bf16", Bf16::choose},   {"fp16", Fp16::choose},   {"fp8", Fp8::choose},
-    {"mxfp4", Mxfp4::choose}, {"nvfp4", Nvfp4::choose}, {"int4", Int4::choose},
+    {"bf16", Bf16::choose},
+    {"fp16", Fp16::choose},
+    {"fp8", Fp8::choose},
+    {"mxfp4", Mxfp4::choose},
+    {"nvfp4", Nvfp4::choose},
+    {"int4", Int4::choose},
+    {"asymmetric_int4", AsymmetricInt4::choose},
 };
 
 template <typename Work>
@@ -39,6 +45,7 @@ Workspace* lsg_workers_create(const Seat* seats, int count, int power_saving, do
   return new Workspace(seats, count, power_saving, patience);
 }
 void lsg_workers_destroy(Workspace* space) { delete space; }
+int lsg_workers_unpinned(Workspace* space) { return space->team.unpinned(); }
 const char* lsg_workers_error(Workspace* space) { return space->error.c_str(); }
 
 Experts* lsg_experts_create(Workspace* space, const char* format, const ExpertsInfo* info) {

@@ -7,7 +7,7 @@
 
 namespace lsg {
 
-// Byte offsets in an expert's record; negative for a part that the format lacks.
+// Byte offsets in an expert's record; negative for a part that the experts lack.
 struct MatrixInfo {
   int64_t codes, scales, global_scale, bias;
 };
@@ -148,7 +148,8 @@ class Experts {
     const Group& each = groups_[index / per_expert];
     const Group& later = groups_[std::min<size_t>((index + 1) / per_expert, groups_.size() - 1)];
     const char* record = stripe.base + each.expert * stripe.record_bytes;
-    const Matrix gate = matrix(record, stripe.gate, stripe.size, info_.hidden);
+    const bool gated = stripe.gate.codes >= 0;
+    const Matrix gate = matrix(record, gated ? stripe.gate : stripe.up, stripe.size, info_.hidden);
     const Matrix up = matrix(record, stripe.up, stripe.size, info_.hidden);
     const Place next =
         gate.place((index + 1) % per_expert * task_rows_, (later.expert - each.expert) * stripe.record_bytes);
@@ -156,14 +157,16 @@ class Experts {
     Workspace::Private& own = space_.of_worker[worker];
     float *gates = own.first.get<float>(), *ups = own.second.get<float>();
     const char* x = space_.prepared.get() + each.input_at;
-    each.method->multiply({gate, first, count, x, each.count, gates, up.place(first), own.scratch.get()});
+    if (gated) each.method->multiply({gate, first, count, x, each.count, gates, up.place(first), own.scratch.get()});
     each.method->multiply({up, first, count, x, each.count, ups, next, own.scratch.get()});
     const Finish finish_gate(record, stripe.gate, first, count), finish_up(record, stripe.up, first, count);
     for (int t = 0; t < each.count; ++t) {
       float* to = inner(stripe_index, each.start + t);
       float* own_row = gates + t * kMaxRows;
-      for (int r = 0; r < count; r += kLanes)
-        store(own_row + r, info_.activation(finish_gate(own_row, r), finish_up(ups + t * kMaxRows, r)));
+      for (int r = 0; r < count; r += kLanes) {
+        const Floats up = finish_up(ups + t * kMaxRows, r);
+        store(own_row + r, gated ? info_.activation(finish_gate(own_row, r), up) : info_.activation(up, splat(1)));
+      }
       std::memcpy(to + first, own_row, sizeof(float) * count);
       if (first + count == stripe.size) std::fill(to + stripe.size, to + inner_apart_, 0.f);
     }

@@ -28,7 +28,7 @@ struct Matrix {
   int rows, cols;
   int block_rows, block_cols;  // never 0
   bool half_scales;            // FP16 and not BF16, where a format has the choice
-  int scale_bytes = 0;         // of one scale; 0 for a format with none
+  int scale_bytes = 0;         // of one scale with its zero point; 0 for a format with none
   int scales_a_row = (cols + block_cols - 1) / block_cols;
 
   const char* row(int index) const { return codes + index * row_bytes; }

@@ -27,11 +27,9 @@ class NibbleLines {
     const Bits index = _mm512_srlv_epi32(words, _mm512_setr_epi32(0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12));
     const Bits nibble = _mm512_set1_epi16(15);
     if constexpr (Format::kScaleBytes == 2) {
-      uint16_t bits;
-      std::memcpy(&bits, scales + 2 * (col >> shift_), sizeof bits);
-      const Floats scale =
-          half_scales_ ? _mm512_cvtph_ps(_mm256_set1_epi16(bits)) : as_floats(_mm512_set1_epi32(uint32_t{bits} << 16));
-      return _mm512_permutexvar_epi16(index & nibble, _mm512_castsi256_si512(table(levels_, scale)));
+      const char* scale = scales + (Format::kHasZeros ? 4 : 2) * (col >> shift_);
+      const Floats levels = Format::kHasZeros ? levels_ - widened(scale + 2) : levels_;
+      return _mm512_permutexvar_epi16(index & nibble, _mm512_castsi256_si512(table(levels, widened(scale))));
     } else {
       const auto* own = reinterpret_cast<const uint8_t*>(scales) + unsigned(col) / Format::kBlockCols;
       // The permutation reads five bits. With one table twice, the fifth does not matter.
@@ -50,6 +48,12 @@ class NibbleLines {
   }
 
  private:
+  LSG_INLINE Floats widened(const char* number) const {
+    uint16_t bits;
+    std::memcpy(&bits, number, sizeof bits);
+    return half_scales_ ? _mm512_cvtph_ps(_mm256_set1_epi16(bits)) : as_floats(_mm512_set1_epi32(uint32_t{bits} << 16));
+  }
+
   static LSG_INLINE __m256i table(Floats levels, Floats scale) {
     return reinterpret_cast<__m256i>(_mm512_cvtneps_pbh(levels * scale));
   }

@@ -3,6 +3,7 @@
 // Activations become 16-bit integers with a scale for each 8, which is finer than the BF16 that they came as.
 // A format gives levels(), the 16 codes as small integers, kFactor, which makes values of those, kScaleBytes,
 // and load_scales(), which widens 2 * kLanes scales. Its blocks are a power of two wide, or the whole row.
+// With kHasZeros, its levels are the codes themselves, and each scale is followed by a zero point to take off them.
 #pragma once
 #include "nibble_lines.hpp"
 #include "prefetch.hpp"
@@ -31,14 +32,15 @@ struct IntegerRows {
   static int steps(int cols) { return (cols + kStep - 1) / kStep; }
   static int64_t prepared_bytes(int tokens, int cols) { return int64_t{tokens} * steps(cols) * sizeof(Step); }
 
-  static void prepare(const float* const* rows, int tokens, int cols, char* prepared) {
+  // `Step::offset` will lower every level by `lowering`.
+  static void prepare(const float* const* rows, int tokens, int cols, char* prepared, int lowering) {
     Step* step = reinterpret_cast<Step*>(prepared);
     for (int token = 0; token < tokens; ++token)
-      for (int col = 0; col < cols; col += kStep) *step++ = quantize(rows[token] + col);
+      for (int col = 0; col < cols; col += kStep) *step++ = quantize(rows[token] + col, lowering);
   }
 
  private:
-  static LSG_INLINE Step quantize(const float* from) {
+  static LSG_INLINE Step quantize(const float* from, float lowering) {
     constexpr float kLargest = 127 * 256;
     Floats x[8], largest = splat(1e-30f), poison = {}, sum = {};
     LSG_EACH(i, 8) {
@@ -57,13 +59,16 @@ struct IntegerRows {
       sum += LSG_SIMD(cvtepi32_ps)(value);
     }
     step.scale = fma(largest, splat(1 / kLargest), poison);
-    step.offset = sum * step.scale * -kLevelOffset;
+    step.offset = sum * step.scale * -lowering;
     return step;
   }
 };
 
 // The raised levels of a vector of codes: the even columns', and the odd ones'.
 struct Levels {
+  LSG_INLINE explicit Levels(Bits codes)
+      : even(codes & LSG_SIMD(set1_epi8)(15)), odd(LSG_SIMD(srli_epi16)(codes, 4) & LSG_SIMD(set1_epi8)(15)) {}
+
   LSG_INLINE Levels(Bits table, Bits codes) {
 #ifdef __AVX512VBMI__
     // The permutation reads six bits, but the table is there four times, so nothing needs masking.
@@ -76,7 +81,7 @@ struct Levels {
   }
 
   // Each lane has the sum over 8 columns.
-  LSG_INLINE Floats times(const IntegerRows::Step& x) const {
+  LSG_INLINE Floats times(const IntegerRows::Step& x, Floats offset) const {
 #ifdef __AVX512VNNI__
     auto add = [&](Bits sums, const Bits(&bytes)[2]) {
       return _mm512_dpbusd_epi32(_mm512_dpbusd_epi32(sums, even, bytes[0]), odd, bytes[1]);
@@ -89,7 +94,7 @@ struct Levels {
     };
     const Bits sums = LSG_SIMD(add_epi32)(part(x.high, 256), part(x.low, 1));
 #endif
-    return fma(LSG_SIMD(cvtepi32_ps)(sums), x.scale, x.offset);
+    return fma(LSG_SIMD(cvtepi32_ps)(sums), x.scale, offset);
   }
 
   Bits even, odd;
@@ -98,6 +103,12 @@ struct Levels {
 template <typename Format>
 struct NibbleStream : IntegerRows {
   using Lines = NibbleLines<Format>;
+  static constexpr bool kHasZeros = Format::kHasZeros;
+  static constexpr int kNumbers = 1 + kHasZeros;  // that a block has beside its codes
+
+  static void prepare(const float* const* rows, int tokens, int cols, char* prepared) {
+    IntegerRows::prepare(rows, tokens, cols, prepared, kHasZeros ? 1 : kLevelOffset);
+  }
 
   static void multiply(const Product& product) {
     const Matrix& matrix = product.matrix;
@@ -113,20 +124,26 @@ struct NibbleStream : IntegerRows {
     const Step* x = reinterpret_cast<const Step*>(product.activations) + token * apart;
     const Bits table = repeat_16_bytes(_mm_add_epi8(Format::levels(), _mm_set1_epi8(kLevelOffset)));
     const Bits block_of_lane = LSG_SIMD(srli_epi32)(LSG_SIMD(slli_epi32)(lane_numbers(), 3), shift);
+    const Bits scale_of_lane = LSG_SIMD(slli_epi32)(block_of_lane, kHasZeros);
+    const Bits zero_of_lane = scale_of_lane | LSG_SIMD(set1_epi32)(1);
     Lookahead ahead(product, r);
     const char* rows[kRowGroup];
     const float* scales[kRowGroup];
     LSG_EACH(i, kRowGroup) {
       rows[i] = matrix.row(product.row_index(r + i));
       scales[i] = reinterpret_cast<const float*>(product.scratch) +
-                  (product.row_index(r + i) - product.first) * matrix.scales_a_row;
+                  (product.row_index(r + i) - product.first) * matrix.scales_a_row * kNumbers;
     }
     Floats sums[kTokens][kRowGroup] = {};
     int col = 0;
     auto add = [&](int i, Bits codes) __attribute__((always_inline)) {
-      const Levels levels(table, codes);
-      const Floats scale = spread(scales[i] + (col >> shift), block_of_lane);
-      LSG_EACH(t, kTokens) sums[t][i] = fma(levels.times(x[t * apart]), scale, sums[t][i]);
+      const Levels levels = kHasZeros ? Levels(codes) : Levels(table, codes);
+      const float* numbers = scales[i] + (col >> shift) * kNumbers;
+      const Floats scale = spread(numbers, scale_of_lane), zero = spread(numbers, zero_of_lane);
+      LSG_EACH(t, kTokens) {
+        const Step& own = x[t * apart];
+        sums[t][i] = fma(levels.times(own, kHasZeros ? own.offset * zero : own.offset), scale, sums[t][i]);
+      }
     };
     for (; col + kStep <= matrix.cols; col += kStep, ++x) {
       ahead.advance<kRowGroup * kStep / 2>();
@@ -142,22 +159,26 @@ struct NibbleStream : IntegerRows {
   // Columns [col, col + count) of a row as floats, and zeros up to a multiple of 32. `col` is a multiple of 32.
   static void decode(const Matrix& matrix, int row, int col, int count, float* out, char* scratch) {
     const int shift = matrix.block_shift(), first = col >> shift, last = (col + count - 1) >> shift;
-    const char* from = matrix.scales + (int64_t{row} * matrix.scales_a_row + first) * Format::kScaleBytes;
+    const char* from = matrix.scales + (int64_t{row} * matrix.scales_a_row + first) * matrix.scale_bytes;
     const float* scales = widen_scales(matrix, from, last - first + 1, scratch);
     const char* codes = matrix.row(row) + col / 2;
     for (int done = 0; done < count; done += 16) {
       const __m128i packed = _mm_loadl_epi64(reinterpret_cast<const __m128i*>(codes + done / 2));
       __m128i levels =
           _mm_shuffle_epi8(Format::levels(), _mm_unpacklo_epi8(packed, _mm_srli_epi16(packed, 4)) & _mm_set1_epi8(15));
-      const Floats scale = splat(scales[((col + done) >> shift) - first] * Format::kFactor);
-      for (int lane = 0; lane < 16; lane += kLanes, levels = _mm_srli_si128(levels, 8))
-        store(out + done + lane, LSG_SIMD(cvtepi32_ps)(LSG_SIMD(cvtepi8_epi32)(levels)) * scale);
+      const float* numbers = scales + (((col + done) >> shift) - first) * kNumbers;
+      const Floats scale = splat(numbers[0] * Format::kFactor);
+      for (int lane = 0; lane < 16; lane += kLanes, levels = _mm_srli_si128(levels, 8)) {
+        const Floats values = LSG_SIMD(cvtepi32_ps)(LSG_SIMD(cvtepi8_epi32)(levels));
+        store(out + done + lane, (kHasZeros ? values - numbers[1] : values) * scale);
+      }
     }
     if (count % 32) std::memset(out + count, 0, 16 * sizeof(float));
   }
 
  private:
-  static const float* widen_scales(const Matrix& matrix, const char* from, int count, char* scratch) {
+  static const float* widen_scales(const Matrix& matrix, const char* from, int blocks, char* scratch) {
+    int count = blocks * kNumbers;
     float* out = reinterpret_cast<float*>(scratch);
     constexpr int kBytes = 2 * kLanes * Format::kScaleBytes;
     auto put = [&](const char* scales) __attribute__((always_inline)) {

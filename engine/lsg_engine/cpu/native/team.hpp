@@ -1,16 +1,18 @@
 // Pinned worker threads. The caller of `run` is worker 0.
 #pragma once
 #include <immintrin.h>
-#include <pthread.h>
-#include <sched.h>
+#include <sysexits.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <cstdio>
 #include <mutex>
-#include <stdexcept>
-#include <thread>
 #include <vector>
+
+#include "pinning.hpp"
 
 namespace lsg {
 
@@ -27,10 +29,7 @@ class Team {
     for (int worker = 0; worker < size; ++worker) workers_[worker].home = seats[worker].home;
     for (int worker = 1; worker < size; ++worker) {
       threads_.emplace_back([this, worker] { serve(worker); });
-      cpu_set_t allowed;
-      CPU_ZERO(&allowed);
-      for (int i = 0; i < seats[worker].cpu_count; ++i) CPU_SET(seats[worker].cpus[i], &allowed);
-      pthread_setaffinity_np(threads_.back().native_handle(), sizeof allowed, &allowed);
+      workers_[worker].pinned = pin(threads_.back(), seats[worker].cpus, seats[worker].cpu_count);
       pthread_setname_np(threads_.back().native_handle(), "lsg-expert");
     }
   }
@@ -43,13 +42,16 @@ class Team {
 
   int size() const { return static_cast<int>(workers_.size()); }
 
+  int unpinned() const {
+    return std::count_if(workers_.begin(), workers_.end(), [](const Worker& worker) { return !worker.pinned; });
+  }
+
   // Calls task(worker, stripe, index) once for each index below counts[stripe].
   //
   // A stripe's indices are shared out in runs among the workers of its node, so that each streams through adjacent
   // memory. Whoever finishes takes from the others, so a worker that the OS has descheduled delays nobody.
   template <typename Task>
   void run(const std::vector<int>& counts, const Task& task) {
-    if (stalled_) throw std::runtime_error("a CPU worker has stalled");
     share_out(counts);
     task_ = &task;
     call_ = [](const void* task, int worker, int stripe, int index) {
@@ -65,10 +67,10 @@ class Team {
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr int kSpinsBeforeYield = 2000;
-  static constexpr std::chrono::milliseconds kIdleAfter{200};
+  static constexpr std::chrono::milliseconds kIdleAfter{200}, kLongestGap{100};
 
   struct alignas(128) Worker {
-    std::atomic<bool> busy{false};
+    std::atomic<bool> busy{false}, pinned{true};
     int home = 0, first_run = 0;
   };
   struct alignas(128) Run {
@@ -114,15 +116,20 @@ class Team {
   void await(const Worker& worker) {
     for (int spin = 0; spin < kSpinsBeforeYield; ++spin, _mm_pause())
       if (!worker.busy) return;
-    for (auto start = Clock::now(); worker.busy; sched_yield()) {
-      if (std::chrono::duration<double>(Clock::now() - start).count() < patience_) continue;
-      stalled_ = true;
-      throw std::runtime_error("a CPU worker did not finish within LSG_STALL_SECONDS");
+    std::chrono::duration<double> waited{};
+    for (auto last = Clock::now(); worker.busy; sched_yield()) {
+      // A long gap means that the whole process was stopped or suspended, and the worker with it.
+      const auto now = Clock::now();
+      waited += std::min<Clock::duration>(now - last, kLongestGap), last = now;
+      if (waited.count() < patience_) continue;
+      // The worker still uses the caller's stack and tensors, so nothing may be unwound or destroyed.
+      std::fputs("error: a CPU worker of the bundled engine did not finish within LSG_STALL_SECONDS\n", stderr);
+      _exit(EX_SOFTWARE);
     }
   }
 
   void serve(int worker) {
-    for (uint64_t done = 0; uint64_t job = next_job(done); done = job) {
+    for (uint64_t done = 0; uint64_t job = next_job(workers_[worker], done); done = job) {
       // The caller closes a job and then looks at `busy`; we set `busy` and then look at the job. One sees the other.
       workers_[worker].busy = true;
       if (open_ == job) work(worker);
@@ -130,14 +137,15 @@ class Team {
     }
   }
 
-  // 0 when the team is stopping.
-  uint64_t next_job(uint64_t done) {
+  // 0 when the team is stopping. A worker sleeps at once if it is not pinned, since it may share a core with another,
+  // and before its first job, which leaves the cores to loading.
+  uint64_t next_job(const Worker& worker, uint64_t done) {
     uint64_t job = 0;
     auto has_come = [&] { return stopping_ ? (job = 0, true) : (job = open_) && job != done; };
-    for (int spin = 0; spin < kSpinsBeforeYield; ++spin, _mm_pause())
+    for (int spin = 0; spin < kSpinsBeforeYield && worker.pinned; ++spin, _mm_pause())
       if (has_come()) return job;
     for (auto start = Clock::now(); !has_come(); sched_yield()) {
-      if (!power_saving_ || Clock::now() - start < kIdleAfter) continue;
+      if (done && worker.pinned && (!power_saving_ || Clock::now() - start < kIdleAfter)) continue;
       std::unique_lock lock(mutex_);
       ++sleepers_;
       if (!has_come()) woken_.wait(lock);
@@ -158,7 +166,6 @@ class Team {
   const void* task_ = nullptr;
   void (*call_)(const void*, int, int, int) = nullptr;
   uint64_t jobs_ = 0;
-  bool stalled_ = false;
   alignas(128) std::atomic<uint64_t> open_{0};
   std::atomic<bool> stopping_{false};
   const bool power_saving_;

@@ -7,6 +7,7 @@ namespace lsg {
 struct Int4 {
   static constexpr float kFactor = 1;
   static constexpr int kScaleBytes = 2;
+  static constexpr bool kHasZeros = false;
 
   static LSG_INLINE __m128i levels() { return _mm_setr_epi8(-8, -7, -6, -5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6, 7); }
 

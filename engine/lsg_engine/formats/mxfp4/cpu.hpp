@@ -7,6 +7,7 @@ namespace lsg {
 struct Mxfp4 {
   static constexpr float kFactor = 0.5f;
   static constexpr int kScaleBytes = 1, kBlockCols = 32;
+  static constexpr bool kHasZeros = false;
 
   static LSG_INLINE __m128i levels() { return e2m1_levels(); }
 

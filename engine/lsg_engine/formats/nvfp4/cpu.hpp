@@ -7,6 +7,7 @@ namespace lsg {
 struct Nvfp4 {
   static constexpr float kFactor = 0.5f * 256;
   static constexpr int kScaleBytes = 1, kBlockCols = 16;
+  static constexpr bool kHasZeros = false;
 
   static LSG_INLINE __m128i levels() { return e2m1_levels(); }
 

@@ -54,6 +54,34 @@ struct E2m1 {
   }
 };
 
+// 4-bit integers minus a zero point, times a scale. The zero point is 8, or with `kHasZeros` it follows the scale.
+template <bool kHasZeros>
+struct Integers {
+  static constexpr int kBits = 4, kScaleBytes = kHasZeros ? 4 : 2, kScaleCols = 32;
+  static constexpr float kUndo = 1;
+  // From 1024 in FP16, and from 128 in BF16, numbers are one apart. So a code set into the low bits adds itself.
+  static constexpr uint32_t kBase = kHalf ? 0x64006400 : 0x43004300, kOne = kHalf ? 0x3C003C00 : 0x3F803F80;
+
+  struct Factor {
+    PreciseFactor scale;
+    uint32_t minus_zero;  // and minus the base
+  };
+
+  LSG_DEVICE static Factor factor(uint32_t bits, int) {
+    const uint32_t minus_zero =
+        kHasZeros ? twice((kHalf ? -1024 : -128) - widen<kHalfScales>(bits >> 16)) : kBase | 0x80088008;
+    if (kHalfScales == kHalf) return {{pick_bytes(bits, 0, 0x1010), 0}, minus_zero};
+    return {PreciseFactor::of(widen<kHalfScales>(bits)), minus_zero};
+  }
+
+  LSG_DEVICE static void decode(const uint32_t* words, Factor factor, uint32_t (&out)[4]) {
+    LSG_UNROLLED(i, 4) {
+      const uint32_t levels = multiply_add<kHalf>(nibble_pair(words[0], i) | kBase, kOne, factor.minus_zero);
+      out[i] = kHalfScales == kHalf ? multiply(levels, factor.scale.high) : factor.scale.times(levels);
+    }
+  }
+};
+
 // Unscaled 16-bit weights. They are converted only where the activations have the other 16-bit type.
 template <bool kStoredHalf>
 struct Plain {

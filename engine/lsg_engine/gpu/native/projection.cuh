@@ -43,13 +43,16 @@ LSG_DEVICE uint4 load_bytes(const void* from, int count) {
 
 // The kinds are those of spec.py, in its order.
 LSG_DEVICE float activate(float gate, float up, float alpha, float limit) {
-  enum { silu, gelu, gelu_tanh, swiglu_oai, silu_then_clamp, clamp_then_silu };
+  enum { silu, gelu, gelu_tanh, swiglu_oai, silu_then_clamp, clamp_then_silu, relu2, situ };
   const auto gated = [](float value, float logit) { return __fdividef(value, 1 + __expf(fminf(-logit, 80))); };
   const float clamped_gate = fminf(gate, limit), clamped_up = fminf(fmaxf(up, -limit), limit);
   if (kActivation == silu) return gated(gate, gate) * up;
   if (kActivation == gelu) return 0.5f * gate * (1 + erff(gate * 0.70710678f)) * up;
   if (kActivation == gelu_tanh) return gated(gate, 1.59576912f * (gate + 0.044715f * gate * gate * gate)) * up;
   if (kActivation == swiglu_oai) return gated(clamped_gate, alpha * clamped_gate) * (clamped_up + 1);
+  if (kActivation == relu2) return gate < 0 ? 0 : gate * gate * up;
+  if (kActivation == situ)
+    return gated(alpha * tanhf(gate / alpha), gate) * (limit < INFINITY ? limit * tanhf(up / limit) : up);
   if (kActivation == silu_then_clamp) return fminf(gated(gate, gate), limit) * clamped_up;
   return gated(clamped_gate, clamped_gate) * clamped_up;
 }
@@ -58,8 +61,9 @@ LSG_DEVICE float activate(float gate, float up, float alpha, float limit) {
 template <bool kDown, int kTiles>
 class Projection {
  public:
-  static constexpr int kRows = 2 * kTiles;                 // that a lane reads
-  static constexpr int kOutputs = kDown ? kRows : kTiles;  // that it computes for a token
+  static constexpr bool kPaired = !kDown && kGated;          // whether its rows alternate between gate and up
+  static constexpr int kRows = 2 * kTiles;                   // that a lane reads
+  static constexpr int kOutputs = kPaired ? kTiles : kRows;  // that it computes for a token
   static constexpr int kWarpOutputs = 8 * kOutputs;
   // Gate and up work on one stripe. Down sums over all of them, one after the other.
   static constexpr int kStripeSteps = ceil_div(kDown ? kWidestStripe : kHidden, kStepCols);
@@ -164,8 +168,12 @@ class Projection {
         LSG_UNROLLED(r, kOutputs) outputs[r] = values[r] * targets[token].weight;
         write(outputs, batch.pair_out + int64_t{targets[token].row} * kHidden);
       } else {
-        LSG_UNROLLED(r, kOutputs)
-        outputs[r] = activate(values[2 * r], values[2 * r + 1], products_.alpha, products_.limit);
+        LSG_UNROLLED(r, kOutputs) {
+          if constexpr (kGated)
+            outputs[r] = activate(values[2 * r], values[2 * r + 1], products_.alpha, products_.limit);
+          else
+            outputs[r] = activate(values[r], 1, products_.alpha, products_.limit);
+        }
         write(outputs, batch.inner + int64_t{targets[token].row} * kInner + parts.first);
       }
     }
@@ -175,10 +183,10 @@ class Projection {
   static constexpr bool kWholeSteps = (!kDown || kEqualStripes) && (kDown ? kWidestStripe : kHidden) % kStepCols == 0;
 
   LSG_DEVICE static const MatrixParts& matrix(const StripeParts& parts, int index) {
-    return kDown ? parts.down : index % 2 ? parts.up : parts.gate;
+    return kDown ? parts.down : !kGated || index % 2 ? parts.up : parts.gate;
   }
   LSG_DEVICE uint32_t row(int index) const {
-    const int wanted = first_output_ + (kDown ? index : index / 2);
+    const int wanted = first_output_ + (kPaired ? index / 2 : index);
     return all_rows_exist_ ? wanted : min(wanted, height_ - 1);
   }
   // From the lane's first row. It is mostly a constant, which then costs no instruction in an address.

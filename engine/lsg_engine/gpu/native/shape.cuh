@@ -13,7 +13,7 @@ constexpr bool kEqualStripes = kStripes * kWidestStripe == kInner;
 constexpr int kCommonDivisor = LSG_COMMON_DIVISOR;  // of the hidden size and of every stripe's size
 constexpr int kBlockRows = LSG_BLOCK_ROWS, kBlockCols = LSG_BLOCK_COLS;  // that share a scale; 0 is all of them
 constexpr bool kHalf = LSG_HALF, kHalfScales = LSG_HALF_SCALES;          // FP16, and not BF16
-constexpr bool kGlobalScale = LSG_GLOBAL_SCALE, kBias = LSG_BIAS;
+constexpr bool kGlobalScale = LSG_GLOBAL_SCALE, kBias = LSG_BIAS, kGated = LSG_GATED;
 constexpr int kActivation = LSG_ACTIVATION;
 
 __host__ __device__ constexpr int ceil_div(int value, int divisor) { return (value + divisor - 1) / divisor; }

@@ -42,6 +42,7 @@ void lsg_pool_counters(Pool* pool, Counters* out) { *out = pool->counters(); }
 Listener* lsg_listener_start(Pool* pool, const int32_t* cpus, int cpu_count, int power_saving) {
   return new Listener(*pool, cpus, cpu_count, power_saving);
 }
+int lsg_listener_is_pinned(Listener* listener) { return listener->pinned(); }
 void lsg_listener_stop(Listener* listener) { delete listener; }
 }
 #pragma GCC visibility pop

@@ -1,8 +1,10 @@
 // The thread that watches the mailbox for a GPU's reports. It never calls CUDA, so the driver cannot block it.
 #pragma once
 #include <immintrin.h>
-#include <pthread.h>
 
+#include <optional>
+
+#include "cpu/native/pinning.hpp"
 #include "pool.hpp"
 
 namespace lsg {
@@ -11,10 +13,7 @@ class Listener {
  public:
   Listener(Pool& pool, const int32_t* cpus, int cpu_count, bool power_saving)
       : thread_([this, &pool, power_saving] { run(pool, power_saving); }) {
-    cpu_set_t allowed;
-    CPU_ZERO(&allowed);
-    for (int i = 0; i < cpu_count; ++i) CPU_SET(cpus[i], &allowed);
-    if (cpu_count) pthread_setaffinity_np(thread_.native_handle(), sizeof allowed, &allowed);
+    pinned_ = !cpu_count || pin(thread_, cpus, cpu_count);
   }
 
   ~Listener() {
@@ -22,24 +21,29 @@ class Listener {
     thread_.join();
   }
 
+  bool pinned() const { return pinned_; }
+
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::milliseconds kIdleAfter{200}, kNap{1};
+  static constexpr std::chrono::microseconds kShortNap{10};
 
   void run(Pool& pool, bool power_saving) {
-    auto last_request = Clock::now();
+    std::optional<Clock::time_point> last_request;
     while (!stopping_) {
       if (pool.answer_next()) {
         last_request = Clock::now();
-      } else if (power_saving && Clock::now() - last_request > kIdleAfter) {
+      } else if (!last_request || ((power_saving || !pinned_) && Clock::now() - *last_request > kIdleAfter)) {
         std::this_thread::sleep_for(kNap);
+      } else if (!pinned_) {  // It may share a core with a worker.
+        std::this_thread::sleep_for(kShortNap);
       } else {
         _mm_pause();
       }
     }
   }
 
-  std::atomic<bool> stopping_{false};
+  std::atomic<bool> stopping_{false}, pinned_{true};
   std::thread thread_;
 };
 

@@ -16,7 +16,7 @@ struct Policy {
 
 struct PlannerOptions {
   int32_t window;  // 0: an expert may be admitted on its first use
-  int32_t verify_pump, staged;
+  int32_t verify_pump;
   double pcie_share;
   Policy policy;
 };
@@ -25,6 +25,7 @@ struct PlannedLayer {
   Residency residency;
   int64_t expert_bytes, hidden;
   CpuCurve cpu_curve;
+  bool staged;  // whether its slots fill through the ring
 };
 
 struct Admission {
@@ -60,7 +61,7 @@ class Planner {
     collect(layer, report);
     if (report.needs_plan) {
       std::fill_n(plan.orders, layer.residency.experts(), Order{});
-      find_gains(layer.residency, report);
+      find_gains(layer, report);
       const int fetches = choose_fetches(layer, request, background);
       place(layer, request, fetches, background, plan);
       plan.cpu_has_work = outcome.cpu_experts > 0;
@@ -111,7 +112,8 @@ class Planner {
   }
 
   // Matches the most promising misses with the least promising slots. A slot that this step reads is not to be had.
-  void find_gains(const Residency& residency, const Report& report) {
+  void find_gains(const PlannedLayer& layer, const Report& report) {
+    const Residency& residency = layer.residency;
     victims_.clear();
     for (int slot = 0; slot < residency.slots(); ++slot) {
       const int expert = residency.expert_in(slot);
@@ -130,12 +132,12 @@ class Planner {
     for (Miss& miss : misses_) {
       if (admissible_[miss.expert] && taken < wanted && miss.value > victims_[taken].value)
         miss.gain = miss.value - victims_[taken++].value;
-      miss.fetchable &= report.request.wave_places || fetches_into_slot(miss);
+      miss.fetchable &= report.request.wave_places || fetches_into_slot(layer, miss);
     }
   }
 
   // The staged path fills slots through its ring alone, and a fetch reads the store directly.
-  bool fetches_into_slot(const Miss& miss) const { return miss.gain > 0 && !options_.staged; }
+  static bool fetches_into_slot(const PlannedLayer& layer, const Miss& miss) { return miss.gain > 0 && !layer.staged; }
 
   int choose_fetches(const PlannedLayer& layer, const Request& request, Background background) {
     sort_for_link(misses_);
@@ -162,7 +164,7 @@ class Planner {
 
   // Gives the first `fetches` misses to the link and the rest to the CPU, and hands out the slots.
   void place(PlannedLayer& layer, const Request& request, int fetches, Background background, Plan& plan) {
-    const bool fetches_fill_slots = request.may_fetch && !options_.staged;
+    const bool fetches_fill_slots = request.may_fetch && !layer.staged;
     const double margin = fetches_fill_slots ? options_.policy.fill_margin_beside_fetches : options_.policy.fill_margin;
     size_t taken = 0;
     const auto admit = [&](int expert) {
@@ -175,7 +177,7 @@ class Planner {
       const Miss& miss = misses_[index];
       const bool fetched = index < fetches;
       on_device[miss.expert] = fetched;
-      if (fetched && fetches_into_slot(miss)) {
+      if (fetched && fetches_into_slot(layer, miss)) {
         // The device copies it before it reads it, so the slot is as good as ready.
         const int slot = admit(miss.expert);
         layer.residency.land(slot);
@@ -202,7 +204,7 @@ class Planner {
     if (!next || (!outcome.fetches && waves_.brought_ahead().empty())) return;
     const Residency& residency = next->residency;
     // An expert that came ahead gets no slot, so nothing comes ahead until the slots are full.
-    if (!options_.staged && residency.slots() && residency.expert_in(residency.slots() - 1) < 0) return;
+    if (!next->staged && residency.slots() && residency.expert_in(residency.slots() - 1) < 0) return;
     for (int expert = 0; expert < residency.experts(); ++expert)
       if (!residency.has_slot(expert)) ahead_.push_back(expert);
     std::stable_sort(ahead_.begin(), ahead_.end(),

@@ -136,7 +136,7 @@ class Pool {
 
   struct Layer : PlannedLayer {
     explicit Layer(const LayerInfo& given)
-        : PlannedLayer{Residency(given.experts, given.slots), 0, given.hidden, {}},
+        : PlannedLayer{Residency(given.experts, given.slots), 0, given.hidden, {}, given.ring != nullptr},
           info(given),
           stripes(given.stripes, given.stripes + given.stripe_count),
           landed(given.slots) {
@@ -166,7 +166,7 @@ class Pool {
     layer.collect_landed();
     note_link(request, report.link);
     const Layer* next = request.look_ahead ? layers_[request.layer + 1].get() : nullptr;
-    planner_.plan(layer, next, report, background(), mailbox_->plan);
+    planner_.plan(layer, next, report, background(layer), mailbox_->plan);
     const Outcome& outcome = planner_.outcome;
     if (report.needs_plan) __atomic_store_n(&mailbox_->planned, step, __ATOMIC_RELEASE);
     if (options_.probe && request.tokens * request.top_k <= kProbePairs) probe(layer, report);
@@ -222,10 +222,10 @@ class Pool {
   }
 
   // A slot is of no use while it waits for its fill, and gathers are slow, so the staged path's queue is short.
-  Background background() const {
+  Background background(const Layer& layer) const {
     if (options_.repeatable) return {std::numeric_limits<int>::max(), 0};
-    const int pending = filler_.pending(), most = options_.inflight * (options_.planner.staged ? 1 : kQueuedDirect);
-    const bool has_backlog = pending && !options_.planner.staged;
+    const int pending = filler_.pending(), most = options_.inflight * (layer.staged ? 1 : kQueuedDirect);
+    const bool has_backlog = pending && !layer.staged;
     return {most - pending, has_backlog ? std::max(0.0, Nanoseconds(fills_end_ - Clock::now()).count()) : 0};
   }
 

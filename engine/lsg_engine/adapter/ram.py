@@ -1,0 +1,29 @@
+"""Adds up the RAM that a host's ranks will take, so that a shortage is an error before the weights are read."""
+
+from collections import Counter
+
+from lsg_engine.topology import available_memory
+
+_GIB = 2**30
+
+
+class RamBudget:
+    """Make it before the model. What the server's processes hold by then is not available, and so counts already."""
+
+    def __init__(self, ranks: int) -> None:
+        self.available = available_memory()
+        self._ranks = ranks
+        self._parts: Counter[str] = Counter()
+
+    def add(self, name: str, nbytes: float, shared: bool = False) -> None:
+        """Each rank takes as much, unless it is `shared`."""
+        self._parts[name] += int(nbytes) * (1 if shared else self._ranks)
+
+    def check(self) -> None:
+        if (needed := self._parts.total()) > self.available:
+            parts = ", ".join(f"{name} {size / _GIB:.1f}" for name, size in self._parts.most_common() if size)
+            raise MemoryError(
+                f"the server needs {needed / _GIB:.1f} GiB more of RAM ({parts}), and {self.available / _GIB:.1f} GiB "
+                "is available. Use a quantised checkpoint or LSG_QUANTIZE, or keep layers in VRAM with "
+                "LK_GPU_RESIDENT_MOE_LAYERS."
+            )

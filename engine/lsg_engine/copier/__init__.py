@@ -1,0 +1,101 @@
+"""Copies a checkpoint's tensors into host stores on threads of its own, which also wait for the disk."""
+
+import ctypes
+import threading
+import weakref
+from collections import deque
+from ctypes import POINTER, c_int, c_int64, c_void_p
+from functools import cache
+from pathlib import Path
+
+import torch
+
+from lsg_engine.build import CXX_FLAGS, build_library, load_library
+from lsg_engine.store import HostStore
+
+# A waiting tensor keeps its memory, or its file's pages, in this process.
+_MOST_BYTES_WAITING = 64 << 20
+
+
+class _Copy(ctypes.Structure):
+    """Mirrors Copy in native/copies.hpp."""
+
+    _fields_ = tuple(
+        (name, c_int64)
+        for name in ("to", "to_row", "to_col", "source", "from_row", "from_col", "rows", "cols", "width", "awq")
+    )
+
+
+@cache
+def library() -> ctypes.CDLL:
+    copier = c_void_p
+    return load_library(
+        build_library("copier", [Path(__file__).with_name("native") / "api.cpp"], flags=(*CXX_FLAGS, "-mavx2")),
+        lsg_copier_create=(copier, c_int),
+        lsg_copier_destroy=(None, copier),
+        lsg_copier_submit=(c_int64, copier, POINTER(_Copy)),
+        lsg_copier_wait=(None, copier, c_int64),
+    )
+
+
+class Copier:
+    """Any thread may call it."""
+
+    def __init__(self, threads: int) -> None:
+        self._native = library()
+        self._handle = self._native.lsg_copier_create(threads)
+        self._waiting: deque[tuple[int, torch.Tensor, HostStore]] = deque()
+        self._bytes_waiting = 0
+        self._lock = threading.Lock()
+        # The finalizer holds the tensors until the threads have ended.
+        weakref.finalize(self, _destroy, self._handle, self._waiting).atexit = False
+
+    def write_part(
+        self, store: HostStore, expert: int, projection: str, part: str, tensor: torch.Tensor, awq: bool = False
+    ) -> None:
+        """Starts what `HostStore.write_part` does. The tensor, a matrix in host memory, must not change until `wait`.
+
+        Four-bit codes may also come as int32 words of eight columns, or with `awq`, of eight rows in AWQ's order.
+        """
+        dtype, shape, places = store.places(projection, part)
+        if dtype.itemsize > 1 and tensor.is_floating_point():
+            tensor = tensor.to(dtype)
+        width = tensor.element_size()
+        in_words = part == "codes" and dtype == torch.uint8 and tensor.dtype == torch.int32
+        alike = in_words or tensor.dtype == dtype or width == dtype.itemsize == 1
+        # How many of the store's rows one of the tensor's holds, and how many of its bytes one of the columns.
+        tall, wide = (8, 0.5) if awq else (1, width)
+        if not alike or (tensor.shape[0] * tall, tensor.shape[1] * wide) != (shape[0], shape[1] * dtype.itemsize):
+            wanted, given = f"{dtype} {shape}", f"{tensor.dtype} {tuple(tensor.shape)}"
+            raise ValueError(f"{projection}.{part} of {store.spec.format.name} experts must be {wanted}, not {given}")
+        if not 0 <= expert < store.experts:
+            raise ValueError(f"expert {expert} is not one of the layer's {store.experts}")
+        from_row, from_col = (stride * width for stride in tensor.stride())
+        with self._lock:
+            for view, rows, cols in places:
+                left, right = (int(col * dtype.itemsize / wide) for col in (cols.start, cols.stop))
+                record, to_row, to_col = (stride * dtype.itemsize for stride in view.stride())
+                to = view.data_ptr() + expert * record, to_row, width if in_words else to_col
+                source = tensor.data_ptr() + rows.start // tall * from_row + left * from_col, from_row, from_col
+                size = (rows.stop - rows.start) // tall, right - left, width
+                number = self._native.lsg_copier_submit(self._handle, _Copy(*to, *source, *size, awq))
+            self._waiting.append((number, tensor, store))
+            self._bytes_waiting += tensor.nbytes
+            if self._bytes_waiting > _MOST_BYTES_WAITING:
+                self._wait_until(_MOST_BYTES_WAITING * 3 // 4)
+
+    def wait(self) -> None:
+        with self._lock:
+            self._wait_until(0)
+
+    def _wait_until(self, bytes_left: int) -> None:
+        ending = []
+        while self._bytes_waiting > bytes_left:
+            ending.append(self._waiting.popleft())
+            self._bytes_waiting -= ending[-1][1].nbytes
+        if ending:
+            self._native.lsg_copier_wait(self._handle, ending[-1][0])
+
+
+def _destroy(handle: int, _tensors: object) -> None:
+    library().lsg_copier_destroy(handle)

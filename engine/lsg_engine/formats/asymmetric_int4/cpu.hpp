@@ -1,0 +1,16 @@
+#pragma once
+#include "formats/int4/cpu.hpp"
+
+namespace lsg {
+
+struct AsymmetricInt4 : Int4 {
+  static constexpr bool kHasZeros = true;
+
+  static LSG_INLINE __m128i levels() { return _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15); }
+
+  static const Method& choose(int tokens, bool half) {
+    return stream_or_panel<NibbleStream<AsymmetricInt4>, kMostNibbleTokens>(tokens, half);
+  }
+};
+
+}  // namespace lsg

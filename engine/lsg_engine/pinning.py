@@ -1,0 +1,68 @@
+"""Pins as many layers' experts as the host allows. The GPU cannot read the others, so the CPU hands them over."""
+
+from lsg_engine import memory
+from lsg_engine.gpu.device import Gpu
+from lsg_engine.settings import Settings
+from lsg_engine.store import HostStore
+
+_HEADROOM = 1 << 30
+
+
+class Pinning:
+    def __init__(self, gpu: Gpu, settings: Settings, threads: int) -> None:
+        self.headroom = _HEADROOM
+        """What it unpins again on meeting the host's limit, since the ring and SGLang have yet to pin their memory."""
+        self._gpu = gpu
+        self._threads = threads
+        self._limit_mb = settings.pinned_mb
+        fills_directly = settings.pool_no_stage and settings.pool_slots != 0
+        self._is_needed = fills_directly or settings.gpu_prefill_min_tokens != 0
+        self._stores: list[HostStore] = []
+        self._pinned: list[HostStore] = []
+        self._in_use = 0  # The GPU has the addresses of the first so many of those.
+        self._cause: str | None = None
+
+    def take(self, store: HostStore) -> None:
+        """Takes the store's RAM, and pins it unless an earlier store has met the limit."""
+        if store in self._stores:
+            return
+        self._stores.append(store)
+        memory.populate(store.stripes, self._threads)
+        if self._cause or not self._is_needed:
+            return
+        if self._limit_mb is not None and self.pinned_bytes + store.nbytes > self._limit_mb << 20:
+            self._cause = f"LSG_PINNED_MB is {self._limit_mb}"
+            return
+        self._pinned.append(store)
+        try:
+            for records in store.stripes:
+                self._gpu.pin(records)
+        except MemoryError as error:
+            self._cause = str(error)
+            self._unpin_last()
+            keep = self.pinned_bytes - self.headroom
+            while self.pinned_bytes > keep and len(self._pinned) > self._in_use:
+                self._unpin_last()
+
+    def use(self, store: HostStore) -> bool:
+        """Whether the GPU may read the store. The answer holds from now on."""
+        self.take(store)
+        if store in self._pinned:
+            self._in_use = max(self._in_use, self._pinned.index(store) + 1)
+        return store in self._pinned
+
+    @property
+    def pinned_bytes(self) -> int:
+        return sum(store.nbytes for store in self._pinned)
+
+    @property
+    def warning(self) -> str | None:
+        return self._cause and (
+            f"Only {len(self._pinned)} of {len(self._stores)} layers' experts ({self.pinned_bytes / 2**30:.1f} GiB) "
+            f"are pinned: {self._cause}. In the others the CPU computes every expert that has no slot, and slots fill "
+            "through the staging ring. That slows decode somewhat, and long prompts several times over."
+        )
+
+    def _unpin_last(self) -> None:
+        for records in self._pinned.pop().stripes:
+            self._gpu.unpin(records)

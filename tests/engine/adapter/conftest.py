@@ -1,0 +1,73 @@
+import pytest
+import torch
+from lsg_engine.settings import Settings
+
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+
+
+@pytest.fixture
+def session():
+    from lsg_engine.adapter.session import Rank, Session
+
+    session = Session(Rank())
+    session.start(Settings(power_saving=True, pool_slots=4), torch.device(DEVICE))
+    yield session
+    session.runtime.close()
+    assert session._describe()["pool"]  # Its status thread goes on asking.
+
+
+@pytest.fixture
+def hooks(session, monkeypatch):
+    """The hooks through which a model is made, for as long as the test lasts."""
+    from lsg_engine.adapter.hooks import _Hooks, _without_fusion
+    from sglang.srt.layers.moe.fused_moe_triton.layer import FusedMoE
+    from sglang.srt.model_loader import loader
+
+    def make_model(*args, make=loader._initialize_model, **kwargs):
+        hooks.model_made(model := make(*args, **kwargs))
+        return model
+
+    hooks, make, resolve = _Hooks(session), FusedMoE.__init__, loader.resolve_shared_experts_config
+    monkeypatch.setenv("LK_MOE_HYBRID_ENABLED", "1")
+    monkeypatch.setattr(FusedMoE, "__init__", lambda *args, **kwargs: hooks.make_layer(make, *args, **kwargs))
+    monkeypatch.setattr(loader, "_initialize_model", make_model)
+    monkeypatch.setattr(loader, "resolve_shared_experts_config", lambda *args: _without_fusion(resolve, *args))
+    return hooks
+
+
+@pytest.fixture
+def load(hooks, tmp_path, monkeypatch):
+    """Loads the checkpoint in `tmp_path` with SGLang's own loader. Its options are the server's arguments."""
+    from lsg_engine.adapter import cpu_shim
+    from sglang.srt import distributed
+    from sglang.srt.configs.device_config import DeviceConfig
+    from sglang.srt.configs.load_config import LoadConfig
+    from sglang.srt.configs.model_config import ModelConfig
+    from sglang.srt.layers.moe.token_dispatcher import standard
+    from sglang.srt.layers.rotary_embedding import base, factory, rope_variant
+    from sglang.srt.model_loader import get_model
+    from sglang.srt.runtime_context import SpawnRanks, get_context, publish
+
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    monkeypatch.setenv("SGLANG_HOST_IP", "127.0.0.1")
+    monkeypatch.setenv("SGLANG_OPT_USE_TILELANG_MHC_PRE", "0")  # V4 would compile kernels that no block needs.
+    if DEVICE == "cpu":  # What stock SGLang offers only with a GPU.
+        monkeypatch.setattr(base, "_is_cpu", True)
+        monkeypatch.setattr(factory, "get_rope_cpu", lambda *args: factory.get_rope(*args[:8]))
+        for module in (rope_variant, standard):
+            monkeypatch.setattr(module, "get_device", lambda: "cpu")
+        cpu_shim.offer_formats()
+
+    def load_model(dtype="auto", load_format="auto", **arguments):
+        get_context().override("test", **arguments)
+        config, how = ModelConfig(str(tmp_path), dtype=dtype), LoadConfig(load_format)
+        return get_model(model_config=config, load_config=how, device_config=DeviceConfig(DEVICE))
+
+    arguments = {"device": DEVICE, "model_path": str(tmp_path)}
+    with get_context().override_server_args(**arguments) as server, torch.no_grad():
+        publish(server, role="scheduler", ranks=SpawnRanks(world_rank=0, gpu_id=0))
+        distributed.init_distributed_environment(1, 0, f"file://{tmp_path}/ranks", 0, backend="gloo")
+        distributed.initialize_model_parallel()
+        yield load_model
+        distributed.destroy_model_parallel()
+        distributed.destroy_distributed_environment()

@@ -1,0 +1,53 @@
+"""Each real config, shrunk, goes through SGLang's model class and loader, and its routed experts give their sums."""
+
+import re
+from pathlib import Path
+
+import pytest
+import torch
+
+from tests.support import real_configs
+from tests.support.checkpoints import REAL
+from tests.support.real_configs import CASES, EXPERTS, HIDDEN
+
+
+@pytest.fixture(autouse=True)
+def dense_layers_without_their_gpu(monkeypatch):
+    """These would ask for a GPU, or a newer one, as they are made. They never run here."""
+    from sglang.srt.layers.quantization import modelopt_quant
+    from sglang.srt.layers.quantization.awq import awq
+
+    for name, method in (vars(modelopt_quant) | vars(awq)).items():
+        if name.endswith("LinearMethod"):
+            monkeypatch.setattr(method, "process_weights_after_loading", lambda *_: None)
+    if not torch.cuda.is_available():
+        monkeypatch.setattr(torch.cuda, "Stream", lambda: None)
+        monkeypatch.setattr(torch.cuda, "current_device", lambda: "cpu")
+        monkeypatch.setattr(awq, "verify_marlin_supported", lambda *_, **__: None)
+        monkeypatch.setattr(awq, "check_marlin_supports_layer", lambda *_: False)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_real_config_loads_and_matches_its_definition(load, session, tmp_path, name):
+    from sglang.srt.layers.moe.fused_moe_triton.layer import FusedMoE
+    from sglang.srt.layers.moe.topk import StandardTopKOutput
+
+    decoded, case, device = real_configs.write(tmp_path, name), CASES[name], session.runtime.device
+    model = load(dtype="float16" if case.quantization else "auto")  # Without Marlin, SGLang's AWQ takes no other.
+    layers = [each for each in model.modules() if isinstance(each, FusedMoE)]
+    spec = layers[-1].quant_method.store.spec
+    assert (tuple(layer.layer_id for layer in layers), spec.format) == (case.moe_layers, case.format)
+    x, (weights, ids) = torch.randn(20, HIDDEN).to(spec.dtype), torch.rand(20, EXPERTS).topk(2)
+    found = layers[-1](x.to(device), StandardTopKOutput(weights.to(device), ids.int().to(device), None)).cpu()
+    # Off CUDA, the block around the experts applies the routed scaling.
+    scaling = (device.type == "cuda" and layers[-1].moe_runner_config.routed_scaling_factor) or 1
+    want = scaling * real_configs.reference(name, decoded, x, ids, weights)
+    assert ((found - want).norm(dim=1) / want.norm(dim=1)).max() < 0.015
+
+
+def test_the_manuals_table_has_every_real_config_with_its_format():
+    manual = (Path(__file__).parents[3] / "docs/engine.md").read_text()
+    rows = re.findall(r"^\| `(\w+)` \|[^|]*\| ([^|]+) \|$", manual.partition("### Real configs")[2], re.MULTILINE)
+    listed = {name: format for format, names in rows for name in names.split(", ")}
+    assert listed == {name: case.format.name for name, case in CASES.items()}
+    assert CASES.keys() >= REAL.keys()

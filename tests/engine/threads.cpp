@@ -1,0 +1,148 @@
+// The engine's threads without Python, for a sanitizer to watch. The argument names the scene.
+#include <cstdlib>
+#include <random>
+
+#include "cpu/native/team.hpp"
+#include "pool/native/listener.hpp"
+
+using namespace lsg;
+
+namespace {
+
+constexpr int kExperts = 12, kSlots = 3, kLayers = 2, kExpertBytes = 4096, kSteps = 3000;
+constexpr int32_t kNoSuchCpu[] = {1023};
+
+void require(bool holds, const char* what) {
+  if (!holds) std::fprintf(stderr, "wrong: %s\n", what), std::exit(1);
+}
+
+std::vector<int32_t> own_cpus() {
+  cpu_set_t set;
+  sched_getaffinity(0, sizeof set, &set);
+  std::vector<int32_t> cpus;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu)
+    if (CPU_ISSET(cpu, &set)) cpus.push_back(cpu);
+  return cpus;
+}
+
+// The CPU's "sum" is that of its experts' numbers, each plus one, worked out by the team.
+int sum_numbers(void* team, const void*, const int32_t* ids, const float*, int tokens, int top_k, float* out) {
+  std::vector<int> values(tokens * top_k);
+  static_cast<Team*>(team)->run({tokens * top_k}, [&](int, int, int pair) { values[pair] = ids[pair] + 1; });
+  *out = std::accumulate(values.begin(), values.end(), 0);
+  return 0;
+}
+
+// A fill's last copy, of four bytes, opens the slot to the device, as a copy engine's would.
+int copy(void*, void* to, const void* from, int64_t bytes) {
+  if (bytes != 4) return std::memcpy(to, from, bytes), 0;
+  return __atomic_store_n(static_cast<int32_t*>(to), *static_cast<const int32_t*>(from), __ATOMIC_RELEASE), 0;
+}
+
+// Keeps to the GPU's side of mailbox.h. Every byte of an expert is its number plus one.
+struct Gpu {
+  Mailbox& mailbox;
+  std::vector<char> store = std::vector<char>(kExperts * kExpertBytes);
+  char slots[kLayers][kSlots][kExpertBytes];
+  int32_t tables[kLayers][kExperts];
+  uint32_t step = 0;
+
+  void await(const uint32_t& counter, uint32_t number) {
+    while (static_cast<int32_t>(__atomic_load_n(&counter, __ATOMIC_ACQUIRE) - number) < 0) sched_yield();
+  }
+
+  int run(int layer, const int (&chosen)[2]) {
+    await(mailbox.computed, ++step - kReportRing);
+    Report& report = mailbox.reports[step % kReportRing];
+    report.request = {layer, 1, 2, 1, 0, 1, 1, 1, layer == 0, 1, 1, 0, 8, 0};
+    report.needs_plan = 0;
+    int sum = 0;
+    for (int expert = 0; expert < kExperts; ++expert) {
+      const int16_t slot = __atomic_load_n(&tables[layer][expert], __ATOMIC_ACQUIRE);
+      const bool used = expert == chosen[0] || expert == chosen[1];
+      report.uses[expert] = {used, slot, used, 0};
+      report.needs_plan |= used && slot < 0;
+    }
+    const std::vector<Use> uses(report.uses, report.uses + kExperts);
+    const bool needs_plan = report.needs_plan;
+    if (needs_plan) std::copy_n(chosen, 2, mailbox.ids);
+    __atomic_store_n(&report.step, step, __ATOMIC_RELEASE);
+    for (int expert : chosen) sum += uses[expert].slot < 0 ? 0 : slots[layer][uses[expert].slot][kExpertBytes - 1];
+    return sum + (needs_plan ? follow_plan(layer) : 0);
+  }
+
+  int follow_plan(int layer) {
+    await(mailbox.planned, step);
+    int sum = 0;
+    for (int expert = 0; expert < kExperts; ++expert) {
+      const Order order = mailbox.plan.orders[expert];
+      if (order.evicted) __atomic_store_n(&tables[layer][expert], -1, __ATOMIC_RELAXED);
+      if (order.first_block < 0) continue;
+      if (order.copy >= 0) std::memcpy(slots[layer][order.slot], &store[expert * kExpertBytes], kExpertBytes);
+      __atomic_store_n(&tables[layer][expert], order.slot, __ATOMIC_RELAXED);
+      sum += slots[layer][order.slot][0];
+    }
+    return mailbox.plan.cpu_has_work ? await(mailbox.computed, step), sum + int(mailbox.out[0]) : sum;
+  }
+};
+
+// The first layer fetches half of its misses and fills directly. The second fills through the ring.
+void hand_off(const std::vector<int32_t>& cpus) {
+  const Seat seat{0, int(cpus.size()), cpus.data()}, seats[] = {seat, seat};
+  Team team(seats, 2, true, 60);
+  const auto mailbox = std::make_unique<Mailbox>();
+  const std::unique_ptr<Gpu> gpu(new Gpu{*mailbox});
+  for (size_t at = 0; at < gpu->store.size(); ++at) gpu->store[at] = at / kExpertBytes + 1;
+  std::vector<char> ring(2 * kExpertBytes);
+  const Link link{nullptr, copy, kMemoryLink.mark, kMemoryLink.wait};
+  Pool pool({{0, 0, 0.5, {8, 0.1, 5, 0.1, 0.6}}, 2, 0, 0, 60}, &link, mailbox.get());
+  const Stripe stripe{gpu->store.data(), kExpertBytes};
+  for (int layer = 0; layer < kLayers; ++layer) {
+    std::fill_n(gpu->tables[layer], kExperts, -1);
+    pool.add_layer({kExperts,
+                    kSlots,
+                    8,
+                    1,
+                    layer - 1,
+                    &stripe,
+                    gpu->slots[layer][0],
+                    gpu->tables[layer],
+                    layer ? ring.data() : nullptr,
+                    kExpertBytes,
+                    {sum_numbers, &team}});
+  }
+  const Listener listener(pool, cpus.data(), cpus.size(), false);
+  std::atomic<bool> done{false};
+  std::thread device([&] {
+    std::mt19937 random;
+    for (int step = 0; step < kSteps; ++step) {
+      const int first = (step / 100 + random() % 3) % kExperts, second = (first + 1 + random() % 2) % kExperts;
+      require(gpu->run(step % kLayers, {first, second}) == first + second + 2, "each expert counts once");
+    }
+    done = true;
+  });
+  for (; !done; std::this_thread::sleep_for(std::chrono::milliseconds(5))) pool.counters(), pool.drain();
+  device.join();
+  const Counters counters = (pool.drain(), pool.counters());
+  require(counters.hits + counters.misses == 2 * kSteps, "each report is read once");
+  require(counters.hits && counters.evictions && counters.fetches && counters.fills, "every path is taken");
+  std::printf("unpinned: %d\n", team.unpinned() + !listener.pinned());
+}
+
+// A worker outstays the caller's patience, and goes on using the caller's stack.
+void stall(const std::vector<int32_t>& cpus) {
+  const Seat seat{0, int(cpus.size()), cpus.data()}, seats[] = {seat, seat};
+  Team team(seats, 2, false, 0.2);
+  std::atomic<int> rounds{0};
+  team.run({2}, [&](int worker, int, int) {
+    while (worker || !rounds) rounds += worker;
+  });
+}
+
+}  // namespace
+
+int main(int, char** arguments) {
+  const std::string scene = arguments[1];
+  const auto cpus = scene == "unpinned" ? std::vector(std::begin(kNoSuchCpu), std::end(kNoSuchCpu)) : own_cpus();
+  scene == "stall" ? stall(cpus) : hand_off(cpus);
+}
