@@ -60,6 +60,11 @@ class Served(Timed):
         with _CLIENT.open(call, timeout=600) as response:
             return json.load(response), time.perf_counter() - start
 
+    def logprobs(self, **request: Any) -> list[float]:
+        """Of each of the prompt's tokens but the first."""
+        answer = self.generate(1, **request, return_logprob=True, logprob_start_len=0)[0]
+        return [entry[0] for entry in answer["meta_info"]["input_token_logprobs"][1:]]
+
     def status(self) -> Any:
         listed = subprocess.run(
             [sys.executable, "-m", "lsgctl", "ps", "--format", "json"], capture_output=True, check=True
