@@ -114,6 +114,7 @@ def load(folder: Path) -> tuple[float, float]:
     hooks.register(session)
     if device == "cpu":
         cpu_shim.install()
+        cpu_shim.offer_formats()
     before = seams.HookType.BEFORE
     for target in ("session.Session.reserve", "session.Session.add_layer"):
         seams.HookRegistry.register(

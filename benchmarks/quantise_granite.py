@@ -32,7 +32,7 @@ def quantise(kind: str, folder: Path) -> None:
     if kind in BY_AUTO_ROUND:
         from auto_round import AutoRound
 
-        options = {"sym": kind != "auto_awq", "iters": 0, "disable_opt_rtn": True}
+        options = {"sym": kind != "auto_awq", "iters": 0, "disable_opt_rtn": True, "disable_model_free": True}
         tool = AutoRound(GRANITE, scheme="W4A16", ignore_layers="self_attn,router,lm_head", **options)
         tool.quantize_and_save(str(folder), format=kind)
     else:
@@ -43,6 +43,14 @@ def quantise(kind: str, folder: Path) -> None:
         oneshot(model=model, recipe=QuantizationModifier(targets="Linear", scheme=kind, ignore=plain))
         model.save_pretrained(folder)
         AutoTokenizer.from_pretrained(GRANITE).save_pretrained(folder)
+
+
+def name_the_fused_projection(path: Path) -> None:
+    """SGLang's Granite does not know that its qkv_proj is the three projections that the tool has left unquantised."""
+    config = json.loads(path.read_text())
+    for key, name in ("ignore", "re:.*qkv_proj"), ("modules_to_not_convert", "qkv_proj"):
+        config["quantization_config"].get(key, []).append(name)
+    path.write_text(json.dumps(config))
 
 
 def decoder(kind: str, config: dict[str, Any]) -> Callable[[Tensors], torch.Tensor]:
@@ -103,6 +111,7 @@ def main() -> None:
         folder = options.folder / kind
         if kind != "bf16" and not any(folder.rglob("config.json")):
             quantise(kind, folder)
+            name_the_fused_projection(next(folder.rglob("config.json")))
         with torch.no_grad():
             model = AutoModelForCausalLM.from_pretrained(GRANITE, dtype=torch.float32)
             if kind != "bf16":

@@ -15,7 +15,7 @@ def register() -> None:
         from lsg_ampere import plugin as ampere
 
         from lsg_engine import toolkit
-        from lsg_engine.adapter import prefill_graphs
+        from lsg_engine.adapter import cpu_shim, prefill_graphs
         from lsg_engine.settings import SettingError, Settings
 
         try:
@@ -27,6 +27,7 @@ def register() -> None:
             # SGLang would keep each rank to its GPU's node, and the experts need the cores and the RAM of all.
             os.environ.setdefault("SGLANG_AUTO_NUMA_BIND", "0")
         toolkit.offer_to_sglang()
+        cpu_shim.register_formats()
         prefill_graphs.register()
         ampere.register(settings.ampere_route)
     # A process that runs no model, such as the detokenizer, should not pay for importing the layers.

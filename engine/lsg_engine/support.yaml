@@ -17,7 +17,7 @@ ampere_route:
     SGLANG_OPT_USE_TOPK_V2: "0"
 
 # `only` is the one value that the engine can run with, and `not` lists the values that it cannot. `example` is a
-# refused value, for lsgctl's tests and docs; a switch needs none.
+# refused value, for lsgctl's tests and docs; a switch needs none. `since` is the first release with the flag.
 refused_flags:
   # These have their own plans for the experts.
   moe-a2a-backend: {only: none, example: deepep}
@@ -42,8 +42,8 @@ refused_flags:
   enable-torch-compile: {only: false}
   # These free, move or restore GPU memory behind the slots' back.
   enable-memory-saver: {only: false}
-  cuda-graph-persistence: {only: null, example: save}
-  checkpoint-prepare-on-startup: {only: false}
+  cuda-graph-persistence: {only: null, example: save, since: "1.0.1"}
+  checkpoint-prepare-on-startup: {only: false, since: "1.0.1"}
   startup-weight-load-mode: {only: serial, example: overlap}
   # These copy a model's parameters whole, and the experts are not among them.
   load-format: &formats {not: [sharded_state, presharded, gguf, expert_pack, bitsandbytes, layered, flash_rl, remote, remote_instance]}

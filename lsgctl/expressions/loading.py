@@ -43,7 +43,7 @@ def read_refusals(path: Path, engine: str) -> list[Entry]:
         if "only" in values:
             cases.append((f"{name} not in ({values['only']!r}, None)", f"--{flag}", values.get("example", True)))
         for condition, refused, example in cases:
-            check = {
+            check: dict[str, Any] = {
                 "rule": "incompatible-flags",
                 "severity": "error",
                 "engines": engine,
@@ -52,6 +52,8 @@ def read_refusals(path: Path, engine: str) -> list[Entry]:
                 "bad": {"model": "moe", "args": {flag: example}},
                 "good": {"args": {flag: None}},
             }
+            if since := values.get("since"):
+                check["bad"]["engine"] = f"{engine}@{since}"
             checks.append(checked(check, {"": key.location}))
     return checks
 

@@ -72,5 +72,5 @@ class Served:
     def descendants(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 
-    def ask(self, path="/", body=None):
-        return json.loads(fetch(self.url + path, body))
+    def ask(self, path="/", body=None, **headers):
+        return json.loads(fetch(self.url + path, body, **headers))

@@ -4,11 +4,13 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+import torch
 from sglang.srt.plugins.hook_registry import HookType
 
 from lsg_engine.adapter.seams import Hook, attach
 
 _MAKE_GROUP = "sglang.srt.distributed.parallel_state.GroupCoordinator.__init__"
+_CHECK_FORMAT = "sglang.srt.configs.model_config.ModelConfig._verify_quantization"
 _ROTARY = "sglang.srt.layers.rotary_embedding.base"
 
 
@@ -20,16 +22,33 @@ def install() -> None:
     )
     # Otherwise the rotary embedding imports vllm for a kernel that it never calls on a CPU.
     vars(sys.modules[_ROTARY])["_is_cpu"] = True
-    offer_formats()
 
 
-def offer_formats() -> None:
+def register_formats() -> None:
+    """Each process that reads the model's config checks its quantisation."""
+    attach("load AWQ, GPTQ and MXFP4 on a CPU", Hook(_CHECK_FORMAT, offer_formats, HookType.BEFORE), essential=False)
+
+
+def offer_formats(*_: Any) -> None:
     """SGLang lists these only where it has kernels for them. The experts need none of those."""
+    if torch.cuda.is_available():
+        return
     from sglang.srt.layers import quantization
+    from sglang.srt.layers.linear import LinearBase
+    from sglang.srt.layers.quantization.unquant import UnquantizedLinearMethod
+    from sglang.srt.layers.quantization.utils import get_dynamic_override
+
+    class GptqWithExclusions(quantization.CPUGPTQConfig):  # type: ignore[misc]
+        """SGLang's config for a CPU overlooks the layers that the checkpoint has left unquantised."""
+
+        def get_quant_method(self, layer: Any, prefix: str) -> Any:
+            if isinstance(layer, LinearBase) and get_dynamic_override(self, prefix) is False:
+                return UnquantizedLinearMethod()
+            return super().get_quant_method(layer, prefix)
 
     quantization.QUANTIZATION_METHODS.setdefault("mxfp4", quantization.Mxfp4Config)
     quantization.QUANTIZATION_METHODS["awq"] = quantization.AWQCPUConfig  # Unlike the usual one, it takes BF16.
-    quantization.QUANTIZATION_METHODS.setdefault("gptq", quantization.CPUGPTQConfig)
+    quantization.QUANTIZATION_METHODS.setdefault("gptq", GptqWithExclusions)
 
 
 def _on_gloo(make_group: Callable[..., None], *args: Any, **kwargs: Any) -> None:

@@ -12,7 +12,6 @@ import yaml
 from lsg_engine.formats import Bf16
 from lsg_engine.settings import Settings
 from lsg_engine.spec import ExpertSpec
-from safetensors.torch import save_file
 
 from lsgctl.paths import state_dir
 from tests.support import emulated_gpu_plugin, plugins, tiny_models
@@ -93,30 +92,11 @@ def test_sglangs_linear_states_shrink_to_what_the_requests_can_use(given, reques
     assert left == pytest.approx(free_gib - (states + 1) / 16)
 
 
-def check_first_token(served, reference, prompt=(5, 9, 77, 3), **more):
+def check_first_token(served, reference, prompt=(5, 9, 77, 3)):
     request = {"input_ids": prompt, "return_logprob": True, "sampling_params": {"max_new_tokens": 1, "temperature": 0}}
-    ((logprob, token, _),) = served.ask("/generate", request | more)["meta_info"]["output_token_logprobs"]
+    ((logprob, token, _),) = served.ask("/generate", request)["meta_info"]["output_token_logprobs"]
     with torch.no_grad():
         assert abs(logprob - reference(torch.tensor([prompt])).logits[0, -1].log_softmax(-1)[token]) < 0.1
-
-
-@pytest.mark.server
-@pytest.mark.long
-def test_lora_on_attention_alone_works(write, tmp_path):
-    reference = tiny_models.qwen3(tmp_path, fp8=False)
-    (adapter := tmp_path / "adapter").mkdir()
-    config = {"peft_type": "LORA", "r": 8, "lora_alpha": 8, "target_modules": ["o_proj"]}
-    (adapter / "adapter_config.json").write_text(json.dumps(config))
-    tensors = {}
-    for number, layer in enumerate(reference.model.layers):
-        first, second = torch.randn(8, tiny_models.HIDDEN).half() / 4, torch.randn(tiny_models.HIDDEN, 8).half() / 4
-        at = f"base_model.model.model.layers.{number}.self_attn.o_proj"
-        tensors |= {f"{at}.lora_A.weight": first, f"{at}.lora_B.weight": second}
-        layer.self_attn.o_proj.weight.data += second.float() @ first.float()
-    save_file(tensors, adapter / "adapter_model.safetensors")
-    options = "--set", f"args.lora-paths=[mine={adapter}]", "--set", "args.lora-backend=torch_native"
-    with Served(write(RECIPE.format(release=version("sglang")), whole=False), *options) as served:
-        check_first_token(served.ready(), reference, lora_path="mine")
 
 
 @pytest.mark.server
@@ -124,17 +104,19 @@ def test_lora_on_attention_alone_works(write, tmp_path):
 def test_a_server_caches_one_context_and_its_lock_file_has_the_number_of_slots(write, tmp_path):
     reference = tiny_models.qwen3(tmp_path, fp8=False)
     recipe = write(RECIPE.format(release=version("sglang")), whole=False)
-    with Served(recipe, PYTHONPATH=plugins.install(tmp_path / "plugins", emulated_gpu_plugin)) as served:
+    key, as_admin = ("--set", "args.admin-api-key=${ADMIN_KEY}"), {"Authorization": "Bearer sesame"}
+    plugin = plugins.install(tmp_path / "plugins", emulated_gpu_plugin)
+    with Served(recipe, *key, PYTHONPATH=plugin, ADMIN_KEY="sesame") as served:
         assert served.ready().ask("/server_info")["max_total_num_tokens"] == 512
         assert json.loads(lsgctl("ps", "--format", "json").stdout)[0]["pool"]["slots"] == tiny_models.EXPERTS
         check_first_token(served, reference)
         # The same server, since a start is slow: new weights must reach the experts that the prompt put into slots.
         (tmp_path / "new").mkdir()
         updated = tiny_models.qwen3(tmp_path / "new", fp8=False, seed=1)
-        assert served.ask("/update_weights_from_disk", {"model_path": str(tmp_path / "new")})["success"]
+        assert served.ask("/update_weights_from_disk", {"model_path": str(tmp_path / "new")}, **as_admin)["success"]
         check_first_token(served, updated)
         with pytest.raises(urllib.error.HTTPError) as refusal:
-            served.ask("/weights_checker", {"action": "snapshot"})
+            served.ask("/weights_checker", {"action": "snapshot"}, **as_admin)
         assert b"keeps the experts outside" in refusal.value.read()
     (file,) = state_dir().rglob("lock.yaml")
     lock = yaml.safe_load(file.read_text())

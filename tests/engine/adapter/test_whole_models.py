@@ -1,9 +1,11 @@
 """Small quantised models, served whole on a GPU. Stock SGLang cannot start the first two without one."""
 
+import json
 from importlib.metadata import version
 
 import pytest
 import torch
+from safetensors.torch import save_file
 
 from tests.support import tiny_models
 from tests.support.rig import NEEDS_GPU
@@ -37,17 +39,38 @@ args:
 )
 def test_prefill_and_decode_match_transformers(write, tmp_path, model, options):
     reference = model(tmp_path, **options)
-    prompt = torch.randint(2, tiny_models.VOCABULARY - 1, (48,)).tolist()  # SGLang reports the last id as 0.
-    sampling = {"max_new_tokens": 32, "temperature": 0, "ignore_eos": True}
-    request = {"input_ids": prompt, "return_logprob": True, "logprob_start_len": 0, "sampling_params": sampling}
     # SGLang cannot capture a prompt of a model with sparse attention when it is given dense attention instead.
     more = ["--set", "args.cuda-graph-backend-prefill=disabled"] * (model is tiny_models.glm_5_2)
     with Served(write(RECIPE.format(release=version("sglang")), whole=False), *more) as served:
-        answer = served.ready().ask("/generate", request)["meta_info"]
+        check_against(reference, served.ready())
+
+
+def test_lora_on_attention_alone_works(write, tmp_path):
+    reference = tiny_models.qwen3(tmp_path, fp8=False)
+    (adapter := tmp_path / "adapter").mkdir()
+    config = {"peft_type": "LORA", "r": 16, "lora_alpha": 16, "target_modules": ["o_proj"]}
+    (adapter / "adapter_config.json").write_text(json.dumps(config))
+    tensors, hidden = {}, tiny_models.HIDDEN
+    for number, layer in enumerate(reference.model.layers):
+        first, second = torch.randn(16, hidden).half() / 6, torch.randn(hidden, 16).half() / 6
+        at = f"base_model.model.model.layers.{number}.self_attn.o_proj"
+        tensors |= {f"{at}.lora_A.weight": first, f"{at}.lora_B.weight": second}
+        layer.self_attn.o_proj.weight.data += second.float() @ first.float()
+    save_file(tensors, adapter / "adapter_model.safetensors")
+    options = "--set", f"args.lora-paths=[mine={adapter}]", "--set", "args.cuda-graph-backend-prefill=disabled"
+    with Served(write(RECIPE.format(release=version("sglang")), whole=False), *options) as served:
+        check_against(reference, served.ready(), lora_path="mine")
+
+
+def check_against(reference, served, **more):
+    prompt = torch.randint(2, tiny_models.VOCABULARY - 1, (48,)).tolist()  # SGLang reports the last id as 0.
+    sampling = {"max_new_tokens": 32, "temperature": 0, "ignore_eos": True}
+    request = {"input_ids": prompt, "return_logprob": True, "logprob_start_len": 0, "sampling_params": sampling}
+    answer = served.ask("/generate", request | more)["meta_info"]
     found, tokens, _ = zip(*answer["input_token_logprobs"][1:], *answer["output_token_logprobs"], strict=True)
     with torch.no_grad():
         want = reference(torch.tensor([[prompt[0], *tokens]])).logits[0].log_softmax(-1)[range(len(tokens)), tokens]
     gaps = (torch.tensor(found) - want).abs()
-    print(model.__name__, options, "mean gaps", gaps[:47].mean(), gaps[47:].mean())
+    print("mean gaps", gaps[:47].mean(), gaps[47:].mean())
     # Medians: a near tie in the router can move one token by 4 nats, in stock SGLang too. Zeroed experts give 0.7.
     assert max(gaps[:47].median(), gaps[47:].median()) < 0.1

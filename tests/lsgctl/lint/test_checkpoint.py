@@ -21,28 +21,50 @@ def found(problems):
 
 
 @pytest.mark.parametrize(
-    ("name", "quantization", "severity", "cause"),
+    ("config", "cause"),
     [
-        ("Llama-4-Scout-17B-16E-Instruct", None, "error", "apply_router_weight_on_input"),
-        ("NVIDIA-Nemotron-3-Nano-30B-A3B-BF16", None, "error", "relu2"),
-        (QWEN, {"quant_method": "gptq", "bits": 4}, "error", "gptq"),
-        (QWEN, {"quant_method": "auto-round", "bits": 4}, "error", "auto_round"),
-        (QWEN, {"quant_method": "awq", "bits": 8}, "error", "8 bits"),
-        (QWEN, {"quant_method": "awq", "bits": 4, "zero_point": True}, "warning", "zero points"),
-        (QWEN, compressed(type="float", num_bits=4, strategy="group", group_size=32), "error", "float4 by group"),
-        (QWEN, compressed(type="int", num_bits=4, strategy="group", symmetric=False), "error", "asymmetric"),
+        ({"hidden_act": "mish"}, "activation mish"),
+        ({"quantization_config": {"quant_method": "gptq", "bits": 4, "desc_act": True}}, "activation reordering"),
+        ({"quantization_config": {"quant_method": "auto-round", "bits": 2}}, "AutoRound experts of 2 bits"),
+        ({"quantization_config": {"quant_method": "awq", "bits": 8}}, "8 bits"),
+        ({"quantization_config": compressed(type="int", num_bits=8, strategy="group")}, "int8 by group"),
+        ({"quantization_config": compressed(type="int", num_bits=4, strategy="group", actorder="group")}, "actorder"),
     ],
 )
-def test_names_a_checkpoint_that_only_the_bundled_engine_refuses(found, name, quantization, severity, cause):
-    folder = real(name, quantization_config=quantization)
+def test_names_a_checkpoint_that_only_the_bundled_engine_refuses(found, config, cause):
+    folder = real(QWEN, **config)
     ((reported, message),) = found(folder)
-    assert (reported, cause in message) == (severity, True)
+    assert (reported, cause in message) == ("error", True)
     assert found(folder, engine="sglang@0.5.23") == []
 
 
-@pytest.mark.parametrize("name", ["Kimi-K2.5", "gemma-4-26B-A4B", "Qwen3.6-35B-A3B-NVFP4", "DeepSeek-V4-Flash-NVFP4"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Kimi-K2.5",
+        "gemma-4-26B-A4B",
+        "Qwen3.6-35B-A3B-NVFP4",
+        "DeepSeek-V4-Flash-NVFP4",
+        "Llama-4-Scout-17B-16E-Instruct",
+        "NVIDIA-Nemotron-3-Nano-30B-A3B-BF16",
+    ],
+)
 def test_passes_a_checkpoint_that_the_bundled_engine_takes(found, name):
     assert found(real(name)) == []
+
+
+@pytest.mark.parametrize(
+    "quantization",
+    [
+        {"quant_method": "gptq", "bits": 4},
+        {"quant_method": "auto-round", "bits": 4},
+        {"quant_method": "awq", "bits": 4, "zero_point": True},
+        compressed(type="float", num_bits=4, strategy="group", group_size=32),
+        compressed(type="int", num_bits=4, strategy="group", symmetric=False),
+    ],
+)
+def test_passes_the_4_bit_formats_that_the_bundled_engine_takes(found, quantization):
+    assert found(real(QWEN, quantization_config=quantization)) == []
 
 
 def test_only_16_bit_experts_are_quantised(found):

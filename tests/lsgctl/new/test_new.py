@@ -142,9 +142,9 @@ def test_a_refusal_gives_the_shortfall_and_remedies_that_work(cli, new):
 
 
 def test_a_format_that_the_engine_lacks_is_named_with_one_that_it_takes(cli, write):
-    folder = real("Qwen3-235B-A22B-NVFP4", quantization_config={"quant_method": "gptq", "bits": 4})
+    folder = real("Qwen3-235B-A22B-NVFP4", quantization_config={"quant_method": "gptq", "bits": 8})
     refused = cli("new", folder, "--hardware", "1x4090").err
-    assert ("cannot load gptq experts" in refused, "a checkpoint in FP8" in refused) == (True, True)
+    assert ("cannot load GPTQ experts of 8 bits" in refused, "a checkpoint in FP8" in refused) == (True, True)
 
 
 @pytest.mark.parametrize(
