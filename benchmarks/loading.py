@@ -1,10 +1,11 @@
 """How fast experts load through SGLang's loader, against the rate at which their files can be read at all.
 
-    python -m benchmarks.loading --work DIR [--gigabytes N] [--rounds N] [CASE...]
+    python -m benchmarks.loading --work DIR [--gigabytes N] [--rounds N] [--cached] [CASE...]
 
 DIR must be on the disk that is to be measured. A checkpoint has a file for each layer, and next to nothing but experts.
 The clock runs from when the model has been made until its last layer has been filled, so it includes taking and pinning
-the RAM. The files' own rate is the best of reading them on 1, 4 and 16 threads into small buffers.
+the RAM. The files' own rates are the best of reading them on 2 and 16 threads: into fresh huge pages, as a loader must,
+and into a small buffer that keeps nothing.
 """
 
 from __future__ import annotations
@@ -12,17 +13,15 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import resource
 import shutil
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-import psutil
 import torch
+from lsg_engine import memory
 from safetensors.torch import save_file
 
 from benchmarks import random_model
@@ -83,20 +82,29 @@ def forget(files: list[Path]) -> None:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def read_seconds(files: list[Path], threads: int) -> float:
-    def read(path: Path) -> None:
-        buffer = bytearray(_CHUNK)
+def read_seconds(files: list[Path], threads: int, keep: bool) -> float:
+    def read(path: Path) -> torch.Tensor:
+        buffer = memory.allocate(path.stat().st_size if keep else _CHUNK, None)
         with path.open("rb", buffering=0) as file:
-            while file.readinto(buffer):
+            while file.readinto(buffer.numpy()):
                 pass
+        return buffer
 
     start = time.perf_counter()
     with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(read, files))
+        _kept = list(pool.map(read, files))
     return time.perf_counter() - start
 
 
-def load(folder: Path) -> tuple[float, float]:
+def prepare(files: list[Path], cached: bool) -> list[Path]:
+    if not cached:
+        forget(files)
+    # A virtual machine hands idle pages back to its host. Whichever arm met them would be several times slower.
+    memory.populate([memory.allocate(5 * sum(path.stat().st_size for path in files) // 2, None)], 2)
+    return files
+
+
+def load(folder: Path, cached: bool) -> tuple[float, float]:
     """The seconds, and the rise of the resident size at its peak. That counts mapped files too."""
     from lsg_engine.adapter import cpu_shim, hooks, seams
     from lsg_engine.adapter.session import Rank, Session
@@ -108,26 +116,34 @@ def load(folder: Path) -> tuple[float, float]:
     from sglang.srt.model_loader import get_model
     from sglang.srt.runtime_context import SpawnRanks, get_context, publish
 
-    device, marks = "cuda" if torch.cuda.is_available() else "cpu", []
+    device, marks, sizes = "cuda" if torch.cuda.is_available() else "cpu", [], []
     session = Session(Rank())
     session.start(Settings(), torch.device(device))
     hooks.register(session)
     if device == "cpu":
         cpu_shim.install()
         cpu_shim.offer_formats()
-    before = seams.HookType.BEFORE
-    for target in ("session.Session.reserve", "session.Session.add_layer"):
-        seams.HookRegistry.register(
-            f"lsg_engine.adapter.{target}", lambda *_: marks.append(time.perf_counter()), before
-        )
+
+    def mark(*_: object) -> None:
+        if not marks:
+            prepare(list(folder.glob("*.safetensors")), cached)
+            Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+            sizes.append(resident("VmRSS"))
+        marks.append(time.perf_counter())
+
+    for method in ("reserve", "add_layer"):
+        seams.HookRegistry.register(f"lsg_engine.adapter.session.Session.{method}", mark, seams.HookType.BEFORE)
     seams.HookRegistry.apply_hooks()
     with get_context().override_server_args(device=device, model_path=str(folder)) as server:
         publish(server, role="scheduler", ranks=SpawnRanks(world_rank=0, gpu_id=0))
         distributed.init_distributed_environment(1, 0, f"file://{folder}/ranks-{os.getpid()}", 0, backend="gloo")
         distributed.initialize_model_parallel()
-        config, resident = ModelConfig(str(folder)), psutil.Process().memory_info().rss
-        get_model(model_config=config, load_config=LoadConfig(), device_config=DeviceConfig(device))
-    return marks[-1] - marks[0], 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - resident
+        get_model(model_config=ModelConfig(str(folder)), load_config=LoadConfig(), device_config=DeviceConfig(device))
+    return marks[-1] - marks[0], resident("VmHWM") - sizes[0]
+
+
+def resident(field: str) -> int:
+    return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
 
 
 def main() -> None:
@@ -135,6 +151,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--gigabytes", type=float, default=6)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--cached", action="store_true", help="leave the files in the page cache")
     cases = [f"{shape}:{kind}" for shape in ("qwen3-30b", "v4.1") for kind in CONFIGS]
     parser.add_argument("cases", nargs="*", default=cases, help="SHAPE:FORMAT")
     options = parser.parse_args()
@@ -146,19 +163,21 @@ def main() -> None:
     for case in options.cases:
         files = write(folder := options.work.resolve() / "checkpoint", case, options.gigabytes)
         size = sum(path.stat().st_size for path in files)
-        prepare: Callable[[list[Path]], object]
-        for cache, prepare in ("from disk", forget), ("from the page cache", len):
-            rounds = []
-            for _ in range(options.rounds):
-                reading = min((prepare(files), read_seconds(files, threads))[1] for threads in (1, 4, 16))
-                prepare(files)
-                with context.Pool(1) as process:
-                    seconds, peak = process.apply(load, [folder])
-                rounds.append((size / reading / 1e9, size / seconds / 1e9, reading / seconds, peak / size))
-            read, loaded, share, peak = map(median, zip(*rounds, strict=True))
-            print(
-                f"{case} {cache}: read {read:.2f} GB/s, loaded {loaded:.2f} = {share:.0%}, peak {peak:.2f}x", flush=True
-            )
+        rounds = []
+        for _ in range(options.rounds):
+            readings = [
+                min(read_seconds(prepare(files, options.cached), threads, keep) for threads in (2, 16))
+                for keep in (True, False)
+            ]
+            with context.Pool(1) as process:
+                seconds, peak = process.apply(load, [folder, options.cached])
+            rounds.append((*(size / each / 1e9 for each in (seconds, *readings)), peak / size))
+        loaded, kept, dropped, peak = map(median, zip(*rounds, strict=True))
+        print(
+            f"{case}: loaded at {loaded:.2f} GB/s, {loaded / kept:.0%} of reading into RAM ({kept:.2f}) and "
+            f"{loaded / dropped:.0%} of reading alone ({dropped:.2f}); peak {peak:.2f}x",
+            flush=True,
+        )
         shutil.rmtree(folder)
 
 

@@ -33,7 +33,8 @@ def test_words_of_a_matrix_that_takes_several_threads(pack, projection):
     tensors = pack(matrix := getattr(want.read(0), projection))
     words = tensors["qweight"].T if "qweight" in tensors else tensors["weight_packed"]
     store, threads = HostStore(want.spec, 1, want.nodes), copier.Copier(3)
-    threads.write_part(store, 0, projection, "codes", words, awq=pack is packing.awq)
+    order = copier.Packing.AWQ_CODES if pack is packing.awq else copier.Packing.NONE
+    threads.write_part(store, 0, projection, "codes", words, order)
     threads.wait()
     assert torch.equal(getattr(store.read(0), projection).codes, matrix.codes)
 

@@ -1,17 +1,15 @@
 """How each kind of checkpoint names and packs an expert's tensors, and how they become the store's parts."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Literal, NamedTuple
 
 import torch
 
+from lsg_engine.copier import Packing
 from lsg_engine.formats import WHOLE, AsymmetricInt4, Bf16, Format, Fp8, Fp16, Int4, Mxfp4, Nvfp4
 
 Convert = Callable[[torch.Tensor], torch.Tensor]
-_AWQ_NIBBLE_OF_ROW = [0, 4, 1, 5, 2, 6, 3, 7]
-_SYMMETRIC_ZERO = 8
-_ONE_IN_EACH_NIBBLE = 0x11111111
 
 
 class Unsupported(ValueError):
@@ -31,7 +29,7 @@ class Piece(NamedTuple):
     cols: int = 1
     convert: Convert = lambda tensor: tensor
     transposed: bool = False
-    awq_words: bool = False
+    packing: Packing = Packing.NONE
 
     @property
     def is_scalar(self) -> bool:
@@ -78,29 +76,29 @@ def compressed_nvfp4() -> Checkpoint:
 
 def compressed_int4(group: int, dtype: torch.dtype, symmetric: bool = True) -> Checkpoint:
     pieces = Piece("weight_packed", "codes", cols=8), Piece("weight_scale", "scales", cols=group)
-    zeros = Piece("weight_zero_point", None if symmetric else "zeros", 8, group, _rows_of_words)
+    zeros = Piece("weight_zero_point", None if symmetric else "zeros", 8, group, packing=Packing.ZEROS)
     format = (Int4 if symmetric else AsymmetricInt4)(scale_dtype=dtype, block_cols=group)
     return Checkpoint(format, (*pieces, zeros, Piece("weight_shape", None)))
 
 
 def awq(group: int, symmetric: bool = False) -> Checkpoint:
-    codes = Piece("qweight", "codes", rows=8, transposed=True, awq_words=True)
-    return _transposed_int4(group, symmetric, partial(_rows_of_words, order=_AWQ_NIBBLE_OF_ROW), codes)
+    codes = Piece("qweight", "codes", rows=8, transposed=True, packing=Packing.AWQ_CODES)
+    return _transposed_int4(group, symmetric, Packing.AWQ_ZEROS, codes)
 
 
 def gptq(group: int, symmetric: bool, version: int = 1) -> Checkpoint:
     """Version 1 stores each zero point less one."""
     codes = Piece("qweight", "codes", cols=8, transposed=True)
     order = Piece("g_idx", "check", convert=partial(_require_groups_in_order, group=group))
-    lowered = _ONE_IN_EACH_NIBBLE if version == 1 else 0
-    return _transposed_int4(group, symmetric, lambda words: _rows_of_words(words + lowered), codes, order)
+    return _transposed_int4(group, symmetric, Packing.ZEROS_LESS_ONE if version == 1 else Packing.ZEROS, codes, order)
 
 
-def _transposed_int4(group: int, symmetric: bool, zero_points: Convert, *pieces: Piece) -> Checkpoint:
+def _transposed_int4(group: int, symmetric: bool, packing: Packing, *pieces: Piece) -> Checkpoint:
     scales = Piece("scales", "scales", cols=group, transposed=True)
-    zeros = Piece("qzeros", "zeros", 8, group, zero_points, transposed=True)
+    zeros = Piece("qzeros", "zeros", 8, group, transposed=True, packing=packing)
     if symmetric:
-        zeros = Piece("qzeros", "check", convert=partial(_require_symmetric, zero_points=zero_points))
+        stored = b"\x77" if packing == Packing.ZEROS_LESS_ONE else b"\x88"
+        zeros = Piece("qzeros", "check", convert=partial(_require_symmetric, two_zero_points=stored))
     format = (Int4 if symmetric else AsymmetricInt4)(scale_dtype=torch.float16, block_cols=group)
     return Checkpoint(format, (*pieces, scales, zeros))
 
@@ -118,20 +116,18 @@ def _as_e8m0(scales: torch.Tensor) -> torch.Tensor:
     return exponents
 
 
-def _rows_of_words(words: torch.Tensor, order: list[int] | None = None) -> torch.Tensor:
-    """From [N / 8, K], where a word holds eight rows, to their values [N, K]. `order` has each row's nibble."""
-    shifts = 4 * torch.tensor(order or range(8), dtype=torch.int32, device=words.device)
-    return (words.contiguous()[:, None] >> shifts[:, None]).bitwise_and_(15).flatten(0, 1).half()
-
-
-def _require_symmetric(words: torch.Tensor, zero_points: Convert) -> torch.Tensor:
-    first = words[:1, :1]
-    if not torch.equal(words, first.expand_as(words)) or (zero_points(first) != _SYMMETRIC_ZERO).any():
+def _require_symmetric(words: torch.Tensor, two_zero_points: bytes) -> torch.Tensor:
+    if words.numpy(force=True).tobytes() != two_zero_points * words.nbytes:
         raise Unsupported("this checkpoint's config calls it symmetric, but its zero points are not all 8")
     return words
 
 
 def _require_groups_in_order(groups: torch.Tensor, group: int) -> torch.Tensor:
-    if not torch.equal(groups, torch.arange(len(groups)).to(groups) // (group or len(groups))):
+    if groups.numpy(force=True).tobytes() != _groups_in_order(len(groups), group, groups.dtype):
         raise Unsupported("GPTQ experts with activation reordering are not supported, and this g_idx has it")
     return groups
+
+
+@cache
+def _groups_in_order(columns: int, group: int, dtype: torch.dtype) -> bytes:
+    return (torch.arange(columns, dtype=dtype, device="cpu") // (group or columns)).numpy().tobytes()

@@ -10,7 +10,7 @@ import torch
 from sglang.srt.plugins.hook_registry import HookType
 from sglang.srt.runtime_context import get_exec
 
-from lsg_engine.adapter import auto_slots, cpu_dense, server
+from lsg_engine.adapter import auto_slots, cpu_dense, read_ahead, server
 from lsg_engine.adapter.checkpoints import Unsupported
 from lsg_engine.adapter.method import NOT_IN_PARAMETERS, HybridExperts
 from lsg_engine.adapter.seams import Hook, attach
@@ -24,6 +24,7 @@ _MOE_LAYER = "sglang.srt.layers.moe.fused_moe_triton.layer.FusedMoE"
 _SCHEDULER = "sglang.srt.managers.scheduler.Scheduler"
 _CACHES = "sglang.srt.mem_cache.kv_cache_configurator.KVCacheConfigurator"
 _EXPORTER = "sglang.srt.model_executor.model_runner_components.weight_exporter.WeightExporter"
+_READ_FILES = "sglang.srt.model_loader.weight_utils.buffered_multi_thread_safetensors_weights_iterator"
 _ENGRAM_TABLE = "sglang.srt.layers.engram._HostTable"
 
 
@@ -60,6 +61,7 @@ def register(session: Session | None = None) -> None:
         uses=[f"{_EXPORTER}._weight_export_unsupported_reason"],
         essential=False,
     )
+    attach("read a checkpoint's files ahead", Hook(_READ_FILES, hooks.read_files, HookType.AROUND), essential=False)
     attach(
         "count Engram tables in its check of the RAM",
         Hook(f"{_ENGRAM_TABLE}.__init__", hooks.make_engram_table, HookType.BEFORE),
@@ -74,11 +76,13 @@ class _Hooks:
     def __init__(self, session: Session | None = None) -> None:
         self._session = session
         self._resident: Layers = frozenset()
+        self._loads_a_draft = False
         self._inherited_cpus = os.sched_getaffinity(0)  # SGLang has not bound this process yet.
 
     def load_model(self, load: Callable[..., Any], runner: Any, *args: Any, **kwargs: Any) -> Any:
         session = self._session = self._session or Session(server.rank_of(runner))
         draft_format = server.resolved("speculative_draft_load_format") if runner.is_draft_worker else None
+        self._loads_a_draft = runner.is_draft_worker
         session.dummy_weights = (draft_format or server.resolved("load_format")) == "dummy"
         try:
             settings = Settings.from_env()
@@ -128,6 +132,16 @@ class _Hooks:
         session.reserve()
         if session.runtime.settings.quantize:
             torch.set_num_threads(session.runtime.workers.placement.threads)
+
+    def read_files(self, stock: Callable[..., Any], files: list[str], max_workers: int, **options: Any) -> Any:
+        """SGLang's reader stays where the user has tuned it, or where this host needs only a part of the files."""
+        session = self._session
+        is_tuned = any(value for name, value in options.items() if name != "prefetch_num_threads")
+        needs_all = session and session.has_layers and session.rank.on_host == session.rank.total
+        if not (session and needs_all) or is_tuned or self._loads_a_draft:
+            return stock(files, max_workers, **options)
+        has_room = read_ahead.cache_bytes(files) <= session.ram.spare
+        return read_ahead.tensors(files) if has_room else stock(files, max_workers, **options)
 
     def check_weights(self, *_: Any, **__: Any) -> None:
         if self._session and self._session.has_layers:

@@ -136,7 +136,7 @@ class Loader:
         for part, value in (vars(format.quantize(tensor)) if quantise else {piece.part: tensor}).items():
             if value is not None:
                 matrix = value if value.dim() == 2 else value.reshape(-1, 1)
-                self._copier.write_part(self.store, expert, projection, part, matrix, piece.awq_words)
+                self._copier.write_part(self.store, expert, projection, part, matrix, piece.packing)
         self.loaded.add((expert, projection, piece.name))
         self.updated |= self._finished
 

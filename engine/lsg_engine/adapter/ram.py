@@ -19,6 +19,10 @@ class RamBudget:
         """Each rank takes as much, unless it is `shared`."""
         self._parts[name] += int(nbytes) * (1 if shared else self._ranks)
 
+    @property
+    def spare(self) -> int:
+        return self.available - self._parts.total()
+
     def check(self) -> None:
         if (needed := self._parts.total()) > self.available:
             parts = ", ".join(f"{name} {size / _GIB:.1f}" for name, size in self._parts.most_common() if size)

@@ -5,6 +5,7 @@ import threading
 import weakref
 from collections import deque
 from ctypes import POINTER, c_int, c_int64, c_void_p
+from enum import IntEnum
 from functools import cache
 from pathlib import Path
 
@@ -17,12 +18,23 @@ from lsg_engine.store import HostStore
 _MOST_BYTES_WAITING = 64 << 20
 
 
+class Packing(IntEnum):
+    """What a tensor of int32 words holds, when each word has one column of eight rows."""
+
+    NONE = 0
+    AWQ_CODES = 1
+    ZEROS = 2
+    AWQ_ZEROS = 3
+    ZEROS_LESS_ONE = 4
+
+
 class _Copy(ctypes.Structure):
     """Mirrors Copy in native/copies.hpp."""
 
-    _fields_ = tuple(
-        (name, c_int64)
-        for name in ("to", "to_row", "to_col", "source", "from_row", "from_col", "rows", "cols", "width", "awq")
+    _fields_ = (
+        *((name, c_int64) for name in ("to", "to_row", "to_col", "source", "from_row", "from_col")),
+        *((name, c_int64) for name in ("rows", "cols", "width", "packing")),
+        ("numbers", c_void_p),
     )
 
 
@@ -33,7 +45,6 @@ def library() -> ctypes.CDLL:
         build_library("copier", [Path(__file__).with_name("native") / "api.cpp"], flags=(*CXX_FLAGS, "-mavx2")),
         lsg_copier_create=(copier, c_int),
         lsg_copier_destroy=(None, copier),
-        lsg_copier_submit=(c_int64, copier, POINTER(_Copy)),
         lsg_copier_wait=(None, copier, c_int64),
     )
 
@@ -44,6 +55,8 @@ class Copier:
     def __init__(self, threads: int) -> None:
         self._native = library()
         self._handle = self._native.lsg_copier_create(threads)
+        # This call keeps the GIL, which SGLang's own loading threads would be slow to give back.
+        self._submit = ctypes.PYFUNCTYPE(c_int64, c_void_p, POINTER(_Copy))(("lsg_copier_submit", self._native))
         self._waiting: deque[tuple[int, torch.Tensor, HostStore]] = deque()
         self._bytes_waiting = 0
         self._lock = threading.Lock()
@@ -51,20 +64,31 @@ class Copier:
         weakref.finalize(self, _destroy, self._handle, self._waiting).atexit = False
 
     def write_part(
-        self, store: HostStore, expert: int, projection: str, part: str, tensor: torch.Tensor, awq: bool = False
+        self,
+        store: HostStore,
+        expert: int,
+        projection: str,
+        part: str,
+        tensor: torch.Tensor,
+        packing: Packing = Packing.NONE,
     ) -> None:
         """Starts what `HostStore.write_part` does. The tensor, a matrix in host memory, must not change until `wait`.
 
-        Four-bit codes may also come as int32 words of eight columns, or with `awq`, of eight rows in AWQ's order.
+        Four-bit codes may also come as int32 words of eight columns. `packing` tells of other words.
         """
         dtype, shape, places = store.places(projection, part)
-        if dtype.itemsize > 1 and tensor.is_floating_point():
+        if dtype.itemsize > 1 and tensor.dtype != dtype and tensor.is_floating_point():
             tensor = tensor.to(dtype)
         width = tensor.element_size()
         in_words = part == "codes" and dtype == torch.uint8 and tensor.dtype == torch.int32
-        alike = in_words or tensor.dtype == dtype or width == dtype.itemsize == 1
+        alike = (
+            tensor.dtype == torch.int32
+            if packing
+            else in_words or tensor.dtype == dtype or width == dtype.itemsize == 1
+        )
+        numbers = _zero_points(dtype).data_ptr() if part == "zeros" else None
         # How many of the store's rows one of the tensor's holds, and how many of its bytes one of the columns.
-        tall, wide = (8, 0.5) if awq else (1, width)
+        tall, wide = (8, 0.5 if part == "codes" else dtype.itemsize) if packing else (1, width)
         if not alike or (tensor.shape[0] * tall, tensor.shape[1] * wide) != (shape[0], shape[1] * dtype.itemsize):
             wanted, given = f"{dtype} {shape}", f"{tensor.dtype} {tuple(tensor.shape)}"
             raise ValueError(f"{projection}.{part} of {store.spec.format.name} experts must be {wanted}, not {given}")
@@ -78,7 +102,7 @@ class Copier:
                 to = view.data_ptr() + expert * record, to_row, width if in_words else to_col
                 source = tensor.data_ptr() + rows.start // tall * from_row + left * from_col, from_row, from_col
                 size = (rows.stop - rows.start) // tall, right - left, width
-                number = self._native.lsg_copier_submit(self._handle, _Copy(*to, *source, *size, awq))
+                number = self._submit(self._handle, _Copy(*to, *source, *size, packing, numbers))
             self._waiting.append((number, tensor, store))
             self._bytes_waiting += tensor.nbytes
             if self._bytes_waiting > _MOST_BYTES_WAITING:
@@ -95,6 +119,11 @@ class Copier:
             self._bytes_waiting -= ending[-1][1].nbytes
         if ending:
             self._native.lsg_copier_wait(self._handle, ending[-1][0])
+
+
+@cache
+def _zero_points(dtype: torch.dtype) -> torch.Tensor:
+    return torch.arange(16, dtype=dtype, device="cpu")
 
 
 def _destroy(handle: int, _tensors: object) -> None:

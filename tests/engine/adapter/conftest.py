@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 import torch
 from lsg_engine.settings import Settings
@@ -31,6 +33,8 @@ def hooks(session, monkeypatch):
     monkeypatch.setenv("LK_MOE_HYBRID_ENABLED", "1")
     monkeypatch.setattr(FusedMoE, "__init__", lambda *args, **kwargs: hooks.make_layer(make, *args, **kwargs))
     monkeypatch.setattr(loader, "_initialize_model", make_model)
+    reader = "buffered_multi_thread_safetensors_weights_iterator"
+    monkeypatch.setattr(loader, reader, partial(hooks.read_files, getattr(loader, reader)))
     monkeypatch.setattr(loader, "resolve_shared_experts_config", lambda *args: _without_fusion(resolve, *args))
     return hooks
 

@@ -1,4 +1,5 @@
 // Threads that perform a queue of copies. Copies are numbered from 1, in the order of their submission.
+#include <sched.h>
 #include <sys/mman.h>
 
 #include <condition_variable>
@@ -33,14 +34,15 @@ class Copier {
     int64_t& length = by_rows ? copy.rows : copy.cols;
     const int64_t across = copy.rows * copy.cols / length * copy.width;
     const int64_t most = (kPieceBytes / across / 128 + 1) * 128;
-    const int64_t to_bytes = by_rows    ? most * copy.to_row * (copy.awq ? 8 : 1)
-                             : copy.awq ? most / 2
-                                        : most * copy.to_col;
+    const int64_t to_bytes = by_rows ? most * copy.to_row * (copy.packing == Packing::none ? 1 : 8)
+                             : copy.packing == Packing::awq_codes ? most / 2
+                                                                  : most * copy.to_col;
     std::unique_lock lock(mutex_);
     for (int64_t left = length; left > 0; left -= most) {
       length = std::min(most, left);
       queue_.push_back(copy);
-      submitted_.notify_one();
+      // Waking a thread for each small tensor would cost more than copying it.
+      if ((unannounced_bytes_ += length * across) >= kPieceBytes) unannounced_bytes_ = 0, submitted_.notify_one();
       copy.from += most * (by_rows ? copy.from_row : copy.from_col), copy.to += to_bytes;
     }
     return started_ + queue_.size();
@@ -49,6 +51,7 @@ class Copier {
   // Returns when this copy and all earlier ones are done.
   void wait(int64_t number) {
     std::unique_lock lock(mutex_);
+    if (!queue_.empty()) submitted_.notify_one();
     finished_.wait(lock, [&] { return started_ >= number && (running_.empty() || *running_.begin() > number); });
   }
 
@@ -56,6 +59,8 @@ class Copier {
   static constexpr int64_t kPieceBytes = 1 << 20;
 
   void run() {
+    const sched_param priority{};
+    sched_setscheduler(0, SCHED_BATCH, &priority);  // so that waking up does not push the submitter off its core
     std::unique_lock lock(mutex_);
     for (;;) {
       submitted_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
@@ -84,7 +89,7 @@ class Copier {
   std::condition_variable submitted_, finished_;
   std::deque<Copy> queue_;
   std::set<int64_t> running_;
-  int64_t started_ = 0;
+  int64_t started_ = 0, unannounced_bytes_ = 0;
   bool stopping_ = false;
   std::vector<std::thread> threads_;
 };
