@@ -112,6 +112,10 @@ class Settings:
     resident_layers_mtp: Layers | None = _variable("LK_GPU_RESIDENT_MOE_LAYERS_MTP", _layers, None)
     resident_layers_dspark: Layers | None = _variable("LK_GPU_RESIDENT_MOE_LAYERS_DSPARK", _layers, None)
     pinned_mb: int | None = _variable("LSG_PINNED_MB", _at_least(0), None)
+    cpu_layers: bool = _variable("LSG_CPU_LAYERS", _switch, True)
+    cpu_graphs: bool = _variable("LSG_CPU_GRAPHS", _switch, True)
+    quantize_dense: str | None = _variable("LSG_QUANTIZE_DENSE", _one_of("fp8", "mxfp4", "nvfp4", "int4"), None)
+    int8_activations: bool = _variable("LSG_INT8_ACTIVATIONS", _switch, False)
 
     @classmethod
     def from_env(cls, environ: Mapping[str, str] = os.environ) -> "Settings":

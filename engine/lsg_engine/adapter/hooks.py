@@ -10,11 +10,12 @@ import torch
 from sglang.srt.plugins.hook_registry import HookType
 from sglang.srt.runtime_context import get_exec
 
-from lsg_engine.adapter import auto_slots, cpu_dense, read_ahead, server
+from lsg_engine.adapter import auto_slots, read_ahead, server
 from lsg_engine.adapter.checkpoints import Unsupported
 from lsg_engine.adapter.method import NOT_IN_PARAMETERS, HybridExperts
 from lsg_engine.adapter.seams import Hook, attach
 from lsg_engine.adapter.session import Session
+from lsg_engine.formats import FORMATS
 from lsg_engine.pool.rules import Phase
 from lsg_engine.runtime import Runtime
 from lsg_engine.settings import Layers, Settings
@@ -25,6 +26,8 @@ _SCHEDULER = "sglang.srt.managers.scheduler.Scheduler"
 _CACHES = "sglang.srt.mem_cache.kv_cache_configurator.KVCacheConfigurator"
 _EXPORTER = "sglang.srt.model_executor.model_runner_components.weight_exporter.WeightExporter"
 _READ_FILES = "sglang.srt.model_loader.weight_utils.buffered_multi_thread_safetensors_weights_iterator"
+_UPDATER = "sglang.srt.model_executor.model_runner_components.weight_updater.WeightUpdater"
+_UPDATES = "update_weights_from_disk", "update_weights_from_tensor", "update_weights_from_ipc", "load_weights_from_distributed", "end_weight_update"
 _ENGRAM_TABLE = "sglang.srt.layers.engram._HostTable"
 
 
@@ -60,6 +63,11 @@ def register(session: Session | None = None) -> None:
         Hook(f"{_RUNNER}.check_weights", hooks.check_weights, HookType.BEFORE),
         uses=[f"{_EXPORTER}._weight_export_unsupported_reason"],
         essential=False,
+    )
+    attach(
+        "follow an update of the dense weights on a CPU",
+        *(Hook(f"{_UPDATER}.{name}", hooks.weights_updated, HookType.AFTER) for name in _UPDATES),
+        essential=bool(Settings.from_env().quantize_dense),
     )
     attach("read a checkpoint's files ahead", Hook(_READ_FILES, hooks.read_files, HookType.AROUND), essential=False)
     attach(
@@ -98,11 +106,11 @@ class _Hooks:
         except (ValueError, MemoryError, RuntimeError, OSError) as error:
             session.status.enter("failed", error=str(error))
             raise
-        _watch_batches(runner.model, session.runtime)
         if runner.device == "cpu":
-            cpu_dense.take_over(runner.model, session.runtime.workers)
+            session.take_over_cpu_layers(runner.model)
         else:
             torch.set_num_threads(1)  # As SGLang had it, before `model_made`.
+        _watch_batches(runner.model, session.runtime)
         session.announce()
         return result
 
@@ -113,6 +121,10 @@ class _Hooks:
         session.ram.add("HiCache", hicache := server.hicache_bytes())
         if session.runtime.pinning:
             session.runtime.pinning.headroom += hicache
+
+    def weights_updated(self, *_: Any, **__: Any) -> None:
+        if self._session and self._session.cpu_layers:
+            self._session.cpu_layers.weights_updated()
 
     def make_engram_table(self, _: Any, layout: str, nbytes: int, *more: Any, **named: Any) -> None:
         """SGLang takes and pins a table's RAM as it makes the layer."""
@@ -128,7 +140,9 @@ class _Hooks:
         server.refuse_lora_on_experts()
         modules = (each for each in model.modules() if getattr(each, "host_table", None) is None)
         tensors = {each for module in modules for each in module.parameters(recurse=False) if each.is_cpu}
-        session.ram.add("other weights", sum(each.nbytes for each in tensors))
+        session.ram.add("other weights", other := sum(each.nbytes for each in tensors))
+        if (format := session.runtime.settings.quantize_dense) and session.runtime.device.type == "cpu":
+            session.ram.add("their quantised copies", other * (FORMATS[format].bits + 1) / 16)
         session.reserve()
         if session.runtime.settings.quantize:
             torch.set_num_threads(session.runtime.workers.placement.threads)

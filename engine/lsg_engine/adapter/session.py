@@ -14,6 +14,7 @@ import torch
 from lsg_engine import placement
 from lsg_engine.adapter.loading import Loader
 from lsg_engine.adapter.ram import RamBudget
+from lsg_engine.adapter.seams import warn_of_misfit
 from lsg_engine.copier import Copier
 from lsg_engine.cpu import Workers
 from lsg_engine.runtime import Forward, Runtime
@@ -23,6 +24,8 @@ from lsg_engine.store import HostStore
 from lsg_engine.topology import Topology
 
 if TYPE_CHECKING:
+    from lsg_cpu.layers import CpuLayers
+
     from lsg_engine.adapter.metrics import PoolMetrics
 
 logger = logging.getLogger("lsg_engine")
@@ -60,6 +63,7 @@ class Session:
         self.started = False
         self.ram = RamBudget(rank.on_host)
         self.left_to_sglang: list[int] = []
+        self.cpu_layers: CpuLayers | None = None
         self._loaders: list[Loader] = []
         self._awaiting_slots: list[HostStore] = []
         self._late_layers: list[Forward] = []
@@ -83,13 +87,15 @@ class Session:
             plan = placement.plan(plan.threads - _CORES_LEFT_FREE, *sharing)
         if device.type == "cuda":
             self._spare_cpus = _cpus(all_cores) - _cpus(plan)
-        workers = Workers(plan, settings.power_saving, settings.cpu_isa, settings.stall_seconds)
+        workers = Workers(plan, settings.power_saving, settings.cpu_isa, settings.stall_seconds, settings.int8_activations)
         self.runtime = Runtime(replace(settings, threads=plan.threads, cpu_isa=workers.isa), workers, device)
         self.copier = Copier(max(_LEAST_COPIERS, plan.threads))
         self.ram.add("the server's own", _GROWTH_GIB[device.type] * 2**30)
         self._warn(*plan.warnings, *(f"{name} is not honoured by this engine." for name in ignored_variables()))
         if settings.pcie_share and not settings.pool_no_stage:
             self._warn("LSG_PCIE_SHARE has no effect with LK_POOL_NO_STAGE=0, which stages every copy.")
+        if settings.quantize_dense and device.type != "cpu":
+            self._warn("LSG_QUANTIZE_DENSE has no effect beside a GPU, where SGLang runs the dense layers.")
         if metrics and self.runtime.fill_path:
             from lsg_engine.adapter.metrics import PoolMetrics
 
@@ -169,6 +175,16 @@ class Session:
             self.fill_vram(0, 0, {})
         return self._late_layers[index](*batch)
 
+    def take_over_cpu_layers(self, model: torch.nn.Module) -> None:
+        """For a model that has loaded on a server without a GPU."""
+        try:
+            from lsg_cpu.layers import CpuLayers
+        except ImportError as error:
+            warn_of_misfit("speed up the other layers on a CPU", [str(error)])
+            return
+        self.cpu_layers = self.cpu_layers or CpuLayers(self.runtime.workers, self.runtime.settings)
+        self.cpu_layers.take_over(model)
+
     def announce(self) -> None:
         self._warn(*self.runtime.warnings)
         report = self._describe()
@@ -196,6 +212,7 @@ class Session:
             "device": self.runtime.device.type,
             "settings": self.runtime.settings.by_variable(),
             "layers": dict(Counter(loader.store.spec.format.name for loader in loaders)),
+            "cpu_layers": self.cpu_layers.report() if self.cpu_layers else None,
             "resident_layers": list(self.left_to_sglang),
             "host_bytes": sum(loader.store.nbytes for loader in loaders),
             "pinned_bytes": self.runtime.pinning.pinned_bytes if self.runtime.pinning else 0,

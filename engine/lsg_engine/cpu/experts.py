@@ -53,7 +53,7 @@ class CpuExperts:
         x, ids, weights = self.store.spec.checked_batch(x, ids, weights)
         out = x.new_empty(x.shape, dtype=torch.float32)
         pointers = x.data_ptr(), ids.data_ptr(), weights.data_ptr()
-        self.workers.check(self.workers.native.lsg_experts_forward(self.handle, *pointers, *ids.shape, out.data_ptr()))
+        self.workers.run(self.workers.native.lsg_experts_forward, self.handle, *pointers, *ids.shape, out.data_ptr())
         return out
 
 

@@ -40,17 +40,29 @@ class ExpertsInfo(ctypes.Structure):
     )
 
 
+class DenseInfo(ctypes.Structure):
+    _fields_ = (
+        ("codes", c_void_p),
+        ("scales", c_void_p),
+        ("global_scale", c_float),
+        *((name, c_int32) for name in ("rows", "cols", "bits", "block_rows", "block_cols", "half_scales")),
+        *((name, c_int32) for name in ("scale_bytes", "half")),
+    )
+
+
 @cache
 def library(isa: str) -> ctypes.CDLL:
     path = build_library(f"cpu-{isa}", [SOURCE], flags=(*CXX_FLAGS, *compiler_flags(isa)))
     return load_library(
         path,
-        lsg_workers_create=(c_void_p, POINTER(Seat), c_int, c_int, c_double),
+        lsg_workers_create=(c_void_p, POINTER(Seat), c_int, c_int, c_double, c_int),
         lsg_workers_destroy=(None, c_void_p),
         lsg_workers_unpinned=(c_int, c_void_p),
         lsg_workers_error=(c_char_p, c_void_p),
         lsg_experts_create=(c_void_p, c_void_p, c_char_p, POINTER(ExpertsInfo)),
         lsg_experts_destroy=(None, c_void_p),
         lsg_experts_forward=(c_int, c_void_p, c_void_p, c_void_p, c_void_p, c_int, c_int, c_void_p),
-        lsg_dense=(c_int, c_void_p, c_void_p, c_int, c_int, c_void_p, c_int, c_void_p),
+        lsg_dense_create=(c_void_p, c_void_p, c_char_p, POINTER(DenseInfo)),
+        lsg_dense_destroy=(None, c_void_p),
+        lsg_dense_forward=(c_int, c_void_p, c_void_p, c_int, c_void_p),
     )

@@ -25,24 +25,14 @@ const std::map<std::string, Chooser> kFormats = {
     {"asymmetric_int4", AsymmetricInt4::choose},
 };
 
-template <typename Work>
-int guarded(Workspace& space, const Work& work) {
-  std::lock_guard lock(space.mutex);
-  try {
-    return work(), 0;
-  } catch (const std::exception& error) {
-    return space.error = error.what(), 1;
-  }
-}
-
 }  // namespace
 
 #pragma GCC visibility push(default)
 // An int is 0, or else lsg_workers_error has the cause.
 extern "C" {
 
-Workspace* lsg_workers_create(const Seat* seats, int count, int power_saving, double patience) {
-  return new Workspace(seats, count, power_saving, patience);
+Workspace* lsg_workers_create(const Seat* seats, int count, int power_saving, double patience, int int8_activations) {
+  return new Workspace(seats, count, power_saving, patience, int8_activations);
 }
 void lsg_workers_destroy(Workspace* space) { delete space; }
 int lsg_workers_unpinned(Workspace* space) { return space->team.unpinned(); }
@@ -55,12 +45,16 @@ void lsg_experts_destroy(Experts* experts) { delete experts; }
 
 int lsg_experts_forward(Experts* experts, const char* x, const int32_t* ids, const float* weights, int tokens,
                         int top_k, float* out) {
-  return guarded(experts->space(), [&] { experts->forward(x, ids, weights, tokens, top_k, out); });
+  return experts->space().guarded([&] { experts->forward(x, ids, weights, tokens, top_k, out); });
 }
 
-int lsg_dense(Workspace* space, const char* weight, int rows, int cols, const char* x, int tokens, uint16_t* out) {
-  const Matrix matrix{weight, nullptr, int64_t{2} * cols, rows, cols, rows, cols, false};
-  return guarded(*space, [&] { dense(*space, Bf16::choose, matrix, x, tokens, out); });
+Dense* lsg_dense_create(Workspace* space, const char* format, const DenseInfo* info) {
+  return new Dense(*space, kFormats.at(format), *info);
+}
+void lsg_dense_destroy(Dense* dense) { delete dense; }
+
+int lsg_dense_forward(Dense* dense, const char* x, int tokens, uint16_t* out) {
+  return dense->space().guarded([&] { dense->forward(x, tokens, out); });
 }
 }
 #pragma GCC visibility pop

@@ -6,9 +6,9 @@
 namespace lsg {
 
 template <typename Stream, int kMostStreamed>
-const Method& stream_or_panel(int tokens, [[maybe_unused]] bool half) {
+const Method& stream_or_panel(int tokens, [[maybe_unused]] Precision precision) {
 #ifdef __AMX_BF16__
-  if (!half && fills_tiles(tokens)) return method_of<TilePanel<Stream>>;
+  if (!precision.half && fills_tiles(tokens)) return method_of<TilePanel<Stream>>;
 #endif
   return tokens <= kMostStreamed ? method_of<Stream> : method_of<FloatPanel<Stream>>;
 }

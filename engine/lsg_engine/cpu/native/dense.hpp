@@ -1,38 +1,63 @@
-// A plain BF16 matrix product on the same workers, for a server that has no GPU for its other layers.
+// A plain matrix product on the same workers, for a server that has no GPU for its other layers.
 #pragma once
 #include "workspace.hpp"
 
 namespace lsg {
 
-inline uint16_t round_to_bf16(float value) {
-  uint32_t bits;
-  std::memcpy(&bits, &value, sizeof bits);
-  return value != value ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
-}
+struct DenseInfo {
+  const char *codes, *scales;
+  float global_scale;
+  int32_t rows, cols, bits, block_rows, block_cols, half_scales, scale_bytes, half;
+};
 
-inline void dense(Workspace& space, Chooser choose, const Matrix& matrix, const char* x, int all_tokens,
-                  uint16_t* out) {
-  constexpr int kTokens = 96;  // as many as stay in L2 while the rows pass by
-  for (int64_t done = 0; done < all_tokens; done += kTokens) {
-    const int tokens = std::min<int>(kTokens, all_tokens - done);
-    const Method& method = choose(tokens, false);
-    const float* inputs = space.widen(x + 2 * done * matrix.cols, tokens, matrix.cols, false);
+class Dense {
+ public:
+  Dense(Workspace& space, Chooser choose, const DenseInfo& info)
+      : space_(space),
+        choose_(choose),
+        matrix_{info.codes, info.scales,     int64_t{info.cols} * info.bits / 8,
+                info.rows,  info.cols,       info.block_rows,
+                info.block_cols, info.half_scales != 0, info.scale_bytes},
+        global_scale_(info.global_scale),
+        half_(info.half),
+        tasks_{(info.rows + kMaxRows - 1) / kMaxRows} {}
+
+  Workspace& space() { return space_; }
+
+  void forward(const char* x, int tokens, uint16_t* out) {
+    for (int64_t done = 0; done < tokens; done += kTokens)
+      piece(x + 2 * done * matrix_.cols, std::min<int>(kTokens, tokens - done), out + done * matrix_.rows);
+  }
+
+ private:
+  static constexpr int kTokens = 96;  // as many as stay in L2 while the rows pass by
+
+  void piece(const char* x, int tokens, uint16_t* out) {
+    const Method& method = choose_(tokens, {half_, space_.int8_activations});
+    const float* inputs = space_.widen(x, tokens, matrix_.cols, half_);
     const float* rows[kTokens];
-    for (int token = 0; token < tokens; ++token) rows[token] = inputs + token * round_up(matrix.cols, kColumnPad);
-    char* prepared = space.prepared.reserve(method.prepared_bytes(tokens, matrix.cols));
-    method.prepare(rows, tokens, matrix.cols, prepared);
-    space.reserve_private(tokens, matrix.cols);
-    space.team.run({(matrix.rows + kMaxRows - 1) / kMaxRows}, [&](int worker, int, int index) {
-      const int first = index * kMaxRows, count = std::min(kMaxRows, matrix.rows - first);
-      Workspace::Private& own = space.of_worker[worker];
+    for (int token = 0; token < tokens; ++token) rows[token] = inputs + token * round_up(matrix_.cols, kColumnPad);
+    char* prepared = space_.prepared.reserve(method.prepared_bytes(tokens, matrix_.cols));
+    method.prepare(rows, tokens, matrix_.cols, prepared);
+    space_.reserve_private(tokens, matrix_.cols);
+    space_.team.run(tasks_, [&](int worker, int, int index) {
+      const int first = index * kMaxRows, count = std::min(kMaxRows, matrix_.rows - first);
+      Workspace::Private& own = space_.of_worker[worker];
       float* results = own.first.get<float>();
       method.multiply(
-          {matrix, first, count, prepared, tokens, results, matrix.place(first + count), own.scratch.get()});
-      for (int token = 0; token < tokens; ++token)
-        for (int r = 0; r < count; ++r)
-          out[(done + token) * matrix.rows + first + r] = round_to_bf16(results[token * kMaxRows + r]);
+          {matrix_, first, count, prepared, tokens, results, matrix_.place(first + count), own.scratch.get()});
+      for (int64_t token = 0; token < tokens; ++token)
+        for (int r = 0; r < count; r += kLanes)
+          store_16_bits(out + token * matrix_.rows + first + r, load(results + token * kMaxRows + r) * global_scale_, half_, count - r);
     });
   }
-}
+
+  Workspace& space_;
+  const Chooser choose_;
+  const Matrix matrix_;
+  const float global_scale_;
+  const bool half_;
+  const std::vector<int> tasks_;
+};
 
 }  // namespace lsg

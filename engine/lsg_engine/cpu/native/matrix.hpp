@@ -66,8 +66,13 @@ struct Method {
 template <typename Kernel>
 constexpr Method method_of{Kernel::prepared_bytes, Kernel::prepare, Kernel::multiply};
 
-// The fastest method for that many tokens. With FP16 activations, it must not round them to BF16.
-using Chooser = const Method& (*)(int tokens, bool half);
+struct Precision {
+  bool half;  // the activations are FP16, so a method must not round them to BF16
+  bool int8;  // a method may round them to 8 bits
+};
+
+// The fastest method for that many tokens.
+using Chooser = const Method& (*)(int tokens, Precision);
 
 // Activations as they come: rows of floats.
 struct FloatRows {

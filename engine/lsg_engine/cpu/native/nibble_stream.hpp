@@ -1,12 +1,13 @@
 // For few tokens and 4-bit codes: products of bytes, which take far fewer instructions than float ones.
 //
 // Activations become 16-bit integers with a scale for each 8, which is finer than the BF16 that they came as.
+// On request they become 8-bit ones instead, which halves the products.
 // A format gives levels(), the 16 codes as small integers, kFactor, which makes values of those, kScaleBytes,
 // and load_scales(), which widens 2 * kLanes scales. Its blocks are a power of two wide, or the whole row.
 // With kHasZeros, its levels are the codes themselves, and each scale is followed by a zero point to take off them.
 #pragma once
+#include "choose.hpp"
 #include "nibble_lines.hpp"
-#include "prefetch.hpp"
 
 namespace lsg {
 
@@ -20,12 +21,13 @@ constexpr int kMostNibbleTokens = 24;
 constexpr int kMostNibbleTokens = 8;
 #endif
 
+template <int kBytes>
 struct IntegerRows {
   static constexpr int kStep = 8 * kLanes;
 
-  // A byte of codes holds an even and an odd column. An activation is 256 * high + low, both signed bytes.
+  // A byte of codes holds an even and an odd column. An activation is one signed byte, or that plus 256 times another.
   struct Step {
-    Bits high[2], low[2];
+    Bits bytes[kBytes][2];
     Floats scale, offset;
   };
 
@@ -41,7 +43,7 @@ struct IntegerRows {
 
  private:
   static LSG_INLINE Step quantize(const float* from, float lowering) {
-    constexpr float kLargest = 127 * 256;
+    constexpr float kLargest = kBytes == 2 ? 127 * 256 : 127;
     Floats x[8], largest = splat(1e-30f), poison = {}, sum = {};
     LSG_EACH(i, 8) {
       x[i] = gather(from + i, LSG_SIMD(slli_epi32)(lane_numbers(), 3));
@@ -54,8 +56,8 @@ struct IntegerRows {
     LSG_EACH(i, 8) {
       const Bits value = LSG_SIMD(cvtps_epi32)(x[i] * gain);
       const Bits high = LSG_SIMD(srai_epi32)(LSG_SIMD(add_epi32)(value, LSG_SIMD(set1_epi32)(128)), 8);
-      step.high[i % 2] |= LSG_SIMD(slli_epi32)(high & byte, i / 2 * 8);
-      step.low[i % 2] |= LSG_SIMD(slli_epi32)(value & byte, i / 2 * 8);
+      if constexpr (kBytes == 2) step.bytes[1][i % 2] |= LSG_SIMD(slli_epi32)(high & byte, i / 2 * 8);
+      step.bytes[0][i % 2] |= LSG_SIMD(slli_epi32)(value & byte, i / 2 * 8);
       sum += LSG_SIMD(cvtepi32_ps)(value);
     }
     step.scale = fma(largest, splat(1 / kLargest), poison);
@@ -81,18 +83,20 @@ struct Levels {
   }
 
   // Each lane has the sum over 8 columns.
-  LSG_INLINE Floats times(const IntegerRows::Step& x, Floats offset) const {
+  template <int kBytes>
+  LSG_INLINE Floats times(const typename IntegerRows<kBytes>::Step& x, Floats offset) const {
 #ifdef __AVX512VNNI__
     auto add = [&](Bits sums, const Bits(&bytes)[2]) {
       return _mm512_dpbusd_epi32(_mm512_dpbusd_epi32(sums, even, bytes[0]), odd, bytes[1]);
     };
-    const Bits sums = add(_mm512_slli_epi32(add(Bits{}, x.high), 8), x.low);
+    const Bits sums = add(kBytes == 2 ? _mm512_slli_epi32(add(Bits{}, x.bytes[kBytes - 1]), 8) : Bits{}, x.bytes[0]);
 #else
     auto part = [&](const Bits(&bytes)[2], short weight) {
       const Bits first = LSG_SIMD(maddubs_epi16)(even, bytes[0]), second = LSG_SIMD(maddubs_epi16)(odd, bytes[1]);
       return LSG_SIMD(madd_epi16)(LSG_SIMD(add_epi16)(first, second), LSG_SIMD(set1_epi16)(weight));
     };
-    const Bits sums = LSG_SIMD(add_epi32)(part(x.high, 256), part(x.low, 1));
+    Bits sums = part(x.bytes[0], 1);
+    if constexpr (kBytes == 2) sums = LSG_SIMD(add_epi32)(sums, part(x.bytes[1], 256));
 #endif
     return fma(LSG_SIMD(cvtepi32_ps)(sums), x.scale, offset);
   }
@@ -100,14 +104,17 @@ struct Levels {
   Bits even, odd;
 };
 
-template <typename Format>
-struct NibbleStream : IntegerRows {
+template <typename Format, int kActivationBytes>
+struct NibbleStream : IntegerRows<kActivationBytes> {
+  using Rows = IntegerRows<kActivationBytes>;
+  using Step = typename Rows::Step;
+  static constexpr int kStep = Rows::kStep;
   using Lines = NibbleLines<Format>;
   static constexpr bool kHasZeros = Format::kHasZeros;
   static constexpr int kNumbers = 1 + kHasZeros;  // that a block has beside its codes
 
   static void prepare(const float* const* rows, int tokens, int cols, char* prepared) {
-    IntegerRows::prepare(rows, tokens, cols, prepared, kHasZeros ? 1 : kLevelOffset);
+    Rows::prepare(rows, tokens, cols, prepared, kHasZeros ? 1 : kLevelOffset);
   }
 
   static void multiply(const Product& product) {
@@ -120,7 +127,7 @@ struct NibbleStream : IntegerRows {
   template <int kTokens>
   static void group(const Product& product, int r, int token) {
     const Matrix& matrix = product.matrix;
-    const int apart = steps(matrix.cols), shift = matrix.block_shift();
+    const int apart = Rows::steps(matrix.cols), shift = matrix.block_shift();
     const Step* x = reinterpret_cast<const Step*>(product.activations) + token * apart;
     const Bits table = repeat_16_bytes(_mm_add_epi8(Format::levels(), _mm_set1_epi8(kLevelOffset)));
     const Bits block_of_lane = LSG_SIMD(srli_epi32)(LSG_SIMD(slli_epi32)(lane_numbers(), 3), shift);
@@ -142,7 +149,7 @@ struct NibbleStream : IntegerRows {
       const Floats scale = spread(numbers, scale_of_lane), zero = spread(numbers, zero_of_lane);
       LSG_EACH(t, kTokens) {
         const Step& own = x[t * apart];
-        sums[t][i] = fma(levels.times(own, kHasZeros ? own.offset * zero : own.offset), scale, sums[t][i]);
+        sums[t][i] = fma(levels.times<kActivationBytes>(own, kHasZeros ? own.offset * zero : own.offset), scale, sums[t][i]);
       }
     };
     for (; col + kStep <= matrix.cols; col += kStep, ++x) {
@@ -193,6 +200,12 @@ struct NibbleStream : IntegerRows {
     return reinterpret_cast<float*>(scratch);
   }
 };
+
+template <typename Format>
+const Method& choose_for_nibbles(int tokens, Precision precision) {
+  if (precision.int8 && (precision.half || !fills_tiles(tokens))) return method_of<NibbleStream<Format, 1>>;
+  return stream_or_panel<NibbleStream<Format, 2>, kMostNibbleTokens>(tokens, precision);
+}
 
 // E2M1, doubled to make integers.
 LSG_INLINE __m128i e2m1_levels() { return _mm_setr_epi8(0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12); }

@@ -36,8 +36,19 @@ struct Workspace {
     Buffer scratch, first, second, sums;
   };
 
-  Workspace(const Seat* seats, int size, bool power_saving, double patience)
-      : of_worker(size), team(seats, size, power_saving, patience) {}
+  Workspace(const Seat* seats, int size, bool power_saving, double patience, bool int8_activations)
+      : int8_activations(int8_activations), of_worker(size), team(seats, size, power_saving, patience) {}
+
+  // One caller at a time. The result is 0, or else `error` has the cause.
+  template <typename Work>
+  int guarded(const Work& work) {
+    std::lock_guard lock(mutex);
+    try {
+      return work(), 0;
+    } catch (const std::exception& failure) {
+      return error = failure.what(), 1;
+    }
+  }
 
   void reserve_private(int tokens, int cols) {
     for (Private& own : of_worker) {
@@ -69,6 +80,7 @@ struct Workspace {
     return floats;
   }
 
+  const bool int8_activations;
   std::mutex mutex;
   std::string error;
   std::vector<Private> of_worker;

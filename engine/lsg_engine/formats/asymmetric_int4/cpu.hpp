@@ -8,8 +8,8 @@ struct AsymmetricInt4 : Int4 {
 
   static LSG_INLINE __m128i levels() { return _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15); }
 
-  static const Method& choose(int tokens, bool half) {
-    return stream_or_panel<NibbleStream<AsymmetricInt4>, kMostNibbleTokens>(tokens, half);
+  static const Method& choose(int tokens, Precision precision) {
+    return choose_for_nibbles<AsymmetricInt4>(tokens, precision);
   }
 };
 

@@ -50,11 +50,11 @@ struct Bf16 {
     out[0] = load_bf16(codes), out[1] = load_bf16(codes + 2 * kLanes);
   }
 
-  static const Method& choose(int tokens, bool half) {
+  static const Method& choose(int tokens, Precision precision) {
 #ifdef __AVX512BF16__
-    if (!half && !fills_tiles(tokens)) return method_of<Bf16Stream>;
+    if (!precision.half && !fills_tiles(tokens)) return method_of<Bf16Stream>;
 #endif
-    return stream_or_panel<FloatStream<Bf16>, 6>(tokens, half);
+    return stream_or_panel<FloatStream<Bf16>, 6>(tokens, precision);
   }
 };
 

@@ -42,14 +42,14 @@ struct Fp8 {
 
   static LSG_INLINE void load(const char* codes, Floats (&out)[kVectors]) { load_e4m3(codes, out[0], out[1]); }
 
-  static const Method& choose(int tokens, bool half) {
+  static const Method& choose(int tokens, Precision precision) {
 #if defined(LSG_AMD) && !defined(__AVX512F__)
     if (tokens <= 4) return method_of<ShiftedFp8Stream>;
 #endif
 #ifdef __AVX512BF16__
-    if (!half && tokens <= 4) return method_of<Fp8AsBf16>;
+    if (!precision.half && tokens <= 4) return method_of<Fp8AsBf16>;
 #endif
-    return stream_or_panel<FloatStream<Fp8>, 4>(tokens, half);
+    return stream_or_panel<FloatStream<Fp8>, 4>(tokens, precision);
   }
 };
 

@@ -1,5 +1,4 @@
 #pragma once
-#include "cpu/native/choose.hpp"
 #include "cpu/native/nibble_stream.hpp"
 
 namespace lsg {
@@ -16,8 +15,8 @@ struct Int4 {
     second = matrix.half_scales ? load_fp16(scales + 2 * kLanes) : load_bf16(scales + 2 * kLanes);
   }
 
-  static const Method& choose(int tokens, bool half) {
-    return stream_or_panel<NibbleStream<Int4>, kMostNibbleTokens>(tokens, half);
+  static const Method& choose(int tokens, Precision precision) {
+    return choose_for_nibbles<Int4>(tokens, precision);
   }
 };
 

@@ -1,5 +1,4 @@
 #pragma once
-#include "cpu/native/choose.hpp"
 #include "cpu/native/nibble_stream.hpp"
 
 namespace lsg {
@@ -18,8 +17,8 @@ struct Mxfp4 {
     first = power(scales), second = power(scales + kLanes);
   }
 
-  static const Method& choose(int tokens, bool half) {
-    return stream_or_panel<NibbleStream<Mxfp4>, kMostNibbleTokens>(tokens, half);
+  static const Method& choose(int tokens, Precision precision) {
+    return choose_for_nibbles<Mxfp4>(tokens, precision);
   }
 };
 

@@ -1,5 +1,4 @@
 #pragma once
-#include "cpu/native/choose.hpp"
 #include "cpu/native/nibble_stream.hpp"
 
 namespace lsg {
@@ -15,8 +14,8 @@ struct Nvfp4 {
     load_e4m3(scales, first, second);
   }
 
-  static const Method& choose(int tokens, bool half) {
-    return stream_or_panel<NibbleStream<Nvfp4>, kMostNibbleTokens>(tokens, half);
+  static const Method& choose(int tokens, Precision precision) {
+    return choose_for_nibbles<Nvfp4>(tokens, precision);
   }
 };
 
