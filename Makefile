@@ -14,7 +14,7 @@ serve: setup
 
 test: setup $(SGLANG_1)/installed
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not long"
-	$(ON_SGLANG_1) $(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not long" tests/engine/adapter --ignore tests/engine/adapter/test_granite.py
+	$(ON_SGLANG_1) $(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not long" tests/engine/adapter tests/engine/layers --ignore tests/engine/adapter/test_granite.py
 
 # The tests that do not fit into the half hour of `make test`.
 long: setup $(SGLANG_1)/installed

@@ -14,6 +14,7 @@ import argparse
 import os
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from statistics import median
 
@@ -81,6 +82,9 @@ def measure(options: argparse.Namespace, workers: Workers, meter: RamMeter, shap
 
         arms |= {"kt-kernel": peer} if (peer := bind_kt(store, shape.top_k, workers.placement.threads)) else {}
     check_agreement(arms, shape)
+    if options.against:
+        other = filled_store(replace(spec, format=FORMATS[options.against]), experts, workers.placement.nodes)
+        arms[options.against] = bind_ours(CpuExperts(workers, other))
     cells = []
     for batch in options.batches:
         used = experts if batch * shape.top_k <= 64 else min(experts, shape.experts)
@@ -88,7 +92,7 @@ def measure(options: argparse.Namespace, workers: Workers, meter: RamMeter, shap
         ids, share = routings(shape, used, batch, steps)
         seconds: dict[str, list[float]] = {arm: [] for arm in arms}
         rates = []
-        for _ in range(options.rounds if batch == 1 else 1):
+        for _ in range(options.rounds if batch == 1 or options.all_rounds else 1):
             for arm, bind in arms.items():
                 seconds[arm].append(step_seconds(bind, shape, ids) / share)
                 time.sleep(_SLEEP_AFTER if batch == 1 or options.peer else 0)
@@ -102,6 +106,9 @@ def measure(options: argparse.Namespace, workers: Workers, meter: RamMeter, shap
             cell += f", share {median(shares):.0%} ({min(shares):.0%}-{max(shares):.0%})"
         if "kt-kernel" in arms:
             cell += f", {median(seconds['kt-kernel']) / ours:.2f}x kt-kernel"
+        if options.against:
+            speeds = (theirs / own for own, theirs in zip(seconds["ours"], seconds[options.against], strict=True))
+            cell += f", {median(speeds) * expert_bytes / other.layout.nbytes:.0%} of {options.against}'s bytes a second"
         cells.append(cell)
     return " | ".join(cells)
 
@@ -116,8 +123,13 @@ def main() -> None:
     parser.add_argument("--gigabytes", type=float, default=2)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--peer", action="store_true", help="also time kt-kernel")
+    parser.add_argument("--against", choices=FORMATS, help="a format that takes turns with each of the others")
+    parser.add_argument("--all-rounds", action="store_true", help="for the larger batches too")
+    parser.add_argument("--int8", action="store_true", help="as LSG_INT8_ACTIVATIONS=1")
     options = parser.parse_args()
-    workers = Workers(placement.plan(options.threads), power_saving=True, isa=options.isa)
+    workers = Workers(
+        placement.plan(options.threads), power_saving=True, isa=options.isa, int8_activations=options.int8
+    )
     torch.set_num_threads(1)
     os.sched_setaffinity(0, workers.placement.seats[0].cpus)  # The caller is a worker too.
     time.sleep(_SLEEP_AFTER)

@@ -78,7 +78,9 @@ def run(*command: object) -> subprocess.CompletedProcess[str]:
 
 
 def llama_rates(folder: Path, options: list[object], tokens: int) -> Rates:
-    alone = run(folder / "llama-bench", *options, "-p", PROMPT_TOKENS, "-n", tokens, "-r", 1, "-o", "json", "--no-warmup")
+    alone = run(
+        folder / "llama-bench", *options, "-p", PROMPT_TOKENS, "-n", tokens, "-r", 1, "-o", "json", "--no-warmup"
+    )
     sizes = "-npp", CLIENT_PROMPT_TOKENS, "-ntg", tokens // 2, "-npl", CLIENTS, "-c", 2048
     batched = run(folder / "llama-batched-bench", *options, *sizes, "--output-format", "jsonl")
     prompt, decode = (each["avg_ts"] for each in json.loads(alone.stdout))

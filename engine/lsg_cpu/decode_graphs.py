@@ -8,7 +8,7 @@ import copy
 import functools
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from enum import Enum
 from typing import Any
 
@@ -62,7 +62,7 @@ class Graph:
     def replay(self, input_ids: torch.Tensor, positions: torch.Tensor, batch: Any) -> bool:
         """False, if the batch is not of this graph's kind."""
         fields = ((own, getattr(batch, name, None)) for name, own in self.fields.items())
-        pairs = [*zip(self.arguments, (input_ids, positions), strict=True), *fields]
+        pairs: list[tuple[Any, Any]] = [*zip(self.arguments, (input_ids, positions), strict=True), *fields]
         if any(_kind(own) != _kind(given) for own, given in pairs):
             return False
         for own, given in pairs:
@@ -79,10 +79,6 @@ class DecodeGraphs:
         self._processors = [each for each in model.modules() if isinstance(each, LogitsProcessor)]
         self._graphs: dict[int, list[Graph]] = defaultdict(list)
         model.forward = functools.wraps(model.forward)(lambda *args, **kwargs: self._step(*args, **kwargs))
-
-    @property
-    def sizes(self) -> list[int]:
-        return sorted(size for size, graphs in list(self._graphs.items()) if any(each.is_checked for each in graphs))
 
     def forget(self) -> None:
         self._graphs.clear()
@@ -126,6 +122,9 @@ class DecodeGraphs:
             if not (torch.equal(own, right) if isinstance(own, torch.Tensor) else own == right):
                 raise Unrecordable("gives another result than its recording")
         graph.is_checked = True
+        logger.info(
+            "Decode replays a graph of %d calls for batches of %d.", len(graph.recording), len(graph.arguments[0])
+        )
 
     def _up_to_the_logits(self, input_ids: torch.Tensor, positions: torch.Tensor, batch: Any) -> Call:
         if len(self._processors) != 1:
@@ -162,7 +161,7 @@ class _Withheld:
     def __getattr__(self, *_: Any) -> Any:
         raise Unrecordable(self.REFUSAL)
 
-    __setattr__ = __getattr__
+    __setattr__ = __getitem__ = __getattr__
 
 
 def _kind(value: Any) -> Any:

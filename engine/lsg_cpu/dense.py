@@ -53,7 +53,9 @@ class DenseLayers:
             return None
         # Routers are replicated. They are small, and an error in one changes which experts run.
         format = None if isinstance(layer, ReplicatedLinear) else self._format
-        return CpuLinear(self._workers, weight, format if format and not weight.size(1) % format.column_multiple else None)
+        return CpuLinear(
+            self._workers, weight, format if format and not weight.size(1) % format.column_multiple else None
+        )
 
     def _linear(self, stock: Product) -> Product:
         def apply(layer: Any, x: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:

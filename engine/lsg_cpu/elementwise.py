@@ -53,14 +53,23 @@ def _norm(module: Any, workers: Workers, weight_offset: float = 0) -> Forward | 
 def _rotary(module: Any, workers: Workers) -> Forward | None:
     native, stock, dtype, size = library(workers.isa).lsg_rotate, module.forward_native, module.dtype, module.head_size
     table = module.cos_sin_cache
-    if dtype not in SIXTEEN_BITS or table.dtype not in (dtype, torch.float32) or table.shape[1:] != (module.rotary_dim,):
+    if (
+        dtype not in SIXTEEN_BITS
+        or table.dtype not in (dtype, torch.float32)
+        or table.shape[1:] != (module.rotary_dim,)
+    ):
         return None
     rotary = Rotary(None, 0, 0, size, module.rotary_dim, module.is_neox_style, dtype == torch.float16)
 
     def forward(positions: torch.Tensor, query: torch.Tensor, key: torch.Tensor, *more: Any, **named: Any) -> Any:
         tokens = positions.numel()
         is_unusual = (more or named) and any(each is not None for each in (*more, *named.values()))
-        if is_unusual or not tokens or not query.dtype == key.dtype == dtype or not query.size(0) == key.size(0) == tokens:
+        if (
+            is_unusual
+            or not tokens
+            or not query.dtype == key.dtype == dtype
+            or not query.size(0) == key.size(0) == tokens
+        ):
             return stock(positions, query, key, *more, **named)
         table = module.cos_sin_cache.contiguous()  # SGLang makes a longer one when it needs it.
         rotary.table, rotary.positions, rotary.table_is_float = table.data_ptr(), table.size(0), table.dtype != dtype
@@ -70,7 +79,9 @@ def _rotary(module: Any, workers: Workers) -> Forward | None:
         positions, query, key = positions.long().contiguous(), as_rows(query), as_rows(key)
         q_out, k_out = query.new_empty(query.shape), key.new_empty(key.shape)
         inputs = query.data_ptr(), query.stride(0), q_cols, key.data_ptr(), key.stride(0), k_cols
-        workers.run(native, workers.handle, rotary, positions.data_ptr(), tokens, *inputs, q_out.data_ptr(), k_out.data_ptr())
+        workers.run(
+            native, workers.handle, rotary, positions.data_ptr(), tokens, *inputs, q_out.data_ptr(), k_out.data_ptr()
+        )
         return q_out, k_out
 
     return forward

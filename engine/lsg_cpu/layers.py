@@ -1,7 +1,7 @@
 """Hands a loaded model's standard layers to the workers. Any other layer stays with SGLang."""
 
+import logging
 from collections import Counter
-from typing import Any
 
 import torch
 from lsg_engine.cpu import Workers
@@ -13,6 +13,8 @@ from lsg_cpu import attention, elementwise, routing
 from lsg_cpu.decode_graphs import DecodeGraphs
 from lsg_cpu.dense import DenseLayers
 
+logger = logging.getLogger("lsg_engine")
+
 
 class CpuLayers:
     def __init__(self, workers: Workers, settings: Settings) -> None:
@@ -22,24 +24,22 @@ class CpuLayers:
         # A step of the pool is not among the calls that a graph records.
         self._has_graphs = settings.cpu_layers and settings.cpu_graphs and not settings.pool_slots
         self._graphs: list[DecodeGraphs] = []
-        self._taken: Counter[str] = Counter()
         if self._is_fused:
             attention.take_over(workers)
             routing.take_over(workers)
 
     def take_over(self, model: torch.nn.Module) -> None:
+        taken: Counter[str] = Counter()
         for module in model.modules():
             if isinstance(module, ParallelLMHead):
                 self._dense.product_of(module)  # Now, so that the first request does not wait for its quantisation.
             elif self._dense.take_over(module) or (self._is_fused and elementwise.take_over(module, self._workers)):
-                self._taken[type(module).__name__] += 1
+                taken[type(module).__name__] += 1
+        logger.info("The workers also run: %s", ", ".join(f"{count} {name}" for name, count in taken.items()))
         if self._has_graphs:
             self._graphs.append(DecodeGraphs(model, self._workers))
 
     def weights_updated(self) -> None:
-        for each in (*self._graphs, self._dense):
-            each.forget()
-
-    def report(self) -> dict[str, Any]:
-        """How many modules of each class it has, and the batch sizes that the first model has graphs for."""
-        return {"modules": dict(self._taken), "graphs": self._graphs[0].sizes if self._graphs else []}
+        for graphs in self._graphs:
+            graphs.forget()
+        self._dense.forget()

@@ -43,7 +43,8 @@ int lsg_route(Workspace* space, const Router* router, const float* logits, const
               float* weights) {
   return space->guarded([&] {
     space->each(tokens, int64_t{tokens} * router->experts * router->top_k, [&](int64_t token) {
-      router->token(logits + token * router->experts, bias, ids + token * router->top_k, weights + token * router->top_k);
+      router->token(logits + token * router->experts, bias, ids + token * router->top_k,
+                    weights + token * router->top_k);
     });
   });
 }

@@ -52,7 +52,8 @@ class Attention {
     space_.team.run({int(tasks_.size())}, [&](int worker, int, int index) {
       const Task& task = tasks_[index];
       Workspace::Private& own = space_.of_worker[worker];
-      float *scratch = own.scratch.get<float>(), *results = task.parts > 1 ? parts + task.results_at : own.sums.get<float>();
+      float *scratch = own.scratch.get<float>(),
+            *results = task.parts > 1 ? parts + task.results_at : own.sums.get<float>();
       (task.rows <= FewRows::kMostRows ? compute<FewRows>
        : task.rows <= kLanes           ? compute<ManyRows<1>>
        : task.rows <= 2 * kLanes       ? compute<ManyRows<2>>
@@ -64,7 +65,8 @@ class Attention {
   }
 
  private:
-  // A long sequence in decode is cut into parts of this many keys, so that it can occupy more workers than it has heads.
+  // A long sequence in decode is cut into parts of this many keys, so that it can occupy more workers than it has
+  // heads.
   static constexpr int kPartKeys = 512;
 
   // A sequence's rows for one KV head are its fresh tokens' query heads in that group, token after token.
@@ -99,7 +101,8 @@ class Attention {
           const int first = earliest(known + row / group_), end = known + (row + rows - 1) / group_ + 1;
           const int most = fresh == 1 ? kPartKeys : end - first, parts = (end - first + most - 1) / most;
           for (int key = first; key < end; key += most, shared += parts > 1 ? rows * (cache_.value_size + 2) : 0)
-            tasks_.push_back({slots, kv_head, int(token), int(known), row, rows, key, std::min(end, key + most), parts, shared});
+            tasks_.push_back(
+                {slots, kv_head, int(token), int(known), row, rows, key, std::min(end, key + most), parts, shared});
         }
       }
     }
@@ -110,22 +113,28 @@ class Attention {
   template <typename Method>
   static void compute(const Attention& self, const Task& task, float* scratch, float* results) {
     const Cache& cache = self.cache_;
-    float *keys = scratch, *values = keys + kBlockKeys * cache.key_size, *spare = values + kBlockKeys * cache.value_size;
+    float *keys = scratch, *values = keys + kBlockKeys * cache.key_size,
+          *spare = values + kBlockKeys * cache.value_size;
     float* rows = spare + kMostQueryRows * (cache.key_size + cache.value_size);
     QueryRows queries{task.rows, rows};
     for (int r = 0; r < task.rows; ++r) {
       const auto [token, head] = self.place_of(task, r);
-      self.widen(self.queries_[task.first_token + token] + head * cache.key_size, cache.key_size, rows + r * cache.key_size, cache.scale);
+      self.widen(self.queries_[task.first_token + token] + head * cache.key_size, cache.key_size,
+                 rows + r * cache.key_size, cache.scale);
       queries.latest[r] = task.first_position + token, queries.earliest[r] = self.earliest(task.first_position + token);
     }
     Method method(queries, {cache.key_size, cache.value_size}, results, spare);
-    auto head_at = [&](int key) { return int64_t{task.slots[std::min(key, task.end_key - 1)]} * cache.kv_heads + task.kv_head; };
+    auto head_at = [&](int key) {
+      return int64_t{task.slots[std::min(key, task.end_key - 1)]} * cache.kv_heads + task.kv_head;
+    };
     for (int first = task.first_key; first < task.end_key; first += kBlockKeys) {
       const int count = std::min(kBlockKeys, task.end_key - first);
       for (int key = 0; key < round_up(count, kLanes); ++key) {
         const int64_t own = head_at(first + key), later = head_at(first + key + kBlockKeys / 2);
-        for (int col = 0; col < cache.key_size; col += 32) __builtin_prefetch(cache.keys + later * cache.key_size + col);
-        for (int col = 0; col < cache.value_size; col += 32) __builtin_prefetch(cache.values + later * cache.value_size + col);
+        for (int col = 0; col < cache.key_size; col += 32)
+          __builtin_prefetch(cache.keys + later * cache.key_size + col);
+        for (int col = 0; col < cache.value_size; col += 32)
+          __builtin_prefetch(cache.values + later * cache.value_size + col);
         self.widen(cache.keys + own * cache.key_size, cache.key_size, keys + key * cache.key_size);
         self.widen(cache.values + own * cache.value_size, cache.value_size, values + key * cache.value_size);
       }
@@ -156,7 +165,8 @@ class Attention {
       uint16_t* to = out_ + (int64_t{task.first_token + token} * cache_.heads + head) * size;
       for (int col = 0; col < size; col += kLanes) {
         Floats values = {};
-        for (float* part = first; part < end; part += part_apart) values = fma(load(part + col), splat(part[size]), values);
+        for (float* part = first; part < end; part += part_apart)
+          values = fma(load(part + col), splat(part[size]), values);
         numbers_.store(to + col, values * (1 / sum));
       }
     }

@@ -126,7 +126,8 @@ class ManyRows {
         store(own + key * kRows, scores), raised = at_least(scores, raised);
       }
       for (int key = 0; key < block.count; ++key)
-        store(own + key * kRows, FewRows::softmax_weights(load(own + key * kRows) - raised)), sum += load(own + key * kRows);
+        store(own + key * kRows, FewRows::softmax_weights(load(own + key * kRows) - raised)),
+            sum += load(own + key * kRows);
       fading[v] = FewRows::softmax_weights(highest_[v] - raised);
       highest_[v] = raised, total_[v] = fma(total_[v], fading[v], sum);
     }
@@ -137,7 +138,8 @@ class ManyRows {
     for (int r = 0; r < queries_.count; ++r) {
       float* result = results_ + r * (sizes_.value + 2);
       for (int col = 0; col < sizes_.value; ++col) result[col] = sums_[col * kRows + r];
-      result[sizes_.value] = highest_[r / kLanes][r % kLanes], result[sizes_.value + 1] = total_[r / kLanes][r % kLanes];
+      result[sizes_.value] = highest_[r / kLanes][r % kLanes],
+      result[sizes_.value + 1] = total_[r / kLanes][r % kLanes];
     }
   }
 

@@ -27,7 +27,13 @@ _CACHES = "sglang.srt.mem_cache.kv_cache_configurator.KVCacheConfigurator"
 _EXPORTER = "sglang.srt.model_executor.model_runner_components.weight_exporter.WeightExporter"
 _READ_FILES = "sglang.srt.model_loader.weight_utils.buffered_multi_thread_safetensors_weights_iterator"
 _UPDATER = "sglang.srt.model_executor.model_runner_components.weight_updater.WeightUpdater"
-_UPDATES = "update_weights_from_disk", "update_weights_from_tensor", "update_weights_from_ipc", "load_weights_from_distributed", "end_weight_update"
+_UPDATES = (
+    "update_weights_from_disk",
+    "update_weights_from_tensor",
+    "update_weights_from_ipc",
+    "load_weights_from_distributed",
+    "end_weight_update",
+)
 _ENGRAM_TABLE = "sglang.srt.layers.engram._HostTable"
 
 

@@ -87,7 +87,9 @@ class Session:
             plan = placement.plan(plan.threads - _CORES_LEFT_FREE, *sharing)
         if device.type == "cuda":
             self._spare_cpus = _cpus(all_cores) - _cpus(plan)
-        workers = Workers(plan, settings.power_saving, settings.cpu_isa, settings.stall_seconds, settings.int8_activations)
+        workers = Workers(
+            plan, settings.power_saving, settings.cpu_isa, settings.stall_seconds, settings.int8_activations
+        )
         self.runtime = Runtime(replace(settings, threads=plan.threads, cpu_isa=workers.isa), workers, device)
         self.copier = Copier(max(_LEAST_COPIERS, plan.threads))
         self.ram.add("the server's own", _GROWTH_GIB[device.type] * 2**30)
@@ -212,7 +214,6 @@ class Session:
             "device": self.runtime.device.type,
             "settings": self.runtime.settings.by_variable(),
             "layers": dict(Counter(loader.store.spec.format.name for loader in loaders)),
-            "cpu_layers": self.cpu_layers.report() if self.cpu_layers else None,
             "resident_layers": list(self.left_to_sglang),
             "host_bytes": sum(loader.store.nbytes for loader in loaders),
             "pinned_bytes": self.runtime.pinning.pinned_bytes if self.runtime.pinning else 0,

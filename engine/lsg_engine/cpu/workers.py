@@ -21,7 +21,12 @@ class Workers:
     """Threads for all seats but the first, which is the caller's. They spin when idle, unless `power_saving`."""
 
     def __init__(
-        self, placement: Placement, power_saving: bool = False, isa: str = "auto", stall_seconds: float = 60, int8_activations: bool = False
+        self,
+        placement: Placement,
+        power_saving: bool = False,
+        isa: str = "auto",
+        stall_seconds: float = 60,
+        int8_activations: bool = False,
     ) -> None:
         self.placement = placement
         self.recorder: Callable[[Callable[[], int]], None] | None = None

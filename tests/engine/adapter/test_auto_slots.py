@@ -104,7 +104,7 @@ def check_first_token(served, reference, prompt=(5, 9, 77, 3)):
 def test_a_server_caches_one_context_and_its_lock_file_has_the_number_of_slots(write, tmp_path):
     reference = tiny_models.qwen3(tmp_path, fp8=False)
     recipe = write(RECIPE.format(release=version("sglang")), whole=False)
-    key, as_admin = ("--set", "args.admin-api-key=${ADMIN_KEY}"), {"Authorization": "Bearer sesame"}
+    key, as_admin = ("--set", "args.admin-api-key=!secret env:ADMIN_KEY"), {"Authorization": "Bearer sesame"}
     plugin = plugins.install(tmp_path / "plugins", emulated_gpu_plugin)
     with Served(recipe, *key, PYTHONPATH=plugin, ADMIN_KEY="sesame") as served:
         assert served.ready().ask("/server_info")["max_total_num_tokens"] == 512

@@ -110,6 +110,7 @@ def test_a_models_name_alone_gives_a_server_that_streams_an_answer_and_matches_t
         assert "24 bf16 MoE layers" in served.output
         print("bundled", gap := distance(served, reference))
         assert gap <= ALLOWED
+        assert "Decode replays a graph" in lsgctl("logs").stdout
 
         processes = served.descendants()
         assert listening_addresses(processes) == {"127.0.0.1"}

@@ -6,6 +6,7 @@ import pytest
 import torch
 from lsg_engine import placement
 from lsg_engine.cpu import CpuExperts, Workers, isa
+from lsg_engine.cpu.linear import CpuLinear
 from lsg_engine.formats import Bf16, Mxfp4
 from lsg_engine.runtime import Runtime
 from lsg_engine.settings import Settings
@@ -110,6 +111,27 @@ def test_the_result_does_not_depend_on_the_workers(workers):
 def test_dense_product(workers, tokens):
     x, weight = torch.randn(tokens, 131).bfloat16(), torch.randn(75, 131).bfloat16()
     torch.testing.assert_close(workers.linear(x, weight), (x.double() @ weight.double().T).bfloat16())
+
+
+@pytest.mark.parametrize("name", ["fp8-block-128", "mxfp4", "nvfp4", "int4-32"])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_a_quantised_dense_product_is_that_of_its_decoded_weights(workers, name, dtype):
+    weight, format = torch.randn(1203, 160).to(dtype), FORMATS[name]
+    linear, decoded = CpuLinear(workers, weight, format), format.decode(format.quantize(weight), torch.float64)
+    for batch in (1,), (2, 3), (100,), (0,):
+        x = torch.randn(*batch, 160).to(dtype)
+        want = x.double() @ decoded.T
+        assert (linear(x) - want).norm() <= 5e-3 * want.norm()
+
+
+@pytest.mark.parametrize("name", ["mxfp4", "nvfp4", "int4-32", "asymmetric-32", "asymmetric-128-fp16"])
+def test_int8_activations_are_close_and_do_differ(workers, name):
+    coarse = Workers(placement.plan(2), power_saving=True, isa=workers.isa, int8_activations=True)
+    store = random_store(ExpertSpec(416, 160, FORMATS[name]), 3)
+    for tokens in (50, 3, 1):
+        batch = random_batch(store, tokens, 2)
+        assert error_against_float64(out := CpuExperts(coarse, store).forward(*batch), store, *batch) < 2e-2
+    assert not torch.equal(out, CpuExperts(workers, store).forward(*batch))
 
 
 def test_a_wrong_batch_is_refused(workers):

@@ -15,9 +15,15 @@ class Dense {
   Dense(Workspace& space, Chooser choose, const DenseInfo& info)
       : space_(space),
         choose_(choose),
-        matrix_{info.codes, info.scales,     int64_t{info.cols} * info.bits / 8,
-                info.rows,  info.cols,       info.block_rows,
-                info.block_cols, info.half_scales != 0, info.scale_bytes},
+        matrix_{info.codes,
+                info.scales,
+                int64_t{info.cols} * info.bits / 8,
+                info.rows,
+                info.cols,
+                info.block_rows,
+                info.block_cols,
+                info.half_scales != 0,
+                info.scale_bytes},
         global_scale_(info.global_scale),
         half_(info.half),
         tasks_{(info.rows + kMaxRows - 1) / kMaxRows} {}
@@ -48,7 +54,8 @@ class Dense {
           {matrix_, first, count, prepared, tokens, results, matrix_.place(first + count), own.scratch.get()});
       for (int64_t token = 0; token < tokens; ++token)
         for (int r = 0; r < count; r += kLanes)
-          store_16_bits(out + token * matrix_.rows + first + r, load(results + token * kMaxRows + r) * global_scale_, half_, count - r);
+          store_16_bits(out + token * matrix_.rows + first + r, load(results + token * kMaxRows + r) * global_scale_,
+                        half_, count - r);
     });
   }
 

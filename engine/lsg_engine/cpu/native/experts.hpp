@@ -89,7 +89,8 @@ class Experts {
     int pairs = 0;
     for (int expert = 0; expert < info_.experts; ++expert) {
       const int count = cursor_[expert];
-      if (count) groups_.push_back({expert, pairs, count, &choose_(count, {info_.half != 0, space_.int8_activations}), 0});
+      if (count)
+        groups_.push_back({expert, pairs, count, &choose_(count, {info_.half != 0, space_.int8_activations}), 0});
       cursor_[expert] = pairs, pairs += count;
     }
     tokens_.resize(pairs), weights_.resize(pairs);

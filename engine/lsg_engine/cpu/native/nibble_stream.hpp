@@ -5,6 +5,7 @@
 // A format gives levels(), the 16 codes as small integers, kFactor, which makes values of those, kScaleBytes,
 // and load_scales(), which widens 2 * kLanes scales. Its blocks are a power of two wide, or the whole row.
 // With kHasZeros, its levels are the codes themselves, and each scale is followed by a zero point to take off them.
+// kLowering is what makes levels of its codes where that needs no table, and otherwise 0.
 #pragma once
 #include "choose.hpp"
 #include "nibble_lines.hpp"
@@ -114,7 +115,7 @@ struct NibbleStream : IntegerRows<kActivationBytes> {
   static constexpr int kNumbers = 1 + kHasZeros;  // that a block has beside its codes
 
   static void prepare(const float* const* rows, int tokens, int cols, char* prepared) {
-    Rows::prepare(rows, tokens, cols, prepared, kHasZeros ? 1 : kLevelOffset);
+    Rows::prepare(rows, tokens, cols, prepared, Format::kLowering ? Format::kLowering : kLevelOffset);
   }
 
   static void multiply(const Product& product) {
@@ -126,6 +127,14 @@ struct NibbleStream : IntegerRows<kActivationBytes> {
 
   template <int kTokens>
   static void group(const Product& product, int r, int token) {
+    if constexpr (kHasZeros)
+      if (product.matrix.block_cols >= kStep) return group_of<kTokens, true>(product, r, token);
+    group_of<kTokens, false>(product, r, token);
+  }
+
+  // With `kWideBlocks`, a whole step has one scale and one zero point.
+  template <int kTokens, bool kWideBlocks>
+  static void group_of(const Product& product, int r, int token) {
     const Matrix& matrix = product.matrix;
     const int apart = Rows::steps(matrix.cols), shift = matrix.block_shift();
     const Step* x = reinterpret_cast<const Step*>(product.activations) + token * apart;
@@ -144,12 +153,14 @@ struct NibbleStream : IntegerRows<kActivationBytes> {
     Floats sums[kTokens][kRowGroup] = {};
     int col = 0;
     auto add = [&](int i, Bits codes) __attribute__((always_inline)) {
-      const Levels levels = kHasZeros ? Levels(codes) : Levels(table, codes);
+      const Levels levels = Format::kLowering ? Levels(codes) : Levels(table, codes);
       const float* numbers = scales[i] + (col >> shift) * kNumbers;
-      const Floats scale = spread(numbers, scale_of_lane), zero = spread(numbers, zero_of_lane);
+      const Floats scale = kWideBlocks ? splat(numbers[0]) : spread(numbers, scale_of_lane);
+      const Floats zero = kWideBlocks ? splat(numbers[1]) : spread(numbers, zero_of_lane);
       LSG_EACH(t, kTokens) {
         const Step& own = x[t * apart];
-        sums[t][i] = fma(levels.times<kActivationBytes>(own, kHasZeros ? own.offset * zero : own.offset), scale, sums[t][i]);
+        sums[t][i] =
+            fma(levels.times<kActivationBytes>(own, kHasZeros ? own.offset * zero : own.offset), scale, sums[t][i]);
       }
     };
     for (; col + kStep <= matrix.cols; col += kStep, ++x) {

@@ -121,8 +121,9 @@ using Words = uint32_t __attribute__((vector_size(4 * kLanes)));
 LSG_INLINE void store_16_bits(uint16_t* to, Floats v, bool half, int most = kLanes) {
   using Shorts = uint16_t __attribute__((vector_size(2 * kLanes)));
   const Words bits = Words(v);
-  const Shorts rounded = half ? Shorts(LSG_SIMD(cvtps_ph)(v, _MM_FROUND_TO_NEAREST_INT))
-                              : __builtin_convertvector(v != v ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16, Shorts);
+  const Shorts rounded =
+      half ? Shorts(LSG_SIMD(cvtps_ph)(v, _MM_FROUND_TO_NEAREST_INT))
+           : __builtin_convertvector(v != v ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16, Shorts);
   most >= kLanes ? std::memcpy(to, &rounded, sizeof rounded) : std::memcpy(to, &rounded, 2 * most);
 }
 

@@ -58,6 +58,7 @@ class Team {
       (*static_cast<const Task*>(task))(worker, stripe, index);
     };
     open_ = ++jobs_;
+    if (jobs_ == 1) has_worked_ = true;
     if (sleepers_) wake();
     work(0);
     open_ = 0;
@@ -138,14 +139,14 @@ class Team {
   }
 
   // 0 when the team is stopping. A worker sleeps at once if it is not pinned, since it may share a core with another,
-  // and before its first job, which leaves the cores to loading.
+  // and before the team's first job, which leaves the cores to loading.
   uint64_t next_job(const Worker& worker, uint64_t done) {
     uint64_t job = 0;
     auto has_come = [&] { return stopping_ ? (job = 0, true) : (job = open_) && job != done; };
     for (int spin = 0; spin < kSpinsBeforeYield && worker.pinned; ++spin, _mm_pause())
       if (has_come()) return job;
     for (auto start = Clock::now(); !has_come(); sched_yield()) {
-      if (done && worker.pinned && (!power_saving_ || Clock::now() - start < kIdleAfter)) continue;
+      if (has_worked_ && worker.pinned && (!power_saving_ || Clock::now() - start < kIdleAfter)) continue;
       std::unique_lock lock(mutex_);
       ++sleepers_;
       if (!has_come()) woken_.wait(lock);
@@ -167,7 +168,7 @@ class Team {
   void (*call_)(const void*, int, int, int) = nullptr;
   uint64_t jobs_ = 0;
   alignas(128) std::atomic<uint64_t> open_{0};
-  std::atomic<bool> stopping_{false};
+  std::atomic<bool> stopping_{false}, has_worked_{false};
   const bool power_saving_;
   const double patience_;
   alignas(128) std::atomic<int> sleepers_{0};

@@ -14,7 +14,9 @@ struct Fp16 {
   }
 
   // Never tiles: they would round the weights to BF16.
-  static const Method& choose(int tokens, Precision) { return stream_or_panel<FloatStream<Fp16>, 6>(tokens, {true, false}); }
+  static const Method& choose(int tokens, Precision) {
+    return stream_or_panel<FloatStream<Fp16>, 6>(tokens, {true, false});
+  }
 };
 
 }  // namespace lsg

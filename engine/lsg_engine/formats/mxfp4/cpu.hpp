@@ -5,7 +5,7 @@ namespace lsg {
 
 struct Mxfp4 {
   static constexpr float kFactor = 0.5f;
-  static constexpr int kScaleBytes = 1, kBlockCols = 32;
+  static constexpr int kScaleBytes = 1, kBlockCols = 32, kLowering = 0;
   static constexpr bool kHasZeros = false;
 
   static LSG_INLINE __m128i levels() { return e2m1_levels(); }
@@ -17,9 +17,7 @@ struct Mxfp4 {
     first = power(scales), second = power(scales + kLanes);
   }
 
-  static const Method& choose(int tokens, Precision precision) {
-    return choose_for_nibbles<Mxfp4>(tokens, precision);
-  }
+  static const Method& choose(int tokens, Precision precision) { return choose_for_nibbles<Mxfp4>(tokens, precision); }
 };
 
 }  // namespace lsg

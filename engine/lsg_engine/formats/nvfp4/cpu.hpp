@@ -5,7 +5,7 @@ namespace lsg {
 
 struct Nvfp4 {
   static constexpr float kFactor = 0.5f * 256;
-  static constexpr int kScaleBytes = 1, kBlockCols = 16;
+  static constexpr int kScaleBytes = 1, kBlockCols = 16, kLowering = 0;
   static constexpr bool kHasZeros = false;
 
   static LSG_INLINE __m128i levels() { return e2m1_levels(); }
@@ -14,9 +14,7 @@ struct Nvfp4 {
     load_e4m3(scales, first, second);
   }
 
-  static const Method& choose(int tokens, Precision precision) {
-    return choose_for_nibbles<Nvfp4>(tokens, precision);
-  }
+  static const Method& choose(int tokens, Precision precision) { return choose_for_nibbles<Nvfp4>(tokens, precision); }
 };
 
 }  // namespace lsg
