@@ -15,7 +15,7 @@ from typing import Any
 import torch
 from lsg_engine.cpu import Workers
 from sglang.srt.layers.logits_processor import LogitsProcessor
-from sglang.srt.layers.radix_attention import get_attn_backend
+from sglang.srt.model_executor.forward_context import get_attn_backend
 from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
 from lsg_cpu.attention import WorkersAttention
@@ -34,26 +34,28 @@ class Graph:
         self.recording = recording
         self.arguments = recording.input_like(input_ids), recording.input_like(positions)
         self.fields: dict[str, Any] = {}
+        self.written: dict[str, Any] = {}
         self.logits_call: Call = (), {}
         self.is_checked = False
 
     def watched(self, batch: Any) -> Any:
-        """A copy of the batch that notes the fields that are read, and gives the graph's own tensors for them."""
+        """A copy of the batch that notes the fields that are read or set, and gives the graph's own tensors for them."""
         fields = vars(batch)
 
         def read(own: Any, name: str) -> Any:
+            if name in self.written:
+                return self.written[name]
             if name not in fields:
                 return object.__getattribute__(own, name)
             if name not in self.fields:
                 value = fields[name]
-                is_plain = all(isinstance(each, int | float | str | Enum | None) for each in tree_leaves(value))
-                if not (is_plain or isinstance(value, torch.Tensor)):
+                if not ((is_plain := _is_plain(value)) or isinstance(value, torch.Tensor)):
                     raise Unrecordable(f"reads the batch's {name}")
                 self.fields[name] = copy.deepcopy(value) if is_plain else self.recording.input_like(value)
             return self.fields[name]
 
         def write(_: Any, name: str, value: Any) -> None:
-            raise Unrecordable(f"sets the batch's {name}")
+            self.written[name] = value
 
         watched = copy.copy(batch)
         watched.__class__ = type("WatchedBatch", (type(batch),), {"__getattribute__": read, "__setattr__": write})
@@ -69,6 +71,7 @@ class Graph:
             if isinstance(own, torch.Tensor):
                 own.copy_(given)
         self.recording.replay()
+        vars(batch).update(copy.deepcopy(self.written))
         return True
 
 
@@ -84,7 +87,7 @@ class DecodeGraphs:
         self._graphs.clear()
 
     def _step(self, *args: Any, **kwargs: Any) -> Any:
-        is_usual = len(args) == 3 and not kwargs and args[2].forward_mode.is_decode()
+        is_usual = len(args) == 3 and args[2].forward_mode.is_decode() and all(each is None for each in kwargs.values())
         if is_usual and not self.refusal and len(args[0]) <= _LARGEST_BATCH:
             try:
                 with torch.no_grad():
@@ -103,9 +106,10 @@ class DecodeGraphs:
     def _run_graph(self, input_ids: torch.Tensor, positions: torch.Tensor, batch: Any) -> Graph | None:
         graphs = self._graphs[len(input_ids)]
         for graph in graphs:
+            untouched = None if graph.is_checked else copy.copy(batch)
             if graph.replay(input_ids, positions, batch):
                 if not graph.is_checked:
-                    self._check(graph, self._up_to_the_logits(input_ids, positions, batch))
+                    self._check(graph, self._up_to_the_logits(input_ids, positions, untouched))
                 return graph
         if len(graphs) == _MOST_GRAPHS_A_SIZE:
             return None
@@ -113,6 +117,9 @@ class DecodeGraphs:
         watched = graph.watched(batch)
         with graph.recording.running():
             graph.logits_call = self._up_to_the_logits(*graph.arguments, watched)
+        if left := [name for name, value in graph.written.items() if not _is_plain(value)]:
+            raise Unrecordable(f"leaves its {left[0]} in the batch")
+        vars(batch).update(copy.deepcopy(graph.written))
         graphs.append(graph)
         return graph
 
@@ -162,6 +169,10 @@ class _Withheld:
         raise Unrecordable(self.REFUSAL)
 
     __setattr__ = __getitem__ = __getattr__
+
+
+def _is_plain(value: Any) -> bool:
+    return all(isinstance(each, int | float | str | Enum | None) for each in tree_leaves(value))
 
 
 def _kind(value: Any) -> Any:

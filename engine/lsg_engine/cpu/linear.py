@@ -57,7 +57,9 @@ class CpuLinear:
 def _quantised(weight: torch.Tensor, format: Format) -> Matrix:
     if format.has_zeros:
         raise ValueError(f"dense layers cannot be quantised to {format.name}")
-    bands = [format.quantize(band) for band in ([weight] if format.has_global_scale else torch.split(weight, _BAND_ROWS))]
+    bands = [
+        format.quantize(band) for band in ([weight] if format.has_global_scale else torch.split(weight, _BAND_ROWS))
+    ]
 
     def joined(parts: list[torch.Tensor]) -> torch.Tensor:
         stored = memory.allocate(sum(part.nbytes for part in parts), None)  # In huge pages, like the experts.

@@ -119,7 +119,7 @@ def test_a_server_caches_one_context_and_its_lock_file_has_the_number_of_slots(w
             served.ask("/weights_checker", {"action": "snapshot"}, **as_admin)
         assert b"keeps the experts outside" in refusal.value.read()
     (file,) = state_dir().rglob("lock.yaml")
-    lock = yaml.safe_load(file.read_text())
+    lock = yaml.safe_load(file.read_text().replace("!secret ", ""))
     assert (lock["env"]["LK_POOL_SLOTS"], lock["args"]["max-total-tokens"]) == (tiny_models.EXPERTS, 512)
     assert 0.5 < lock["args"]["mem-fraction-static"] < 1
     assert lsgctl("lint", "--strict", file).returncode == 0

@@ -12,10 +12,11 @@ STEPS = [[0], [0], [1], [0, 2], [2, 1], [0, 1], [2], [0]]
 
 
 @pytest.fixture
-def decode(monkeypatch):
+def decode():
     """Runs a small model with `middle` in it, with and without graphs. Gives how often its Python ran, and why."""
     from lsg_cpu import decode_graphs
     from sglang.srt.layers.logits_processor import LogitsProcessor
+    from sglang.srt.model_executor.forward_context import ForwardContext, forward_context
 
     workers = Workers(placement.plan(2), power_saving=True)
 
@@ -24,7 +25,7 @@ def decode(monkeypatch):
             torch.nn.Module.__init__(self)
 
         def forward(self, input_ids, hidden, batch):
-            return {"hidden": hidden, "sum": batch.seq_lens_sum}
+            return {"hidden": hidden, "sum": batch.seq_lens_sum, "mine": getattr(batch, "mine", 0)}
 
     class Model(torch.nn.Module):
         def __init__(self, middle, end):
@@ -44,10 +45,10 @@ def decode(monkeypatch):
         for has_graphs in (False, True):
             torch.manual_seed(0)
             model = Model(middle, end)
-            monkeypatch.setattr(decode_graphs, "get_attn_backend", lambda model=model: model.pool.backend)
             graphs = has_graphs and decode_graphs.DecodeGraphs(model, workers)
             batches = (model.pool.batch(dict.fromkeys(requests, 1), decode=True) for requests in STEPS)
-            results.append([model.forward(batch.input_ids, batch.positions, batch) for batch in batches])
+            with forward_context(ForwardContext(attn_backend=model.pool.backend)):
+                results.append([model.forward(batch.input_ids, batch.positions, batch) for batch in batches])
         torch.testing.assert_close(*results, rtol=0, atol=0)
         return model.runs, graphs.refusal
 
@@ -59,6 +60,7 @@ def decode(monkeypatch):
     "middle",
     [
         lambda model, x, batch: x,
+        lambda model, x, batch: [setattr(batch, "mine", x), batch.mine * 2, setattr(batch, "mine", 7)][1],
         lambda model, x, batch: x + x.float().softmax(-1).to(x.dtype).mul_(3) * 0.22,
         lambda model, x, batch: torch.cat([x.T.reshape(len(x), -1), x.topk(2).values], -1),
         lambda model, x, batch: torch.zeros_like(x).add_(x) / batch.seq_lens[:, None] * batch.batch_size,
@@ -83,7 +85,7 @@ def test_a_value_of_the_batch_that_keeps_changing_is_never_replayed_wrongly(deco
         (lambda model, x, batch: x[x > 0], "calls aten.index"),
         (lambda model, x, batch: x * OUTSIDE, "neither the model's nor the batch's"),
         (lambda model, x, batch: x * model.count.add_(1), "changes a lasting tensor"),
-        (lambda model, x, batch: setattr(batch, "mine", x) or x, "sets the batch's mine"),
+        (lambda model, x, batch: setattr(batch, "mine", x) or x, "leaves its mine in the batch"),
         (lambda model, x, batch: x * model.pool._lengths[0], "another result than its recording"),
     ],
 )
