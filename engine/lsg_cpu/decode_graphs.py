@@ -39,7 +39,7 @@ class Graph:
         self.is_checked = False
 
     def watched(self, batch: Any) -> Any:
-        """A copy of the batch that notes the fields that are read or set, and gives the graph's own tensors for them."""
+        """A copy of the batch that notes the fields that are read or set, and gives the graph's own tensors instead."""
         fields = vars(batch)
 
         def read(own: Any, name: str) -> Any:
