@@ -13,6 +13,21 @@ gates:
     needs: LK_POOL_SLOTS above 0
     bad: {engine: lsglang@1.7.5, model: moe, env: {LK_MOE_HYBRID_ENABLED: 1, LK_POOL_WINDOW: 64}}
     good: {env: {LK_POOL_SLOTS: 16}}
+  - settings: [env.LSG_QUANTIZE_DENSE, env.LSG_CPU_LAYERS, env.LSG_CPU_GRAPHS]
+    if: device == 'cpu'
+    needs: --device cpu
+    bad: {engine: hybrid, model: moe, env: {LSG_QUANTIZE_DENSE: int4}}
+    good: {args: {device: cpu}}
+  - settings: [env.LSG_CPU_GRAPHS]
+    if: LSG_CPU_LAYERS and LK_POOL_SLOTS in ('auto', 0)
+    needs: LSG_CPU_LAYERS=1 and no slots
+    bad: {engine: hybrid, model: moe, env: {LSG_CPU_GRAPHS: 0, LSG_CPU_LAYERS: 0}, args: {device: cpu}}
+    good: {env: {LSG_CPU_LAYERS: 1}}
+  - settings: [env.LSG_PINNED_MB]
+    if: device != 'cpu'
+    needs: a GPU
+    bad: {engine: hybrid, model: moe, env: {LSG_PINNED_MB: 8192}, args: {device: cpu}}
+    good: {args: {device: null}}
   - settings: ["env.LK_GPU_PREFILL_[!M]*", env.LK_GPU_PREFETCH_WINDOW, env.LK_PP_DEBUG, env.LSG_PREFILL_BUFFER_MB]
     if: LK_GPU_PREFILL_MIN_TOKENS > 0
     needs: LK_GPU_PREFILL_MIN_TOKENS above 0

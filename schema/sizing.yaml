@@ -63,7 +63,7 @@ new:
     fp8: {quant_method: fp8}
     nvfp4: {quant_method: modelopt, quant_algo: NVFP4}
   # Evidence for these is only mentioned, since they change the model's answers.
-  lossy: [env.LSG_QUANTIZE, args.quantization, args.kv-cache-dtype]
+  lossy: [env.LSG_QUANTIZE, env.LSG_QUANTIZE_DENSE, env.LSG_INT8_ACTIVATIONS, args.quantization, args.kv-cache-dtype]
   # Settings with their reasons. One that a release lacks is left out.
   engram_in_ram:
     env.SGLANG_ENABLE_DSV41_ENGRAM_HOST_TABLE: [1, the Engram table lives in RAM too]

@@ -19,6 +19,7 @@ from lsgctl.recipe import Recipe
 from lsgctl.recipe.engine_use import keeps_experts_in_ram
 
 STATES = "linear states"
+_DENSE_COPIES = "quantised copies"
 _FLAGS_THAT_MOVE_WEIGHTS = ("kt-weight-path", "enable-paged-experts", "offload-group-size", "ple-offload-embedding")
 _WEIGHTS_UNKNOWN = (
     "the weights' size: `lsgctl fit` reads it from the checkpoint's folder, or from the hub when that answers; "
@@ -74,7 +75,7 @@ class _Calculation:
         self.prefill = PrefillMemory(0)
         self.vram: dict[str, float] = {}
         self.ram: dict[str, float] = {}
-        self.estimated = {"CUDA context", STATES, "draft", "server", "KV cache", "Engram table"}
+        self.estimated = {"CUDA context", STATES, "draft", "server", "KV cache", "Engram table", _DENSE_COPIES}
 
     def add_up(self) -> Fit:
         result = self.result
@@ -156,6 +157,8 @@ class _Calculation:
         layers_in_ram = len(shape.moe_layers) - resident
         if weights.dense is not None:
             self.vram["weights"] = weights.dense / self.shards + beyond_an_even_share(shape, self.tp) / self.stages
+            if self.on_cpu and (share := formulas.dense_copy_share(recipe)):
+                self.vram[_DENSE_COPIES] = share * self.vram["weights"]
         if resident:
             self.vram["resident experts"] = resident * layer_on_disk / self.shards
         self.ram["experts"] = layers_in_ram * shape.experts * expert_bytes * self.ranks / self.shards
@@ -295,7 +298,8 @@ class _Calculation:
         if not ram:
             result.unknown.append("the host's RAM: set hardware.ram_gb")
         if self.on_cpu and result.ram_bytes_per_token:
-            result.ram_bytes_per_token += self.weights.dense or 0
+            share_read = expert_memory_of(recipe).dense_copy_share(recipe) or 1
+            result.ram_bytes_per_token += share_read * (self.weights.dense or 0)
         elif result.ram_bytes_per_token and self.shape.experts:
             missed = None if result.slots is None else 1 - result.slots / self.shape.experts
             result.ram_bytes_per_token = missed and missed * result.ram_bytes_per_token

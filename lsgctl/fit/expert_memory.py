@@ -3,6 +3,7 @@
 from typing import NamedTuple, Protocol
 
 from lsgctl.catalog.engines import traits_of
+from lsgctl.checkpoint.quantization import BYTES_PER_WEIGHT
 from lsgctl.recipe import Recipe
 
 
@@ -20,6 +21,9 @@ class ExpertMemory(Protocol):
     def quantized_at_load(self, recipe: Recipe) -> str | None:
         """The format that the engine converts the experts to, or None if they stay as the checkpoint has them."""
 
+    def dense_copy_share(self, recipe: Recipe) -> float:
+        """Without a GPU, the size of the dense layers' quantised copies over their own. It is 0 if none are made."""
+
     def layers_with_slots(self, all_layers: int, layers_in_ram: int) -> int:
         """How many layers get slots in the pool."""
 
@@ -32,6 +36,9 @@ class FixedBuffers:
 
     def quantized_at_load(self, recipe: Recipe) -> str | None:
         return recipe.text("env.LSG_QUANTIZE")
+
+    def dense_copy_share(self, recipe: Recipe) -> float:
+        return BYTES_PER_WEIGHT.get(recipe.text("env.LSG_QUANTIZE_DENSE") or "", 0) / BYTES_PER_WEIGHT["bf16"]
 
     def layers_with_slots(self, all_layers: int, layers_in_ram: int) -> int:
         return layers_in_ram
@@ -47,6 +54,9 @@ class SharedArena:
 
     def quantized_at_load(self, recipe: Recipe) -> str | None:
         return None
+
+    def dense_copy_share(self, recipe: Recipe) -> float:
+        return 0
 
     def layers_with_slots(self, all_layers: int, layers_in_ram: int) -> int:
         return all_layers  # Dense and GPU-resident layers get slots too, though they never use them.

@@ -57,3 +57,13 @@ def test_the_bundled_engines_prefill_buffers_count_unless_gpu_prefill_is_turned_
 
     assert gpu()["prefill_buffers_gib"] > 0
     assert "prefill_buffers_gib" not in gpu("--set", "env.LK_GPU_PREFILL_MIN_TOKENS=0")
+
+
+def test_quantised_dense_layers_are_copies_beside_the_checkpoints_own(cli):
+    def ram(*options):
+        return cli("fit", "granite-3.1-1b/cpu-int4", *options, "--format", "json").json["ram"]
+
+    plain, quantised = ram(), ram("--set", "env.LSG_QUANTIZE_DENSE=int4")
+    assert "quantised_copies_gib" not in plain
+    assert quantised["weights_gib"] == plain["weights_gib"]
+    assert quantised["quantised_copies_gib"] == pytest.approx(plain["weights_gib"] * 4.5 / 16, rel=0.01)
