@@ -105,7 +105,8 @@ def main() -> None:
     parser.add_argument("--gguf", type=Path, nargs="+", default=[])
     parser.add_argument("serve", nargs="*", help="more arguments for lsgctl serve")
     options = parser.parse_args()
-    peers = {f"llama.cpp {gguf.stem}": ["-m", gguf, "-t", options.threads] for gguf in options.gguf}
+    tuned = "-t", options.threads, "--load-mode", "none"  # From a mapped file, its BF16 decodes a quarter slower.
+    peers = {f"llama.cpp {gguf.stem}": ["-m", gguf, *tuned] for gguf in options.gguf}
     rounds: dict[str, dict[str, list[Rates]]] = defaultdict(lambda: defaultdict(list))
     with serving({arm: [*launch(arm, options.threads), *options.serve] for arm in options.arms}) as servers:
         for _ in range(options.rounds):
