@@ -2,6 +2,8 @@
 //
 // A format gives kBytes a code, kFactor, kScaled (float32 block scales), and load(), which widens kVectors vectors.
 #pragma once
+#include <type_traits>
+
 #include "prefetch.hpp"
 
 namespace lsg {
@@ -45,7 +47,7 @@ struct FloatStream : FloatRows {
     const Matrix& matrix = product.matrix;
     const int64_t apart = stride(matrix.cols);
     const float* x = reinterpret_cast<const float*>(product.activations) + token * apart;
-    Lookahead ahead(product, r);
+    std::conditional_t<Format::kScaled, Lookahead, UnscaledLookahead> ahead(product, r);
     const char* rows[kRowGroup];
     const float* scales[kRowGroup] = {};
     LSG_EACH(i, kRowGroup) {
@@ -63,7 +65,7 @@ struct FloatStream : FloatRows {
       };
       const int end = std::min(matrix.cols, col + matrix.block_cols);
       for (; col + kStep <= end; col += kStep) {
-        ahead.advance<kRowGroup * kStepBytes>();
+        ahead.template advance<kRowGroup * kStepBytes>();
         LSG_EACH(i, kRowGroup) add(i, rows[i] + col * Format::kBytes);
       }
       if (col < end) {

@@ -17,7 +17,7 @@ LSG_INLINE void prefetch(const char*& cursor) {
   cursor += kBytes;
 }
 
-// For a panel: where to prefetch while the rows from `r` are being read.
+// Where to prefetch while the rows from `r` are being read.
 inline const char* rows_ahead(const Product& product, int r) {
   const int64_t row_bytes = product.matrix.row_bytes, end = product.count * row_bytes;
   const int64_t at = r * row_bytes + std::max<int64_t>(kRowGroup * row_bytes, 4096);
@@ -49,6 +49,24 @@ class Lookahead {
   const char* at_;
   const int64_t apart_;
 };
+
+// For a stream without scales. Zen 5 reads it fastest in order, from so little ahead that the lines stay in L1.
+#if defined(LSG_AMD) && defined(__AVX512F__)
+class UnscaledLookahead {
+ public:
+  LSG_INLINE UnscaledLookahead(const Product& product, int r) : at_(rows_ahead(product, r)) {}
+
+  template <int kBytes>
+  LSG_INLINE void advance() {
+    prefetch<kBytes>(at_);
+  }
+
+ private:
+  const char* at_;
+};
+#else
+using UnscaledLookahead = Lookahead;
+#endif
 
 // For tiles: fetches the next product in even shares over `steps` calls, also through both halves at once.
 class EvenLookahead {

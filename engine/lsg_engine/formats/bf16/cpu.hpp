@@ -23,7 +23,7 @@ struct Bf16Stream {
   static void group(const Product& product, int r, int token) {
     const int64_t apart = prepared_bytes(1, product.matrix.cols), bytes = product.matrix.row_bytes;
     const char *x = product.activations + token * apart, *rows[kRowGroup];
-    Lookahead ahead(product, r);
+    UnscaledLookahead ahead(product, r);
     LSG_EACH(i, kRowGroup) rows[i] = product.matrix.row(product.row_index(r + i));
     Floats sums[kTokens][kRowGroup] = {};
     int64_t at = 0;
