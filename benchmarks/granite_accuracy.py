@@ -16,6 +16,7 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from benchmarks.granite_cpu import ARMS, GRANITE, launch, text_ids
+from benchmarks.reference import token_logprobs
 from benchmarks.servers import Served, serving
 
 PASSAGE_TOKENS, OPENING_TOKENS, NEW_TOKENS = 128, 32, 48
@@ -30,10 +31,7 @@ def reference_model() -> torch.nn.Module:
 
 @cache
 def reference(ids: Ids) -> list[float]:
-    """The log-probability of each token but the first."""
-    with torch.no_grad():
-        logprobs = reference_model()(torch.tensor([ids])).logits[0].log_softmax(-1)
-    return [logprobs[at, token].item() for at, token in enumerate(ids[1:])]
+    return token_logprobs(reference_model(), ids)
 
 
 def mean_gap(found: list[float], ids: Ids) -> float:

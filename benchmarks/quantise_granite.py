@@ -20,6 +20,7 @@ from safetensors import safe_open
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from benchmarks.pages import pages
+from benchmarks.reference import token_logprobs
 
 GRANITE = "ibm-granite/granite-3.1-1b-a400m-instruct"
 BY_LLM_COMPRESSOR = ("W4A16_ASYM", "MXFP4A16")
@@ -95,11 +96,8 @@ def decode_into(model: Any, kind: str, checkpoint: Path) -> None:
 
 
 def write_reference(model: Any, path: Path) -> None:
-    found = []
-    for ids in AutoTokenizer.from_pretrained(GRANITE)(pages(PAGES)).input_ids:
-        logprobs = model(torch.tensor([ids])).logits[0].log_softmax(-1)
-        found.append({"ids": ids, "logprobs": logprobs[range(len(ids) - 1), ids[1:]].tolist()})
-    path.write_text(json.dumps(found))
+    texts = AutoTokenizer.from_pretrained(GRANITE)(pages(PAGES)).input_ids
+    path.write_text(json.dumps([{"ids": ids, "logprobs": token_logprobs(model, ids)} for ids in texts]))
 
 
 def main() -> None:

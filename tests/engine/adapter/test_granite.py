@@ -37,13 +37,10 @@ def reference():
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
+    from benchmarks.reference import token_logprobs
+
     model = AutoModelForCausalLM.from_pretrained(GRANITE, dtype=torch.float32)
-    found = []
-    for ids in AutoTokenizer.from_pretrained(GRANITE)(PROMPTS).input_ids:
-        with torch.no_grad():
-            logprobs = model(torch.tensor([ids])).logits[0].log_softmax(-1)
-        found.append((ids, [logprobs[at, token].item() for at, token in enumerate(ids[1:])]))
-    return found
+    return [(ids, token_logprobs(model, ids)) for ids in AutoTokenizer.from_pretrained(GRANITE)(PROMPTS).input_ids]
 
 
 def distance(served, reference):
