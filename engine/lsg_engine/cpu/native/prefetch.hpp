@@ -50,7 +50,8 @@ class Lookahead {
   const int64_t apart_;
 };
 
-// For a stream without scales. Zen 5 reads it fastest in order, from so little ahead that the lines stay in L1.
+// For weights without scales (BF16 and FP16). On AMD cores with AVX-512 it prefetches just the next rows, in order, so
+// that they are still in L1 when they are read. On Zen 5 that is faster than Lookahead, which other cores use.
 #if defined(LSG_AMD) && defined(__AVX512F__)
 class UnscaledLookahead {
  public:
