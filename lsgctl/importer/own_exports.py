@@ -7,6 +7,7 @@ from lsgctl.catalog.engines import traits_of
 from lsgctl.importer.arguments import Settings, Written
 from lsgctl.importer.found import FoundLaunch, Unknown
 from lsgctl.search_paths import SAFE_PATH
+from lsgctl.serve.environment import NO_GPUS
 
 _ADDED = {**SAFE_PATH, "PYTHONUNBUFFERED": "1", "SGLANG_HOST_IP": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo"}
 _PROXY_LISTS = ("no_proxy", "NO_PROXY")
@@ -22,7 +23,7 @@ def is_ours(launch: FoundLaunch) -> bool:
 def without_additions(launch: FoundLaunch, engine: EngineRef) -> FoundLaunch:
     """The launch without the variables that an export adds, and with its secrets marked as such."""
     traits = traits_of(engine.name)
-    added = {**_ADDED, **traits.cpu_env, **(traits.plugin.env if traits.plugin else {})}
+    added = {**_ADDED, **NO_GPUS, **traits.cpu_env, **(traits.plugin.env if traits.plugin else {})}
     words = [*launch.argv, *(value for name, value in launch.env.items() if getattr(value, "variable", name) != name)]
     carriers = {"HF_TOKEN", *(word.variable for word in words if isinstance(word, Unknown))}
     env = {

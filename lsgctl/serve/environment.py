@@ -16,12 +16,14 @@ from lsgctl.serve.plan import Process, ranks_share_this_host
 
 # A shorter value, such as `1` or `true`, is no real secret, and masking it would garble the log.
 _SHORTEST_INHERITED_SECRET = 8
+# SGLang chooses its CUDA kernels whenever torch sees a GPU, even with `--device cpu`.
+NO_GPUS = {"CUDA_VISIBLE_DEVICES": ""}
 
 
 def environment(process: Process, shell: Mapping[str, str], status_folder: Path) -> tuple[dict[str, str], list[str]]:
     """A process's whole environment and argv, with the secrets read."""
     own, argv = process.launch.reveal(shell)
-    withheld = control_variables()
+    withheld = {*control_variables(), *_for_cpu(process.recipe)}
     passed_on = {name: value for name, value in without_working_folder(shell).items() if name not in withheld}
     env = {**launch_variables(process.recipe), **passed_on, **own, **SAFE_PATH}
     env |= proxy_exemptions(process.recipe, env, (urlsplit(peer.url).hostname or "" for peer in process.peers))
@@ -34,9 +36,8 @@ def environment(process: Process, shell: Mapping[str, str], status_folder: Path)
 
 
 def launch_variables(recipe: Recipe) -> dict[str, str]:
-    """The variables that every launch needs. The recipe and the shell can override them."""
-    for_cpu = traits_of(recipe.engine.name).cpu_env if recipe.text("args.device") == "cpu" else {}
-    return {"PYTHONUNBUFFERED": "1", **_loopback(recipe), **for_cpu}
+    """The variables that every launch needs. The recipe can override them, and the shell all but those for a CPU."""
+    return {"PYTHONUNBUFFERED": "1", **_loopback(recipe), **_for_cpu(recipe)}
 
 
 def proxy_exemptions(recipe: Recipe, env: Mapping[str, str], others: Iterable[str]) -> dict[str, str]:
@@ -80,6 +81,10 @@ def secrets(process: Process, shell: Mapping[str, str]) -> list[str]:
         *literal,
         *(text for text in from_shell if len(text) >= _SHORTEST_INHERITED_SECRET),
     ]
+
+
+def _for_cpu(recipe: Recipe) -> dict[str, str]:
+    return {**NO_GPUS, **traits_of(recipe.engine.name).cpu_env} if recipe.text("args.device") == "cpu" else {}
 
 
 def _loopback(recipe: Recipe) -> dict[str, str]:

@@ -14,9 +14,11 @@ def sglang_on_a_cpu(monkeypatch):
     """SGLang's layers, with their plain torch code uncompiled, even if this host has a GPU."""
     from sglang.kernels import fused_op
     from sglang.srt.layers.rotary_embedding import base
+    from sglang.srt.mem_cache import memory_pool
     from sglang.srt.runtime_context import get_context
 
     monkeypatch.setattr(base, "_is_cpu", True)
+    monkeypatch.setattr(memory_pool, "_is_cuda", False)
     monkeypatch.setattr(fused_op, "_platform_key", str)
     torch.manual_seed(0)
     with get_context().override_server_args(device="cpu"), torch.compiler.set_stance("force_eager"), torch.no_grad():

@@ -48,7 +48,7 @@ def test_replayed_decode_with_quantised_dense_layers_matches_transformers_before
     reference = with_dense_layers_quantised(tiny_models.qwen3(tmp_path, fp8=False))
     (tmp_path / "new").mkdir()
     updated = with_dense_layers_quantised(tiny_models.qwen3(tmp_path / "new", fp8=False, seed=1))
-    with Served(write(RECIPE, whole=False), ADMIN_KEY="sesame", CUDA_VISIBLE_DEVICES="") as served:
+    with Served(write(RECIPE, whole=False), ADMIN_KEY="sesame") as served:
         check_decode(served.ready(), reference)
         update = {"model_path": str(tmp_path / "new")}
         assert served.ask("/update_weights_from_disk", update, Authorization="Bearer sesame")["success"]

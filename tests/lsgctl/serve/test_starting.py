@@ -1,6 +1,7 @@
 """Ports, readiness and stalled starts, on the mock engine and SGLang's real router."""
 
 import contextlib
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -14,7 +15,7 @@ from lsgctl.errors import LsgctlError
 from lsgctl.serve import ServerFailure
 from lsgctl.serve.network import answers, free_port
 from lsgctl.serve.server import Stopped
-from tests.support.serving import eventually
+from tests.support.serving import eventually, fetch
 
 pytestmark = pytest.mark.slow
 
@@ -74,3 +75,9 @@ def test_a_router_without_workers_is_not_ready_and_gets_our_timeout(mock_server)
         assert "uri=/readiness" not in router.run.log.read_text()
         commands = [" ".join(each.cmdline()) for each in psutil.Process().children()]
         assert any("--worker-startup-timeout-secs 4000" in command for command in commands)
+
+
+def test_a_server_on_the_cpu_sees_no_gpu_whatever_the_shell_shows(mock_server, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    with mock_server() as server:
+        assert json.loads(fetch(server.url))["env"]["CUDA_VISIBLE_DEVICES"] == ""
