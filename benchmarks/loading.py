@@ -156,8 +156,9 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=cases, help="SHAPE:FORMAT")
     options = parser.parse_args()
     os.environ.update(GLOO_SOCKET_IFNAME="lo", SGLANG_HOST_IP="127.0.0.1")
-    # Each load gets a fresh process, forked from one that has imported SGLang.
-    context = torch.multiprocessing.get_context("forkserver")
+    # Each load gets a fresh process, forked from one that has imported SGLang. With a GPU that import starts CUDA,
+    # which does not survive a fork.
+    context = torch.multiprocessing.get_context("spawn" if torch.cuda.is_available() else "forkserver")
     context.set_forkserver_preload(["sglang.srt.model_loader", "sglang.srt.models.qwen3_moe"])
     print(cpu_name(), flush=True)
     for case in options.cases:

@@ -107,7 +107,10 @@ def make_layer():
     session.start(Settings(), torch.device("cpu"))
 
     def make(config, rank=0, ranks=1, fp4_experts=False, shape=(EXPERTS, HIDDEN, INNER), **options):
-        quantization = QUANTIZATION_METHODS[config.get("read_as", config["quant_method"])].from_config(dict(config))
+        name = config.get("read_as", config["quant_method"])
+        if name == "gptq" and torch.cuda.is_available():  # With a GPU, SGLang has no plain GPTQ.
+            name = "moe_wna16"
+        quantization = QUANTIZATION_METHODS[name].from_config(dict(config))
         quantization.is_fp4_experts = fp4_experts  # As SGLang's model loader sets it.
         sharding = {f"{group}_size": ranks for group in ("tp", "attn_tp", "moe_tp")}
         sharding |= {f"{group}_rank": rank for group in ("tp", "attn_tp", "moe_tp")}

@@ -85,10 +85,10 @@ def test_a_format_that_only_the_last_layer_has_is_refused_before_loading(load, t
 def test_too_little_ram_is_refused_before_loading_with_each_part(load, hooks, tmp_path, session, request):
     tiny_models.qwen3(tmp_path)
     request.getfixturevalue("untouched")
-    session.ram.available = 10 << 30
+    session.ram.available = 12 << 30
     hooks.make_engram_table(None, "none", 9 << 30)
-    session.ram.add("HiCache", 3 << 29)
-    with pytest.raises(MemoryError, match=r"needs .* \(Engram tables 9.0, .*HiCache 1.5, .*buffers 0.*\), and 10.0"):
+    session.ram.add("HiCache", 7 << 29)
+    with pytest.raises(MemoryError, match=r"needs .* \(Engram tables 9.0, .*HiCache 3.5, .*buffers 0.*\), and 12.0"):
         load()
 
 
