@@ -13,7 +13,7 @@ import torch
 
 _HUGE_PAGE = 2 << 20
 _SYS_MBIND = 237
-_MADV_POPULATE_READ, _MADV_POPULATE_WRITE = 22, 23
+_MADV_POPULATE_WRITE = 23
 _POPULATED_AT_ONCE = 64 << 20
 # Preferred, not bound: a full node spills over instead of calling the OOM killer.
 _MPOL_PREFERRED = 1
@@ -43,11 +43,6 @@ def populate(allocations: Sequence[torch.Tensor], threads: int) -> None:
     pieces = [piece for each in allocations for piece in torch.split(each.view(-1), _POPULATED_AT_ONCE)]
     with ThreadPoolExecutor(threads) as pool:
         pool.map(lambda piece: _advise(piece.data_ptr(), len(piece), _MADV_POPULATE_WRITE), pieces)
-
-
-def fault_in(mapped: torch.Tensor) -> None:
-    """Reads a mapped file's bytes from the disk, without holding the GIL. Before Linux 5.14 this does nothing."""
-    _advise(mapped.data_ptr(), mapped.nbytes, _MADV_POPULATE_READ)
 
 
 def _prefer_node(memory: torch.Tensor, node: int) -> None:

@@ -3,8 +3,6 @@
 safetensors touches each tensor as it maps it. If that has to wait for the disk, it does so holding the GIL.
 """
 
-import contextlib
-import mmap
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,9 +10,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import torch
 from safetensors import safe_open
 
-from lsg_engine import memory
+from lsg_engine import copier
 
-_THREADS, _PIECE_BYTES = 8, 8 << 20
+_THREADS = 8
 
 
 def cache_bytes(files: Sequence[str]) -> int:
@@ -27,26 +25,19 @@ def tensors(files: Sequence[str]) -> Iterator[tuple[str, torch.Tensor]]:
     with ThreadPoolExecutor(_THREADS) as readers:
 
         def start_reading(paths: Sequence[str]) -> list[Future[None]]:
-            return [
-                readers.submit(_read, path, at)
-                for path in paths
-                for at in range(0, os.path.getsize(path), _PIECE_BYTES)
-            ]
+            return [readers.submit(_read, path, share) for path in paths for share in range(_THREADS)]
 
         reading = start_reading(files[:1])
         for number, path in enumerate(files):
             following = start_reading(files[number + 1 : number + 2])
-            for piece in reading:
-                piece.result()
+            for share in reading:
+                share.result()
             with safe_open(path, "pt") as file:
                 yield from ((name, file.get_tensor(name)) for name in sorted(file.keys()))
             reading = following
 
 
-def _read(path: str, start: int) -> None:
-    size = min(_PIECE_BYTES, os.path.getsize(path) - start)
+def _read(path: str, share: int) -> None:
+    """In one native call, since the loader's Python is slow to hand over the GIL."""
     with open(path, "rb") as file:
-        pages = mmap.mmap(file.fileno(), size, access=mmap.ACCESS_COPY, offset=start)
-    with contextlib.suppress(OSError):  # The kernel may have no transparent huge pages.
-        pages.madvise(mmap.MADV_HUGEPAGE)  # It then reads in blocks of 2 MiB, at a tenth of the CPU time.
-    memory.fault_in(torch.frombuffer(pages, dtype=torch.uint8))
+        copier.library().lsg_cache_pieces(file.fileno(), os.path.getsize(path), share, _THREADS)

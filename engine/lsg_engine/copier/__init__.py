@@ -8,6 +8,7 @@ from ctypes import POINTER, c_int, c_int64, c_void_p
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
@@ -38,6 +39,15 @@ class _Copy(ctypes.Structure):
     )
 
 
+class _Planned(NamedTuple):
+    """The copy of a tensor's share into one stripe, for any expert."""
+
+    copy: _Copy
+    to: int  # The address for expert 0.
+    record_bytes: int
+    offset: int  # Of the share, in the tensor.
+
+
 @cache
 def library() -> ctypes.CDLL:
     copier = c_void_p
@@ -46,6 +56,7 @@ def library() -> ctypes.CDLL:
         lsg_copier_create=(copier, c_int),
         lsg_copier_destroy=(None, copier),
         lsg_copier_wait=(None, copier, c_int64),
+        lsg_cache_pieces=(None, c_int, c_int64, c_int, c_int),
     )
 
 
@@ -59,6 +70,8 @@ class Copier:
         self._submit = ctypes.PYFUNCTYPE(c_int64, c_void_p, POINTER(_Copy))(("lsg_copier_submit", self._native))
         self._waiting: deque[tuple[int, torch.Tensor, HostStore]] = deque()
         self._bytes_waiting = 0
+        # A layer's experts all come alike, and working out a small tensor's copies takes longer than making them.
+        self._plans: weakref.WeakKeyDictionary[HostStore, dict[object, list[_Planned]]] = weakref.WeakKeyDictionary()
         self._lock = threading.Lock()
         # The finalizer holds the tensors until the threads have ended.
         weakref.finalize(self, _destroy, self._handle, self._waiting).atexit = False
@@ -76,33 +89,19 @@ class Copier:
 
         Four-bit codes may also come as int32 words of eight columns. `packing` tells of other words.
         """
-        dtype, shape, places = store.places(projection, part)
+        dtype = store.places(projection, part)[0]
         if dtype.itemsize > 1 and tensor.dtype != dtype and tensor.is_floating_point():
             tensor = tensor.to(dtype)
-        width = tensor.element_size()
-        in_words = part == "codes" and dtype == torch.uint8 and tensor.dtype == torch.int32
-        alike = (
-            tensor.dtype == torch.int32
-            if packing
-            else in_words or tensor.dtype == dtype or width == dtype.itemsize == 1
-        )
-        numbers = _zero_points(dtype).data_ptr() if part == "zeros" else None
-        # How many of the store's rows one of the tensor's holds, and how many of its bytes one of the columns.
-        tall, wide = (8, 0.5 if part == "codes" else dtype.itemsize) if packing else (1, width)
-        if not alike or (tensor.shape[0] * tall, tensor.shape[1] * wide) != (shape[0], shape[1] * dtype.itemsize):
-            wanted, given = f"{dtype} {shape}", f"{tensor.dtype} {tuple(tensor.shape)}"
-            raise ValueError(f"{projection}.{part} of {store.spec.format.name} experts must be {wanted}, not {given}")
         if not 0 <= expert < store.experts:
             raise ValueError(f"expert {expert} is not one of the layer's {store.experts}")
-        from_row, from_col = (stride * width for stride in tensor.stride())
+        kind = projection, part, packing, tensor.dtype, tensor.shape, tensor.stride()
         with self._lock:
-            for view, rows, cols in places:
-                left, right = (int(col * dtype.itemsize / wide) for col in (cols.start, cols.stop))
-                record, to_row, to_col = (stride * dtype.itemsize for stride in view.stride())
-                to = view.data_ptr() + expert * record, to_row, width if in_words else to_col
-                source = tensor.data_ptr() + rows.start // tall * from_row + left * from_col, from_row, from_col
-                size = (rows.stop - rows.start) // tall, right - left, width
-                number = self._submit(self._handle, _Copy(*to, *source, *size, packing, numbers))
+            plans = self._plans.setdefault(store, {})
+            if kind not in plans:
+                plans[kind] = _plan(store, projection, part, tensor, packing)
+            for copy, to, record_bytes, offset in plans[kind]:
+                copy.to, copy.source = to + expert * record_bytes, tensor.data_ptr() + offset
+                number = self._submit(self._handle, copy)
             self._waiting.append((number, tensor, store))
             self._bytes_waiting += tensor.nbytes
             if self._bytes_waiting > _MOST_BYTES_WAITING:
@@ -119,6 +118,31 @@ class Copier:
             self._bytes_waiting -= ending[-1][1].nbytes
         if ending:
             self._native.lsg_copier_wait(self._handle, ending[-1][0])
+
+
+def _plan(store: HostStore, projection: str, part: str, tensor: torch.Tensor, packing: Packing) -> list[_Planned]:
+    """Raises ValueError if the tensor has another type or shape than the part."""
+    dtype, shape, places = store.places(projection, part)
+    width = tensor.element_size()
+    in_words = part == "codes" and dtype == torch.uint8 and tensor.dtype == torch.int32
+    alike = (
+        tensor.dtype == torch.int32 if packing else in_words or tensor.dtype == dtype or width == dtype.itemsize == 1
+    )
+    # How many of the store's rows one of the tensor's holds, and how many of its bytes one of the columns.
+    tall, wide = (8, 0.5 if part == "codes" else dtype.itemsize) if packing else (1, width)
+    if not alike or (tensor.shape[0] * tall, tensor.shape[1] * wide) != (shape[0], shape[1] * dtype.itemsize):
+        wanted, given = f"{dtype} {shape}", f"{tensor.dtype} {tuple(tensor.shape)}"
+        raise ValueError(f"{projection}.{part} of {store.spec.format.name} experts must be {wanted}, not {given}")
+    numbers = _zero_points(dtype).data_ptr() if part == "zeros" else None
+    from_row, from_col = (stride * width for stride in tensor.stride())
+    planned = []
+    for view, rows, cols in places:
+        left, right = (int(col * dtype.itemsize / wide) for col in (cols.start, cols.stop))
+        record_bytes, to_row, to_col = (stride * dtype.itemsize for stride in view.stride())
+        size = (rows.stop - rows.start) // tall, right - left, width
+        copy = _Copy(0, to_row, width if in_words else to_col, 0, from_row, from_col, *size, packing, numbers)
+        planned.append(_Planned(copy, view.data_ptr(), record_bytes, rows.start // tall * from_row + left * from_col))
+    return planned
 
 
 @cache

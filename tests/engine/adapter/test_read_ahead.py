@@ -1,7 +1,10 @@
 """The engine's reader of a checkpoint's files, against SGLang's."""
 
+import os
+
 import pytest
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import save_file
 
 
@@ -33,3 +36,11 @@ def test_sglangs_reader_stays_if_the_cache_is_small_or_the_user_tuned_it(
     reader = hooks.read_files(lambda *_, **__: "stock", files, 8, **options)
     session._loaders.clear()
     assert (reader == "stock") == is_stock
+
+
+def test_a_file_that_is_cut_short_is_an_error(files):
+    from lsg_engine.adapter import read_ahead
+
+    os.truncate(files[1], 9 << 20)
+    with pytest.raises(SafetensorError, match="incomplete"):
+        list(read_ahead.tensors(files))

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "copies.hpp"
+#include "page_cache.hpp"
 
 namespace lsg {
 
@@ -79,7 +80,6 @@ class Copier {
 
   // A source is usually a mapped file. One call for all of its pages costs less than a fault for each few.
   static void map_source(const Copy& copy) {
-    constexpr int kPopulateRead = 22;  // Before Linux 5.14 the call fails, and the copy takes the faults.
     const auto first = reinterpret_cast<uintptr_t>(copy.from) / 4096 * 4096;
     const char* last = copy.from + (copy.rows - 1) * copy.from_row + (copy.cols - 1) * copy.from_col;
     madvise(reinterpret_cast<void*>(first), reinterpret_cast<uintptr_t>(last) + copy.width - first, kPopulateRead);
@@ -103,5 +103,6 @@ lsg::Copier* lsg_copier_create(int threads) { return new lsg::Copier(threads); }
 void lsg_copier_destroy(lsg::Copier* copier) { delete copier; }
 int64_t lsg_copier_submit(lsg::Copier* copier, const lsg::Copy* copy) { return copier->submit(*copy); }
 void lsg_copier_wait(lsg::Copier* copier, int64_t number) { copier->wait(number); }
+void lsg_cache_pieces(int file, int64_t size, int first, int stride) { lsg::cache_pieces(file, size, first, stride); }
 }
 #pragma GCC visibility pop
