@@ -1,5 +1,7 @@
 """Pins as many layers' experts as the host allows. The GPU cannot read the others, so the CPU hands them over."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
+
 from lsg_engine import memory
 from lsg_engine.gpu.device import Gpu
 from lsg_engine.settings import Settings
@@ -21,13 +23,47 @@ class Pinning:
         self._pinned: list[HostStore] = []
         self._in_use = 0  # The GPU has the addresses of the first so many of those.
         self._cause: str | None = None
+        # Pinning is slow, so it goes on while the weights load.
+        self._background = ThreadPoolExecutor(1, "lsg-pinning", gpu.make_current)
+        self._pending: list[Future[None]] = []
 
     def take(self, store: HostStore) -> None:
-        """Takes the store's RAM, and pins it unless an earlier store has met the limit."""
+        """Takes the store's RAM, and starts to pin it unless an earlier store has met the limit."""
         if store in self._stores:
             return
         self._stores.append(store)
         memory.populate(store.stripes, self._threads)
+        self._pending.append(self._background.submit(self._pin, store))
+
+    def use(self, store: HostStore) -> bool:
+        """Whether the GPU may read the store. The answer holds from now on."""
+        self.take(store)
+        self._wait()
+        if store in self._pinned:
+            self._in_use = max(self._in_use, self._pinned.index(store) + 1)
+        return store in self._pinned
+
+    @property
+    def pinned_bytes(self) -> int:
+        return sum(store.nbytes for store in list(self._pinned))
+
+    @property
+    def warning(self) -> str | None:
+        self._wait()
+        return self._cause and (
+            f"Only {len(self._pinned)} of {len(self._stores)} layers' experts ({self.pinned_bytes / 2**30:.1f} GiB) "
+            f"are pinned: {self._cause}. In the others the CPU computes every expert that has no slot, and slots fill "
+            "through the staging ring. That slows decode somewhat, and long prompts several times over."
+        )
+
+    def close(self) -> None:
+        self._background.shutdown(cancel_futures=True)
+
+    def _wait(self) -> None:
+        while self._pending:
+            self._pending.pop(0).result()
+
+    def _pin(self, store: HostStore) -> None:
         if self._cause or not self._is_needed:
             return
         if self._limit_mb is not None and self.pinned_bytes + store.nbytes > self._limit_mb << 20:
@@ -43,25 +79,6 @@ class Pinning:
             keep = self.pinned_bytes - self.headroom
             while self.pinned_bytes > keep and len(self._pinned) > self._in_use:
                 self._unpin_last()
-
-    def use(self, store: HostStore) -> bool:
-        """Whether the GPU may read the store. The answer holds from now on."""
-        self.take(store)
-        if store in self._pinned:
-            self._in_use = max(self._in_use, self._pinned.index(store) + 1)
-        return store in self._pinned
-
-    @property
-    def pinned_bytes(self) -> int:
-        return sum(store.nbytes for store in self._pinned)
-
-    @property
-    def warning(self) -> str | None:
-        return self._cause and (
-            f"Only {len(self._pinned)} of {len(self._stores)} layers' experts ({self.pinned_bytes / 2**30:.1f} GiB) "
-            f"are pinned: {self._cause}. In the others the CPU computes every expert that has no slot, and slots fill "
-            "through the staging ring. That slows decode somewhat, and long prompts several times over."
-        )
 
     def _unpin_last(self) -> None:
         for records in self._pinned.pop().stripes:

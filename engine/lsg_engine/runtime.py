@@ -59,7 +59,7 @@ class Runtime:
             self.pool = Pool(settings, policy=policy)
 
     def reserve(self, store: HostStore) -> None:
-        """Pins a store, if the host allows. Done before loading, a shortage shows at once and not minutes later."""
+        """Takes a store's RAM and starts to pin it. Done before loading, a shortage shows at once and not later."""
         if self.pool and self.pinning:
             if self.fill_path == "staged":
                 self.pool.ring(store.layout.nbytes)
@@ -144,6 +144,8 @@ class Runtime:
         }
 
     def close(self) -> None:
+        if self.pinning:
+            self.pinning.close()
         self._synchronize()
         if self.pool:
             self.pool.close()

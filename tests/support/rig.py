@@ -28,6 +28,9 @@ _EMULATOR = Path(__file__).with_name("emulated_ptx.hpp")
 class EmulatedGpu(Gpu):
     stream, capturing = 0, False
 
+    def make_current(self):
+        pass
+
     def synchronize(self):
         pass
 

@@ -40,6 +40,10 @@ class Gpu:
     def capturing(self) -> bool:
         return torch.cuda.is_current_stream_capturing()
 
+    def make_current(self) -> None:
+        """For the calling thread, whose CUDA calls would otherwise go to the first GPU."""
+        torch.cuda.set_device(self.state.device)
+
     def synchronize(self) -> None:
         torch.cuda.synchronize(self.device)
 
@@ -67,7 +71,7 @@ class Gpu:
         if memory.data_ptr() not in self._pinned:
             seen = ctypes.c_void_p()
             if error := self.native.lsg_gpu_pin(memory.data_ptr(), memory.numel(), seen):
-                done = sum(each.numel() for each, _ in self._pinned.values())
+                done = sum(each.numel() for each, _ in list(self._pinned.values()))
                 raise MemoryError(
                     f"CUDA cannot pin more than {done / 2**30:.1f} GiB of host memory ({self._text(error)}). "
                     "WSL2 allows about half of the RAM; elsewhere, check ulimit -l, or Docker's --ulimit memlock"

@@ -1,5 +1,7 @@
 """Hosts that cannot pin all of the experts. The limit is put into CUDA's own call, or set by LSG_PINNED_MB."""
 
+import threading
+
 import pytest
 import torch
 from lsg_engine import pinning
@@ -8,9 +10,10 @@ from lsg_engine.gpu import device
 from lsg_engine.pool.library import mailbox_map
 from lsg_engine.pool.rules import Phase
 from lsg_engine.spec import ExpertSpec
+from lsg_engine.store import HostStore
 
-from tests.support.experts import random_batch
-from tests.support.rig import GPU_OR_EMULATOR, routing
+from tests.support.experts import error_against_float64, random_batch
+from tests.support.rig import GPU_OR_EMULATOR, ROUNDING, routing
 
 OUT_OF_MEMORY = 2
 LAYER_BYTES = 16 * 3 * 512 * 128 * 17 // 32
@@ -99,3 +102,18 @@ def test_a_host_that_cannot_even_pin_the_ring_is_told_why(rig, limit):
     pool = rig(LK_POOL_SLOTS=0).runtime.pool
     with pytest.raises(MemoryError, match=r"cannot pin more than .*WSL2.*ulimit"):
         pool.ring(LAYER_BYTES)
+
+
+def test_weights_can_load_while_their_store_is_being_pinned(rig, monkeypatch):
+    pool, loaded = rig(), threading.Event()
+    runtime, store, pin = pool.runtime, HostStore(pool.store.spec, 16), device.Gpu.pin
+    monkeypatch.setattr(device.Gpu, "pin", lambda *args: (loaded.wait(30), pin(*args))[1])
+    runtime.reserve(store)
+    for expert in range(16):
+        store.write(expert, pool.store.read(expert))
+    assert store.stripes[0].data_ptr() not in runtime._gpu._pinned
+    loaded.set()
+    batch = random_batch(store, 40, 3)
+    out = runtime.add_layer(store)(*(each.to(pool.device) for each in batch))
+    assert error_against_float64(out, store, *batch) < ROUNDING
+    assert runtime.pinning.pinned_bytes == 5 * LAYER_BYTES
