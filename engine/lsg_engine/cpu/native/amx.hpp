@@ -125,7 +125,14 @@ class TilePanel {
     const Lines lines = lines_;
     for (int r = first; r < first + kRowsAStep; ++r, to += 64) {
       const Place row = rows_[r];
-      LSG_EACH(i, kChunkSteps) _mm512_store_si512(to + i * kStepBytes, lines.line(row.codes, row.scales, col + 32 * i));
+      Bits decoded[kChunkSteps];
+      // Where a chunk has one scale, all of its lines name the same column, so the compiler works on the scale once.
+      if (has_wide_blocks_) {
+        LSG_EACH(i, kChunkSteps) decoded[i] = lines.line(row.codes + i * line_bytes_, row.scales, col);
+      } else {
+        LSG_EACH(i, kChunkSteps) decoded[i] = lines.line(row.codes, row.scales, col + 32 * i);
+      }
+      LSG_EACH(i, kChunkSteps) _mm512_store_si512(to + i * kStepBytes, decoded[i]);
     }
   }
 
@@ -156,6 +163,8 @@ class TilePanel {
   const Product& product_;
   const Lines lines_;
   const int steps_;
+  const bool has_wide_blocks_ = product_.matrix.block_cols >= kChunkSteps * 32;
+  const int64_t line_bytes_ = 32 * product_.matrix.row_bytes / product_.matrix.cols;
   EvenLookahead ahead_;
   Place rows_[kMaxRows];
 };
