@@ -23,16 +23,15 @@ class Pinning:
         self._pinned: list[HostStore] = []
         self._in_use = 0  # The GPU has the addresses of the first so many of those.
         self._cause: str | None = None
-        # Pinning is slow, so it goes on while the weights load.
+        # Taking and pinning RAM is slow, so it goes on while the weights load.
         self._background = ThreadPoolExecutor(1, "lsg-pinning", gpu.make_current)
         self._pending: list[Future[None]] = []
 
     def take(self, store: HostStore) -> None:
-        """Takes the store's RAM, and starts to pin it unless an earlier store has met the limit."""
+        """Starts to take the store's RAM, and to pin it unless an earlier store has met the limit."""
         if store in self._stores:
             return
         self._stores.append(store)
-        memory.populate(store.stripes, self._threads)
         self._pending.append(self._background.submit(self._pin, store))
 
     def use(self, store: HostStore) -> bool:
@@ -64,6 +63,7 @@ class Pinning:
             self._pending.pop(0).result()
 
     def _pin(self, store: HostStore) -> None:
+        memory.populate(store.stripes, self._threads)
         if self._cause or not self._is_needed:
             return
         if self._limit_mb is not None and self.pinned_bytes + store.nbytes > self._limit_mb << 20:

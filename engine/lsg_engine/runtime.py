@@ -59,7 +59,7 @@ class Runtime:
             self.pool = Pool(settings, policy=policy)
 
     def reserve(self, store: HostStore) -> None:
-        """Takes a store's RAM and starts to pin it. Done before loading, a shortage shows at once and not later."""
+        """Starts to pin a store. Done before loading, a host that cannot pin the ring fails at once and not later."""
         if self.pool and self.pinning:
             if self.fill_path == "staged":
                 self.pool.ring(store.layout.nbytes)

@@ -12,7 +12,7 @@ from safetensors import safe_open
 
 from lsg_engine import copier
 
-_THREADS = 8
+_THREADS = 16
 
 
 def cache_bytes(files: Sequence[str]) -> int:
