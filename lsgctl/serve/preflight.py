@@ -15,7 +15,7 @@ from lsgctl.recipe.naming import engine_spelling
 from lsgctl.serve import network, runs
 from lsgctl.serve.plan import Process
 
-_SKIP = "--no-check skips this check"
+_SKIP = "`lsgctl serve --no-check` skips this check"
 
 
 def check_ports(processes: Sequence[Process]) -> None:
