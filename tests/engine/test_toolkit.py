@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,13 @@ from lsg_engine import toolkit
 KERNEL = """
 #include <cub/cub.cuh>
 __global__ void kernel(int* out) { *out = cuda::std::plus<>()(1, 2); }
+"""
+SGLANGS_KERNEL = """
+import torch
+from sglang.kernels.jit.utils.arch import override_jit_cuda_arch
+from sglang.kernels.ops.moe.moe_align import _jit_moe_align_module
+with override_jit_cuda_arch(8, 6):
+    _jit_moe_align_module(torch.int32)
 """
 
 
@@ -40,6 +48,17 @@ def test_a_kernel_compiles_and_links_as_sglang_and_flashinfer_would_do_it(only_p
         done = subprocess.run(command, cwd=tmp_path, env=os.environ, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
     assert shutil.which("ninja")
+
+
+@pytest.mark.long
+@pytest.mark.skipif(version("sglang") >= "1", reason="it has no override_jit_cuda_arch")
+def test_sglang_builds_and_loads_a_kernel_of_its_own(only_pips, tmp_path):
+    toolkit.offer_to_sglang()
+    env = os.environ | {"HOME": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", SGLANGS_KERNEL], env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    (build,) = tmp_path.rglob("build.ninja")
+    assert f"nvcc = {env['CUDA_HOME']}/bin/nvcc" in build.read_text()
 
 
 def test_a_toolkit_of_the_users_comes_first(only_pips, tmp_path):
