@@ -52,7 +52,7 @@ class Pinning:
         return self._cause and (
             f"Only {len(self._pinned)} of {len(self._stores)} layers' experts ({self.pinned_bytes / 2**30:.1f} GiB) "
             f"are pinned: {self._cause}. In the others the CPU computes every expert that has no slot, and slots fill "
-            "through the staging ring. That slows decode somewhat, and long prompts several times over."
+            "through the staging ring. That slows decode somewhat, and long prompts many times over."
         )
 
     def close(self) -> None:
