@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 from lsgctl.files import read_data
 from lsgctl.paths import ENGINE_DIR, SCHEMA_DIR
 
+# SGLang chooses its CUDA kernels whenever torch sees a GPU, even with `--device cpu`.
+NO_GPUS = {"CUDA_VISIBLE_DEVICES": ""}
+
 
 class Plugin(NamedTuple):
     """How to start an engine that is a plugin of SGLang, as the bundled one is."""

@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 from lsgctl.catalog import EngineRef
-from lsgctl.catalog.engines import traits_of
+from lsgctl.catalog.engines import NO_GPUS, traits_of
 from lsgctl.importer.arguments import Settings, Written
 from lsgctl.importer.found import FoundLaunch, Unknown
 from lsgctl.search_paths import SAFE_PATH
-from lsgctl.serve.environment import NO_GPUS
 
 _ADDED = {**SAFE_PATH, "PYTHONUNBUFFERED": "1", "SGLANG_HOST_IP": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo"}
 _PROXY_LISTS = ("no_proxy", "NO_PROXY")

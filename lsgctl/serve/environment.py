@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from lsgctl import cluster
-from lsgctl.catalog.engines import control_variables, is_engine_variable, traits_of
+from lsgctl.catalog.engines import NO_GPUS, control_variables, is_engine_variable, traits_of
 from lsgctl.recipe import Recipe
 from lsgctl.recipe.config_file import config_settings
 from lsgctl.recipe.secrets import SECRET_NAME, literal_secrets, passwords_in_value
@@ -16,8 +16,6 @@ from lsgctl.serve.plan import Process, ranks_share_this_host
 
 # A shorter value, such as `1` or `true`, is no real secret, and masking it would garble the log.
 _SHORTEST_INHERITED_SECRET = 8
-# SGLang chooses its CUDA kernels whenever torch sees a GPU, even with `--device cpu`.
-NO_GPUS = {"CUDA_VISIBLE_DEVICES": ""}
 
 
 def environment(process: Process, shell: Mapping[str, str], status_folder: Path) -> tuple[dict[str, str], list[str]]:
