@@ -32,7 +32,7 @@ class Pinning:
         if store in self._stores:
             return
         self._stores.append(store)
-        self._pending.append(self._background.submit(self._pin, store))
+        self._pending.append(self._background.submit(self._populate_and_pin, store))
 
     def use(self, store: HostStore) -> bool:
         """Whether the GPU may read the store. The answer holds from now on."""
@@ -44,7 +44,7 @@ class Pinning:
 
     @property
     def pinned_bytes(self) -> int:
-        return sum(store.nbytes for store in list(self._pinned))
+        return sum(store.nbytes for store in list(self._pinned))  # A copy, since the pinning thread changes it.
 
     @property
     def warning(self) -> str | None:
@@ -62,7 +62,7 @@ class Pinning:
         while self._pending:
             self._pending.pop(0).result()
 
-    def _pin(self, store: HostStore) -> None:
+    def _populate_and_pin(self, store: HostStore) -> None:
         memory.populate(store.stripes, self._threads)
         if self._cause or not self._is_needed:
             return

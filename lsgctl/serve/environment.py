@@ -34,7 +34,7 @@ def environment(process: Process, shell: Mapping[str, str], status_folder: Path)
 
 
 def launch_variables(recipe: Recipe) -> dict[str, str]:
-    """The variables that every launch needs. The recipe can override them, and the shell all but those for a CPU."""
+    """The variables that every launch needs. The recipe can override any, the shell any but `device: cpu`'s."""
     return {"PYTHONUNBUFFERED": "1", **_loopback(recipe), **_for_cpu(recipe)}
 
 

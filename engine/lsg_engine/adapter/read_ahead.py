@@ -38,6 +38,6 @@ def tensors(files: Sequence[str]) -> Iterator[tuple[str, torch.Tensor]]:
 
 
 def _read(path: str, share: int) -> None:
-    """In one native call, since the loader's Python is slow to hand over the GIL."""
+    """Caches one thread's share of a file. It is one native call, so it need not wait for the loader's GIL."""
     with open(path, "rb") as file:
         copier.library().lsg_cache_pieces(file.fileno(), os.path.getsize(path), share, _THREADS)

@@ -70,7 +70,7 @@ class Copier:
         self._submit = ctypes.PYFUNCTYPE(c_int64, c_void_p, POINTER(_Copy))(("lsg_copier_submit", self._native))
         self._waiting: deque[tuple[int, torch.Tensor, HostStore]] = deque()
         self._bytes_waiting = 0
-        # A layer's experts all come alike, and working out a small tensor's copies takes longer than making them.
+        # Kept because a layer's experts have the same shapes, and planning a small copy takes longer than making it.
         self._plans: weakref.WeakKeyDictionary[HostStore, dict[object, list[_Planned]]] = weakref.WeakKeyDictionary()
         self._lock = threading.Lock()
         # The finalizer holds the tensors until the threads have ended.

@@ -41,7 +41,7 @@ class Gpu:
         return torch.cuda.is_current_stream_capturing()
 
     def make_current(self) -> None:
-        """For the calling thread, whose CUDA calls would otherwise go to the first GPU."""
+        """Sends the calling thread's CUDA calls to this GPU. A new thread's go to the first one."""
         torch.cuda.set_device(self.state.device)
 
     def synchronize(self) -> None:

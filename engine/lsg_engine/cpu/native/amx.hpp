@@ -126,7 +126,8 @@ class TilePanel {
     for (int r = first; r < first + kRowsAStep; ++r, to += 64) {
       const Place row = rows_[r];
       Bits decoded[kChunkSteps];
-      // Where a chunk has one scale, all of its lines name the same column, so the compiler works on the scale once.
+      // With wide blocks, a chunk's lines share one scale. Moving the pointer to the codes instead of `col` lets the
+      // compiler see that, and decode the scale once for all of them.
       if (has_wide_blocks_) {
         LSG_EACH(i, kChunkSteps) decoded[i] = lines.line(row.codes + i * line_bytes_, row.scales, col);
       } else {
