@@ -17,12 +17,6 @@ from tests.support.rig import EmulatedGpu, Rig
 
 _STREAMS_AND_EVENTS = "link", "arrivals", "routed", "planned", "copied", "computed[0]", "computed[1]", "brought_ahead"
 """The fields of Streams, in gpu/native/arguments.h."""
-_LINK_TOTALS = slice(24, 40)
-"""The bytes of DeviceState that hold `link.busy_ns` and `link.bytes`, which are not watched.
-
-`route` reports these totals while a copy ahead may be adding to them. That can skew one sample of the link's rate, but
-cannot change a result.
-"""
 
 
 @cache
@@ -92,8 +86,7 @@ class CheckedRig(Rig):
     def __init__(self, **options):
         super().__init__("emulated", **options)
         self.gpu, self._kept = self.runtime._gpu, []
-        _watch("the device's state", self.gpu.state[: _LINK_TOTALS.start])
-        _watch("the device's state", self.gpu.state[_LINK_TOTALS.stop :])
+        _watch("the device's state", self.gpu.state)
         for buffer in self.gpu._buffers:
             _watch("the stream buffer", buffer)
         for _, slots in self.runtime.pool.layers:

@@ -22,6 +22,7 @@ struct DeviceState {
   int32_t needs_plan, cpu_has_work;
   uint32_t senders_done;
   LinkTimes link;
+  LinkTimes link_ahead;      // of a copy ahead, which must not write `link` while the next step's `route` reads it
   uint64_t link_idle_since;  // the plan's arrival, and then the end of each copy that the step waits for
   Wave hits;
   Wave waves[kMaxExperts + 1];

@@ -42,7 +42,8 @@ __global__ void __launch_bounds__(Fetch::kThreads) fetch_wave(const __grid_const
   // All threads move at much the same pace, so the first thread's time stands for the whole wave.
   if (thread > 0) return;
   const uint64_t ended = now_ns();
-  state.link.busy_ns += ended - started, state.link.bytes += bytes;
+  LinkTimes& totals = fetch.is_awaited ? state.link : state.link_ahead;
+  totals.busy_ns += ended - started, totals.bytes += bytes;
   if (fetch.is_awaited) state.link_idle_since = ended;
 }
 

@@ -165,6 +165,10 @@ __global__ void __launch_bounds__(256) receive_plan(const __grid_constant__ Step
   DeviceState& state = *device.state;
   const StepPlan& plan = device.mailbox->plan;
   const int thread = threadIdx.x, threads = blockDim.x;
+  if (thread == 32 && state.link_ahead.bytes) {
+    state.link.busy_ns += state.link_ahead.busy_ns, state.link.bytes += state.link_ahead.bytes;
+    state.link_ahead = {};
+  }
   if (!state.needs_plan) {
     for (int wave = thread; wave <= request.waves; wave += threads) state.waves[wave] = {};
     return;
