@@ -81,8 +81,8 @@ def fill(store: HostStore) -> HostStore:
 def _random_expert(spec: ExpertSpec) -> ExpertWeights:
     """An expert that is the same in every server. Its output is small, or it would drown what a draft can predict."""
     values = torch.randn(spec.intermediate, spec.hidden, generator=torch.Generator().manual_seed(0))
-    wide = spec.format.quantize(values * 0.02)
-    return ExpertWeights(wide, wide, spec.format.quantize(values.view(spec.hidden, -1) * 1e-3))
+    wide = spec.formats.up.quantize(values * 0.02)
+    return ExpertWeights(wide, wide, spec.formats.down.quantize(values.view(spec.hidden, -1) * 1e-3))
 
 
 class RamMeter:

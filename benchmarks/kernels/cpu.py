@@ -72,7 +72,7 @@ def check_agreement(arms: dict[str, Bind], shape: Shape) -> None:
 
 
 def measure(options: argparse.Namespace, workers: Workers, meter: RamMeter, shape: Shape, name: str) -> str:
-    spec = ExpertSpec(shape.hidden, shape.intermediate, FORMATS[name])
+    spec = ExpertSpec.uniform(shape.hidden, shape.intermediate, FORMATS[name])
     expert_bytes = ExpertLayout(spec).nbytes
     experts = int(options.gigabytes * 2**30 / expert_bytes)
     store = filled_store(spec, experts, workers.placement.nodes)

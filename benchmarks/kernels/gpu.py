@@ -70,7 +70,7 @@ def main() -> None:
     parser.add_argument("--profile", action="store_true", help="adds each kernel's microseconds a step")
     options = parser.parse_args()
     specs = {
-        (name, format): ExpertSpec(SHAPES[name].hidden, SHAPES[name].intermediate, FORMATS[format])
+        (name, format): ExpertSpec.uniform(SHAPES[name].hidden, SHAPES[name].intermediate, FORMATS[format])
         for name in options.shapes
         for format in options.formats
     }

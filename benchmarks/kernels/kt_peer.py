@@ -38,7 +38,7 @@ def _engine(threads: int) -> tuple[Any, Any]:
 
 
 def bind_kt(store: HostStore, top_k: int, threads: int) -> Bind | None:
-    spec, format = store.spec, store.spec.format
+    spec, format = store.spec, store.spec.formats.up
     if format.name not in _KERNELS:
         return None
     extension, pool = _engine(threads)

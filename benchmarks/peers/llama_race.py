@@ -116,7 +116,7 @@ def run_ours(options: argparse.Namespace, traces: dict[tuple[float, int], routin
 
 def run_llama(options: argparse.Namespace, traces: dict[tuple[float, int], routing.Trace], threads: int) -> Results:
     llama, results = Llama(options.llama, options.work / "model.gguf", threads), {}
-    expert_bytes = ExpertLayout(ExpertSpec(SHAPE.hidden, SHAPE.intermediate, Mxfp4())).nbytes
+    expert_bytes = ExpertLayout(ExpertSpec.uniform(SHAPE.hidden, SHAPE.intermediate, Mxfp4())).nbytes
     shares = sorted(options.cpu_shares)
     static = Placement(cpu_layers=LAYERS - LAYERS * SLOTS // SHAPE.experts)
     caches = [Placement(LAYERS, math.ceil(LAYERS * SLOTS * expert_bytes / 2**20), each) for each in shares]

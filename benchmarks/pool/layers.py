@@ -114,7 +114,7 @@ def main() -> None:
     parser.add_argument("--prompt", type=int, action="append", default=[], help="a prompt's length")
     parser.add_argument("--profile", action="store_true", help="adds each kernel's microseconds a layer")
     options = parser.parse_args()
-    spec = ExpertSpec(SHAPE.hidden, SHAPE.intermediate, FORMATS[options.format])
+    spec = ExpertSpec.uniform(SHAPE.hidden, SHAPE.intermediate, FORMATS[options.format])
     stores = [filled_store(spec, SHAPE.experts) for _ in range(options.layers)]
     routings = traces(options.layers, options.slots, options.rate or (0.25, 0.7, 0.85), options.trace)
     print(torch.cuda.get_device_name(), cpu_name(), options.format)

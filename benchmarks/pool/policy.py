@@ -29,7 +29,7 @@ def replay(trace: routing.Trace, experts: int, slots: int, arm: str) -> tuple[fl
     """Misses and fills for one layer and step, after the warm-up."""
     settings, policy = parse_arm(f"LK_POOL_SLOTS={slots} LK_POOL_DET_SPLIT=1 {arm}")
     runtime = Runtime(settings, Workers(placement.plan(1)), torch.device("cpu"), policy)
-    store = filled_store(ExpertSpec(_SIZE, _SIZE, Bf16()), experts)
+    store = filled_store(ExpertSpec.uniform(_SIZE, _SIZE, Bf16()), experts)
     layers = [runtime.add_layer(store) for _ in range(trace.shape[1])]
     x, weights = torch.zeros(1, _SIZE).bfloat16(), torch.ones(1, trace.shape[3])
     assert runtime.pool

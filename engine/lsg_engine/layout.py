@@ -38,6 +38,7 @@ class Field:
 
 @dataclass(frozen=True)
 class MatrixLayout:
+    format: Format
     rows: int
     cols: int
     codes: Field
@@ -95,7 +96,8 @@ class ExpertLayout:
 
 
 def _stripe_sizes(spec: ExpertSpec, parts: int) -> list[int]:
-    steps = [math.lcm(cut, spec.format.block_rows or 1, spec.format.block_cols or 1) for cut in _CUT_MULTIPLES]
+    gate, up, down = spec.formats
+    steps = [math.lcm(cut, gate.block_rows or 1, up.block_rows or 1, down.block_cols or 1) for cut in _CUT_MULTIPLES]
     even = (step for step in steps if spec.intermediate % (step * parts) == 0)
     step = next(even, steps[-1])
     units = math.ceil(spec.intermediate / step)
@@ -118,6 +120,7 @@ class _Record:
     def add_matrix(self, format: Format, rows: int, cols: int, has_bias: bool) -> MatrixLayout:
         scales, lane = format.scales_shape(rows, cols), 0 if format.has_zeros else None
         return MatrixLayout(
+            format,
             rows,
             cols,
             codes=self.add(format.codes_shape(rows, cols), format.code_dtype),
@@ -129,7 +132,7 @@ class _Record:
 
 def _lay_out_stripe(spec: ExpertSpec, start: int, size: int, slot_offset: int) -> StripeLayout:
     record = _Record()
-    gate = record.add_matrix(spec.format, size, spec.hidden, spec.has_bias) if spec.activation.gated else None
-    up = record.add_matrix(spec.format, size, spec.hidden, spec.has_bias)
-    down = record.add_matrix(spec.format, spec.hidden, size, spec.has_bias)
+    gate = record.add_matrix(spec.formats.gate, size, spec.hidden, spec.has_bias) if spec.activation.gated else None
+    up = record.add_matrix(spec.formats.up, size, spec.hidden, spec.has_bias)
+    down = record.add_matrix(spec.formats.down, spec.hidden, size, spec.has_bias)
     return StripeLayout(start, size, slot_offset, record.nbytes, gate, up, down)

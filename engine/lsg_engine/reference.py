@@ -5,7 +5,7 @@ import math
 import torch
 from torch.nn import functional
 
-from lsg_engine.spec import Activation, ExpertSpec, ExpertWeights, Matrix
+from lsg_engine.spec import Activation, ExpertSpec, ExpertWeights
 
 
 def activate(activation: Activation, gate: torch.Tensor, up: torch.Tensor) -> torch.Tensor:
@@ -34,10 +34,11 @@ def activate(activation: Activation, gate: torch.Tensor, up: torch.Tensor) -> to
 def expert_forward(spec: ExpertSpec, expert: ExpertWeights, x: torch.Tensor) -> torch.Tensor:
     """One expert on rows [T, hidden], computed in their dtype."""
 
-    def project(matrix: Matrix, rows: torch.Tensor) -> torch.Tensor:
+    def project(projection: str, rows: torch.Tensor) -> torch.Tensor:
+        matrix = getattr(expert, projection)
         bias = None if matrix.bias is None else matrix.bias.to(rows.dtype)
-        return functional.linear(rows, spec.format.decode(matrix, rows.dtype), bias)
+        return functional.linear(rows, spec.format_of(projection).decode(matrix, rows.dtype), bias)
 
-    up = project(expert.up, x)
-    gate, up = (up, torch.ones_like(up)) if expert.gate is None else (project(expert.gate, x), up)
-    return project(expert.down, activate(spec.activation, gate, up))
+    up = project("up", x)
+    gate, up = (up, torch.ones_like(up)) if expert.gate is None else (project("gate", x), up)
+    return project("down", activate(spec.activation, gate, up))

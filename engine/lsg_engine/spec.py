@@ -1,10 +1,10 @@
-"""What an expert is: its shape, its number format, its activation and its weights."""
+"""What an expert is: its shape, its number formats, its activation and its weights."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import torch
 
@@ -43,13 +43,26 @@ class Activation:
             raise ValueError(f"the activation {self.kind} needs a gate")
 
 
+class Formats(NamedTuple):
+    """The format of each of an expert's matrices. Experts without a gate repeat up's format."""
+
+    gate: Format
+    up: Format
+    down: Format
+
+    @property
+    def name(self) -> str:
+        """Each distinct format once, such as gguf-q4_k+gguf-q6_k."""
+        return "+".join(dict.fromkeys(format.name for format in self))
+
+
 @dataclass(frozen=True)
 class ExpertSpec:
     """What all experts of a layer share. `intermediate` is this rank's share, and `dtype` is the activations' type."""
 
     hidden: int
     intermediate: int
-    format: Format
+    formats: Formats
     activation: Activation = field(default_factory=Activation)
     has_bias: bool = False
     dtype: torch.dtype = torch.bfloat16
@@ -57,13 +70,21 @@ class ExpertSpec:
     def __post_init__(self) -> None:
         if self.dtype not in (torch.bfloat16, torch.float16):
             raise ValueError(f"activations must be bfloat16 or float16, not {self.dtype}")
-        multiple = self.format.column_multiple
-        for name, size in (("hidden", self.hidden), ("intermediate", self.intermediate)):
-            if size <= 0 or size % multiple:
+        widths = (("hidden", self.hidden), ("hidden", self.hidden), ("intermediate", self.intermediate))
+        for format, (name, size) in zip(self.formats, widths, strict=True):
+            if size <= 0 or size % format.column_multiple:
                 raise ValueError(
-                    f"{self.format.name} experts need a positive {name} size that is a multiple of {multiple}, "
-                    f"not {size}"
+                    f"{format.name} experts need a positive {name} size that is a multiple of "
+                    f"{format.column_multiple}, not {size}"
                 )
+
+    @classmethod
+    def uniform(cls, hidden: int, intermediate: int, format: Format, *more: Any, **named: Any) -> ExpertSpec:
+        """Experts whose matrices all have one format."""
+        return cls(hidden, intermediate, Formats(format, format, format), *more, **named)
+
+    def format_of(self, projection: str) -> Format:
+        return self.formats[Formats._fields.index(projection)]
 
     @property
     def projections(self) -> tuple[str, ...]:

@@ -60,7 +60,7 @@ class HostStore(ExpertRecords):
     def write_part(self, expert: int, projection: str, part: str, tensor: torch.Tensor) -> None:
         """Store the "codes", "scales", "zeros", "global_scale" or "bias" of an expert's "gate", "up" or "down"."""
         dtype, shape, places = self.places(projection, part)
-        what = f"{projection}.{part} of {self.spec.format.name} experts"
+        what = f"{projection}.{part} of {self.spec.format_of(projection).name} experts"
         # A copy would silently broadcast or convert a wrong tensor.
         if [size for size in tensor.shape if size != 1] != [size for size in shape if size != 1]:
             raise ValueError(f"{what} must have shape {shape}, not {tuple(tensor.shape)}")
@@ -83,31 +83,26 @@ class HostStore(ExpertRecords):
         ]
         gates = [piece.gate for piece in pieces if piece.gate]
         return ExpertWeights(
-            gate=_join(self.spec.format, gates, dim=0) if gates else None,
-            up=_join(self.spec.format, [piece.up for piece in pieces], dim=0),
-            down=_join(self.spec.format, [piece.down for piece in pieces], dim=1),
+            gate=_join(self.spec.formats.gate, gates, dim=0) if gates else None,
+            up=_join(self.spec.formats.up, [piece.up for piece in pieces], dim=0),
+            down=_join(self.spec.formats.down, [piece.down for piece in pieces], dim=1),
         )
 
     def _find_places(self, projection: str, part: str) -> Places:
-        format, is_down = self.spec.format, projection == "down"
+        format, is_down = self.spec.format_of(projection), projection == "down"
         field = getattr(getattr(self._whole, projection), part, None)
         if field is None:
             raise ValueError(f"{projection}.{part} of {format.name} experts is not expected")
         rows, cols = (*field.shape, 1, 1)[:2]
-        # How many intermediate channels one row of the part covers, or for down, one column. 0 means all channels.
-        channels = {
-            "codes": 8 * format.code_dtype.itemsize // format.bits if is_down else 1,
-            "bias": not is_down,
-            **dict.fromkeys(("scales", "zeros"), format.block_cols if is_down else format.block_rows),
-        }.get(part, 0)
-        stripes = []
+        stripes, first = [], 0
         for stripe, records in zip(self.layout.stripes, self.stripes, strict=True):
             own = getattr(getattr(stripe, projection), part)
             height, width = (*own.shape, 1, 1)[:2]
-            first = stripe.start // channels if channels else 0
             top, left = (0, first) if is_down else (first, 0)
             view = own.view(records).view(self.experts, height, width)
             stripes.append((view, slice(top, top + height), slice(left, left + width)))
+            if (height, width) != (rows, cols):  # Or else every stripe has the whole part, such as a global scale.
+                first += width if is_down else height
         return Places(field.dtype, (rows, cols), stripes[:1] if is_down and part == "bias" else stripes)
 
 

@@ -30,7 +30,10 @@ LOADERS = {
     cpu: lambda: cpu.library.__wrapped__("avx2"),
     pool: pool.library.__wrapped__,
     copier: copier.library.__wrapped__,
-    gpu: lambda: (gpu.link_library(EMULATOR), gpu.step_library(EMULATOR, ExpertLayout(ExpertSpec(32, 32, Bf16())))),
+    gpu: lambda: (
+        gpu.link_library(EMULATOR),
+        gpu.step_library(EMULATOR, ExpertLayout(ExpertSpec.uniform(32, 32, Bf16()))),
+    ),
     lsg_cpu.library: lambda: lsg_cpu.library.library.__wrapped__("avx2"),
 }
 # SGLang and C++ spell one of these names differently.

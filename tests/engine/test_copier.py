@@ -14,7 +14,7 @@ from tests.support.experts import FORMATS, random_store
 @pytest.mark.parametrize("lay_out", [torch.clone, lambda each: each.T.contiguous().T], ids=["by row", "by column"])
 def test_every_part_lands_in_its_stripes_whichever_way_it_lies(name, lay_out, monkeypatch):
     monkeypatch.setattr(copier, "_MOST_BYTES_WAITING", 50_000)
-    want = random_store(ExpertSpec(160, 416, FORMATS[name], has_bias=True), 3, parts=3)
+    want = random_store(ExpertSpec.uniform(160, 416, FORMATS[name], has_bias=True), 3, parts=3)
     store, threads = HostStore(want.spec, 3, (None,) * 3), copier.Copier(3)
     for expert in range(3):
         for projection, matrix in vars(want.read(expert)).items():
@@ -29,7 +29,7 @@ def test_every_part_lands_in_its_stripes_whichever_way_it_lies(name, lay_out, mo
 @pytest.mark.parametrize("pack", [packing.awq, packing.gptq, packing.compressed_int4])
 @pytest.mark.parametrize("projection", ["up", "down"])
 def test_words_of_a_matrix_that_takes_several_threads(pack, projection):
-    want = random_store(ExpertSpec(4000, 1184, FORMATS["int4-32"]), 1, parts=2)
+    want = random_store(ExpertSpec.uniform(4000, 1184, FORMATS["int4-32"]), 1, parts=2)
     tensors = pack(matrix := getattr(want.read(0), projection))
     words = tensors["qweight"].T if "qweight" in tensors else tensors["weight_packed"]
     store, threads = HostStore(want.spec, 1, (None,) * 2), copier.Copier(3)
@@ -48,6 +48,6 @@ def test_words_of_a_matrix_that_takes_several_threads(pack, projection):
     ],
 )
 def test_a_tensor_that_does_not_fit_is_refused(expert, shape, dtype, cause):
-    store = HostStore(ExpertSpec(32, 64, FORMATS["mxfp4"]), 2)
+    store = HostStore(ExpertSpec.uniform(32, 64, FORMATS["mxfp4"]), 2)
     with pytest.raises(ValueError, match=cause):
         copier.Copier(1).write_part(store, expert, "up", "codes", torch.zeros(shape, dtype=dtype))

@@ -87,7 +87,7 @@ def test_affinity_and_cgroup_limits(tmp_path):
 def test_experts_fill_every_node_alike_however_few_their_stripes(monkeypatch, nodes, format, intermediate, homes):
     asked = []
     monkeypatch.setattr(memory, "_prefer_nodes", lambda _, own: asked.append(own))
-    HostStore(ExpertSpec(256, intermediate, format), 2, range(nodes))
+    HostStore(ExpertSpec.uniform(256, intermediate, format), 2, range(nodes))
     assert asked == homes
 
 

@@ -5,8 +5,11 @@ from dataclasses import replace
 import torch
 from lsg_engine import reference
 from lsg_engine.formats import WHOLE, AsymmetricInt4, Bf16, Fp8, Fp16, Int4, Mxfp4, Nvfp4
+from lsg_engine.formats.gguf.blocks import GgufFormat
 from lsg_engine.spec import ExpertWeights
 from lsg_engine.store import HostStore
+
+from tests.support.gguf_blocks import random_rows
 
 FORMATS = {
     "bf16": Bf16(),
@@ -25,20 +28,27 @@ FORMATS = {
 }
 
 
+def random_matrix(format, rows, cols):
+    """Weights of about 2 / sqrt(cols), in uneven magnitudes, so that a scale taken from the wrong block shows."""
+    if isinstance(format, GgufFormat):
+        return format.split(random_rows(format, rows, cols, 2 / cols**0.5))
+    size = torch.rand(rows, 1).add(0.3) * torch.rand(-(-cols // 16)).add(0.3).repeat_interleave(16)[:cols]
+    return format.quantize(torch.randn(rows, cols) * size * 2 / cols**0.5)
+
+
 def random_store(spec, experts, parts=1, seed=0):
     torch.manual_seed(seed)
     store = HostStore(spec, experts, (None,) * parts)
 
-    def matrix(rows, cols):
-        # Uneven magnitudes, so that a scale taken from the wrong block shows.
-        size = torch.rand(rows, 1).add(0.3) * torch.rand(-(-cols // 16)).add(0.3).repeat_interleave(16)[:cols]
-        stored = spec.format.quantize(torch.randn(rows, cols) * size * 2 / cols**0.5)
+    def matrix(format, rows, cols):
+        stored = random_matrix(format, rows, cols)
         return replace(stored, bias=torch.randn(rows) if spec.has_bias else None)
 
     inner, hidden = spec.intermediate, spec.hidden
     for expert in range(experts):
-        gate = matrix(inner, hidden) if spec.activation.gated else None
-        store.write(expert, ExpertWeights(gate, matrix(inner, hidden), matrix(hidden, inner)))
+        gate = matrix(spec.formats.gate, inner, hidden) if spec.activation.gated else None
+        up, down = matrix(spec.formats.up, inner, hidden), matrix(spec.formats.down, hidden, inner)
+        store.write(expert, ExpertWeights(gate, up, down))
     return store
 
 

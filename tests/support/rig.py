@@ -49,7 +49,7 @@ class Rig:
 
     def __init__(self, device, workers=None, format=None, parts=2, spec=None, experts=16, layers=1, **variables):
         workers = workers or Workers(placement.plan(2), power_saving=True)
-        spec = spec or ExpertSpec(128, 192, format or Bf16())
+        spec = spec or ExpertSpec.uniform(128, 192, format or Bf16())
         self.device = torch.device("cpu" if device == "emulated" else device)
         self.stores = [random_store(spec, experts, parts, seed) for seed in range(layers)]
         self.store, self.cpu = self.stores[0], CpuExperts(workers, self.stores[0])

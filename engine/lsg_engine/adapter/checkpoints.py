@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 import torch
 
 from lsg_engine.copier import Packing
-from lsg_engine.formats import WHOLE, AsymmetricInt4, Bf16, Format, Fp8, Fp16, Int4, Mxfp4, Nvfp4
+from lsg_engine.formats import WHOLE, AsymmetricInt4, Bf16, Fp8, Fp16, Int4, Mxfp4, Nvfp4
+from lsg_engine.formats.scaled import ScaledCodes
 
 Convert = Callable[[torch.Tensor], torch.Tensor]
 
@@ -37,7 +38,7 @@ class Piece(NamedTuple):
 
 
 class Checkpoint(NamedTuple):
-    format: Format
+    format: ScaledCodes
     pieces: tuple[Piece, ...]
 
 

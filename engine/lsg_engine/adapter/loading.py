@@ -13,6 +13,7 @@ from torch.nn.functional import pad
 
 from lsg_engine.adapter.checkpoints import Checkpoint, Piece, Unsupported
 from lsg_engine.copier import Copier
+from lsg_engine.formats.scaled import ScaledCodes
 from lsg_engine.store import HostStore
 
 
@@ -127,12 +128,13 @@ class Loader:
 
     def _put(self, expert: int, projection: str, piece: Piece, shard: torch.Tensor) -> None:
         assert piece.part
-        tensor, format = piece.convert(shard.cpu()), self.store.spec.format
+        tensor, format = piece.convert(shard.cpu()), self.store.spec.format_of(projection)
         if piece.part == "codes" and tensor.is_floating_point() != self._checkpoint.format.code_dtype.is_floating_point:
             raise Unsupported(
                 f"expert {expert} is {tensor.dtype}, unlike the rest of its layer, which is {format.name}"
             )
         quantise = piece.part == "codes" and format != self._checkpoint.format
+        assert isinstance(format, ScaledCodes)
         for part, value in (vars(format.quantize(tensor)) if quantise else {piece.part: tensor}).items():
             if value is not None:
                 matrix = value if value.dim() == 2 else value.reshape(-1, 1)

@@ -51,7 +51,7 @@ class HybridExperts(FusedMoEMethodBase):  # type: ignore[misc]
             activation = activation_of(layer.moe_runner_config)
             if with_bias and layer.moe_runner_config.apply_router_weight_on_input:
                 raise Unsupported("experts with both biases and apply_router_weight_on_input are not supported")
-            spec = ExpertSpec(hidden_size, intermediate, format, activation, with_bias, params_dtype)
+            spec = ExpertSpec.uniform(hidden_size, intermediate, format, activation, with_bias, params_dtype)
         self.store = self._session.new_store(spec, num_experts)
         self.loader = Loader(layer, checkpoint, self.store, self._session.reserve, self._session.copier)
         self.loader.register_parameters(weight_loader)

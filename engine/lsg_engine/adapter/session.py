@@ -236,7 +236,7 @@ class Session:
         return {
             "device": self.runtime.device.type,
             "settings": self.runtime.settings.by_variable(),
-            "layers": dict(Counter(loader.store.spec.format.name for loader in loaders)),
+            "layers": dict(Counter(loader.store.spec.formats.name for loader in loaders)),
             "resident_layers": list(self.left_to_sglang),
             "host_bytes": sum(loader.store.nbytes for loader in loaders),
             "pinned_bytes": self.runtime.pinning.pinned_bytes if self.runtime.pinning else 0,

@@ -137,7 +137,7 @@ def _plan(store: HostStore, projection: str, part: str, tensor: torch.Tensor, pa
     tall, wide = (8, 0.5 if part == "codes" else dtype.itemsize) if packing else (1, width)
     if not alike or (tensor.shape[0] * tall, tensor.shape[1] * wide) != (shape[0], shape[1] * dtype.itemsize):
         wanted, given = f"{dtype} {shape}", f"{tensor.dtype} {tuple(tensor.shape)}"
-        raise ValueError(f"{projection}.{part} of {store.spec.format.name} experts must be {wanted}, not {given}")
+        raise ValueError(f"{projection}.{part} of {store.spec.formats.name} experts must be {wanted}, not {given}")
     numbers = _zero_points(dtype).data_ptr() if part == "zeros" else None
     from_row, from_col = (stride * width for stride in tensor.stride())
     planned = []

@@ -26,19 +26,19 @@ class CpuExperts:
         info = ExpertsInfo(
             experts=store.experts,
             hidden=spec.hidden,
-            bits=spec.format.bits,
-            block_rows=spec.format.block_rows,
-            block_cols=spec.format.block_cols,
-            half_scales=spec.format.scale_dtype == torch.float16,
-            scale_bytes=spec.format.scale_bytes,
+            bits=spec.formats.up.bits,
+            block_rows=spec.formats.up.block_rows,
+            block_cols=spec.formats.up.block_cols,
+            half_scales=spec.formats.up.scale_dtype == torch.float16,
+            scale_bytes=spec.formats.up.scale_bytes,
             half=spec.dtype == torch.float16,
             activation=Activation(ACTIVATION_KINDS.index(activation.kind), activation.alpha, activation.limit),
             stripe_count=len(stripes),
             stripes=(StripeInfo * len(stripes))(*stripes),
         )
-        self.handle = workers.native.lsg_experts_create(workers.handle, spec.format.name.encode(), info)
+        self.handle = workers.native.lsg_experts_create(workers.handle, spec.formats.up.name.encode(), info)
         if not self.handle:
-            raise ValueError(f"there is no CPU kernel for {spec.format.name} experts")
+            raise ValueError(f"there is no CPU kernel for {spec.formats.up.name} experts")
         weakref.finalize(self, workers.native.lsg_experts_destroy, self.handle).atexit = False
 
     @property

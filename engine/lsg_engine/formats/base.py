@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar
 
 import torch
-from torch.nn.functional import pad
 
 WHOLE = 0
 """As a block size: one scale covers the whole dimension."""
@@ -16,7 +17,7 @@ WHOLE = 0
 
 @dataclass(frozen=True)
 class Matrix:
-    """One row-major [N, K] projection, as it is stored. Its value is (codes - zeros) * scales * global_scale."""
+    """One row-major [N, K] projection, as it is stored. Its format says what the codes and the scales mean."""
 
     codes: torch.Tensor
     scales: torch.Tensor | None = None
@@ -27,10 +28,9 @@ class Matrix:
 
 @dataclass(frozen=True)
 class Format(ABC):
-    """A way to store a matrix: codes of `bits` each, and one scale for each block_rows x block_cols of them."""
+    """A way to store a matrix: codes, and scales for each block of block_rows x block_cols weights."""
 
     name: ClassVar[str]
-    bits: ClassVar[int]
     code_dtype: ClassVar[torch.dtype]
     has_global_scale: ClassVar[bool] = False
     has_zeros: ClassVar[bool] = False
@@ -41,49 +41,27 @@ class Format(ABC):
     block_cols: int = WHOLE
 
     @abstractmethod
-    def code_values(self, codes: torch.Tensor) -> torch.Tensor:
-        """The float32 [N, K] values of the codes, before scaling."""
+    def decode(self, matrix: Matrix, dtype: torch.dtype = torch.float32) -> torch.Tensor:
+        """The matrix's [N, K] values, without its bias."""
 
     @abstractmethod
-    def quantize(self, weight: torch.Tensor) -> Matrix:
-        """Store a floating-point [N, K] matrix in this format."""
+    def codes_shape(self, rows: int, cols: int) -> tuple[int, int]:
+        """The shape of a matrix's codes, in elements of `code_dtype`."""
+
+    def scales_shape(self, rows: int, cols: int) -> tuple[int, int]:
+        """The shape of a matrix's scales, in elements of `scale_dtype`."""
+        return math.ceil(rows / (self.block_rows or rows)), math.ceil(cols / (self.block_cols or cols))
+
+    def row_bytes(self, cols: int) -> int:
+        """The size of one row's codes."""
+        return self.codes_shape(1, cols)[1] * self.code_dtype.itemsize
 
     @property
     def scale_bytes(self) -> int:
-        """The size of one block's scale, with its zero point."""
+        """The size of one block's scales, with its zero point."""
         return self.scale_dtype.itemsize * (1 + self.has_zeros) if self.scale_dtype else 0
 
-    def scale_values(self, scales: torch.Tensor) -> torch.Tensor:
-        return scales.float()
-
-    def decode(self, matrix: Matrix, dtype: torch.dtype = torch.float32) -> torch.Tensor:
-        """The matrix's [N, K] values, without its bias."""
-        values = self.code_values(matrix.codes).to(dtype)
-        if matrix.zeros is not None:
-            values = values - self.spread(matrix.zeros.to(dtype), *values.shape)
-        if matrix.scales is not None:
-            values = values * self.spread(self.scale_values(matrix.scales).to(dtype), *values.shape)
-        if matrix.global_scale is not None:
-            values = values * matrix.global_scale.to(dtype)
-        return values
-
-    def codes_shape(self, rows: int, cols: int) -> tuple[int, int]:
-        return rows, cols * self.bits // (8 * self.code_dtype.itemsize)
-
-    def scales_shape(self, rows: int, cols: int) -> tuple[int, int]:
-        return math.ceil(rows / (self.block_rows or rows)), math.ceil(cols / (self.block_cols or cols))
-
-    def spread(self, scales: torch.Tensor, rows: int, cols: int) -> torch.Tensor:
-        """Each block's scale at each of its elements, in a shape that broadcasts to [rows, cols]."""
-        if self.block_rows > 1:
-            scales = scales.repeat_interleave(self.block_rows, 0)[:rows]
-        if self.block_cols > 1:
-            scales = scales.repeat_interleave(self.block_cols, 1)[:, :cols]
-        return scales
-
-    def block_maxima(self, weight: torch.Tensor) -> torch.Tensor:
-        """The largest magnitude in each block, in the shape of the scales."""
-        rows, cols = weight.shape
-        height, width = self.block_rows or rows, self.block_cols or cols
-        padded = pad(weight.abs(), (0, -cols % width, 0, -rows % height))
-        return padded.view(-1, height, padded.shape[1] // width, width).amax(dim=(1, 3)).float()
+    @property
+    def folder(self) -> Path:
+        """Where the format's kernels lie."""
+        return Path(inspect.getfile(type(self))).parent

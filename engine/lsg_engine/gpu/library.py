@@ -91,7 +91,7 @@ def compile_link(compiler: Compiler) -> Path:
 
 def compile_step(compiler: Compiler, layout: ExpertLayout) -> Path:
     """The kernels are built for one shape and format of experts. native/shape.cuh explains the macros."""
-    spec, format, sizes = layout.spec, layout.spec.format, [each.size for each in layout.stripes]
+    spec, format, sizes = layout.spec, layout.spec.formats.up, [each.size for each in layout.stripes]
     constants = {
         "HIDDEN": spec.hidden,
         "INNER": spec.intermediate,

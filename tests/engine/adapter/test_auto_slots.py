@@ -47,7 +47,7 @@ def test_the_slots_take_what_the_margin_leaves(session, spare_slots, slots):
         loaded, expected = (), 0
 
         def __init__(self, seed):
-            self.store = random_store(ExpertSpec(128, 192, Bf16()), 16, 1, seed)
+            self.store = random_store(ExpertSpec.uniform(128, 192, Bf16()), 16, 1, seed)
 
     loaders = [Loaded(0), Loaded(1)]
     layers = [session.add(each) or session.add_layer(each.store) for each in loaders]

@@ -145,7 +145,7 @@ def test_a_layer_loads_and_matches_the_reference(make_layer, name, ranks):
     format, config, tensors_of = CHECKPOINTS[name]
     v41 = name == "deepseek-v4.1"
     activation = Activation("clamp_then_silu", limit=1.0) if v41 else Activation()
-    store = random_store(ExpertSpec(HIDDEN, INNER, format, activation), EXPERTS)
+    store = random_store(ExpertSpec.uniform(HIDDEN, INNER, format, activation), EXPERTS)
     x, ids, weights = random_batch(store, 5, 2)
     out, stored = 0, 0
     for rank in range(ranks):
@@ -161,7 +161,7 @@ def test_a_layer_loads_and_matches_the_reference(make_layer, name, ranks):
 @pytest.mark.parametrize(("name", "hidden", "inner"), [("deepseek-v4.1", 5120, 2304), ("glm-5.2", 6144, 2048)])
 def test_a_layer_of_real_size_takes_no_more_ram_than_disk(make_layer, name, hidden, inner):
     format, config, tensors_of = CHECKPOINTS[name]
-    store, experts = HostStore(ExpertSpec(hidden, inner, format), 1), 64
+    store, experts = HostStore(ExpertSpec.uniform(hidden, inner, format), 1), 64
     on_disk = experts * bytes_on_disk(store.read(0), tensors_of)
     before = psutil.Process().memory_info().rss
     layer = make_layer(config, fp4_experts=name == "deepseek-v4.1", shape=(experts, hidden, inner))
@@ -205,7 +205,7 @@ def test_what_the_engine_cannot_run_is_refused_by_name(make_layer, config, optio
     ],
 )
 def test_tensors_that_belie_their_config_are_refused(make_layer, format, change, cause):
-    store = random_store(ExpertSpec(HIDDEN, INNER, format), EXPERTS)
+    store = random_store(ExpertSpec.uniform(HIDDEN, INNER, format), EXPERTS)
     with pytest.raises(ValueError, match=cause):
         load(make_layer(GPTQ), store, lambda matrix: change(packing.gptq(matrix)))
 
@@ -213,7 +213,7 @@ def test_tensors_that_belie_their_config_are_refused(make_layer, format, change,
 @pytest.mark.parametrize("name", ["awq", "gptq", "gptq-asymmetric", "gptq-v2", "compressed-asymmetric"])
 def test_every_code_and_zero_point_loads_as_sglang_or_compressed_tensors_packed_it(make_layer, name):
     format, config, tensors_of = CHECKPOINTS[name]
-    store = random_store(ExpertSpec(HIDDEN, INNER, format), EXPERTS)
+    store = random_store(ExpertSpec.uniform(HIDDEN, INNER, format), EXPERTS)
     store.write_part(0, "up", "codes", torch.randint(256, (INNER, HIDDEN // 2), dtype=torch.uint8))
     load(layer := make_layer(config), store, tensors_of)
     assert torch.equal(layer.quant_method.store.stripes[0], store.stripes[0])
@@ -221,7 +221,7 @@ def test_every_code_and_zero_point_loads_as_sglang_or_compressed_tensors_packed_
 
 def test_scales_that_a_model_assigns_without_the_loader_count(make_layer):
     """As Llama-4 does with ModelOpt's FP8."""
-    store = random_store(ExpertSpec(HIDDEN, INNER, CHECKPOINTS["fp8-tensor"][0]), EXPERTS)
+    store = random_store(ExpertSpec.uniform(HIDDEN, INNER, CHECKPOINTS["fp8-tensor"][0]), EXPERTS)
     layer = make_layer(FP8)
     for expert in range(EXPERTS):
         layer.w13_weight_scale.data[expert], layer.w2_weight_scale.data[expert] = expert + 1, 0.5
@@ -233,5 +233,7 @@ def test_a_missing_tensor_is_named(make_layer):
     format, config, _ = CHECKPOINTS["fp8-block-128"]
     with pytest.raises(ValueError, match="no weight_scale_inv for the gate projection of expert 0"):
         load(
-            make_layer(config), random_store(ExpertSpec(HIDDEN, INNER, format), EXPERTS), lambda m: {"weight": m.codes}
+            make_layer(config),
+            random_store(ExpertSpec.uniform(HIDDEN, INNER, format), EXPERTS),
+            lambda m: {"weight": m.codes},
         )

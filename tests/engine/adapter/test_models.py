@@ -33,7 +33,7 @@ def test_a_block_matches_transformers(load, tmp_path, write, options, format):
     # Fused, GLM's shared expert would become one more routed expert, although it has another format.
     block = load(enforce_shared_experts_fusion=True).model.layers[1].mlp
     store = block.experts.quant_method.store
-    assert (store.spec.format.name, store.experts) == (format, EXPERTS)
+    assert (store.spec.formats.name, store.experts) == (format, EXPERTS)
     x = torch.randn(40, HIDDEN).to(store.spec.dtype)
     want = reference(x.float()[None])
     want = (want[0] if isinstance(want, tuple) else want)[0]
@@ -90,7 +90,7 @@ def test_experts_are_quantised_as_they_load(load, tmp_path, session, format, los
     session.runtime.settings = replace(session.runtime.settings, quantize=format)
     reference = tiny_models.qwen3(tmp_path, fp8=False).model.layers[1].mlp
     block = load().model.layers[1].mlp
-    assert block.experts.quant_method.store.spec.format.name == format
+    assert block.experts.quant_method.store.spec.formats.name == format
     x = torch.randn(40, HIDDEN).half()
     assert errors(block(x.to(DEVICE)), reference(x.float()[None])[0]).median() < loss
 

@@ -49,7 +49,7 @@ def test_a_real_config_loads_and_matches_its_definition(load, session, tmp_path,
     if stage == 0:  # The reference is the model's last layer. The engine has checked that this stage's experts came.
         return
     spec = layers[-1].quant_method.store.spec
-    assert spec.format == case.format
+    assert set(spec.formats) == {case.format}
     x, (weights, ids) = torch.randn(20, HIDDEN).to(spec.dtype), torch.rand(20, EXPERTS).topk(2)
     found = layers[-1](x.to(device), StandardTopKOutput(weights.to(device), ids.int().to(device), None)).cpu()
     # Off CUDA, the block around the experts applies the routed scaling.

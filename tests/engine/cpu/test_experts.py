@@ -31,7 +31,7 @@ def tolerance(workers):
 @pytest.mark.parametrize(("hidden", "inner", "parts"), [(256, 128, 1), (1157, 75, 1), (97, 419, 3), (1, 1, 1)])
 def test_matches_float64_on_odd_shapes(workers, name, hidden, inner, parts):
     multiple = FORMATS[name].column_multiple
-    spec = ExpertSpec(-(-hidden // multiple) * multiple, -(-inner // multiple) * multiple, FORMATS[name])
+    spec = ExpertSpec.uniform(-(-hidden // multiple) * multiple, -(-inner // multiple) * multiple, FORMATS[name])
     store = random_store(spec, 5, parts)
     experts = CpuExperts(workers, store)
     for tokens in (1, 2, 5, 13, 90):
@@ -45,7 +45,7 @@ def test_matches_float64_on_odd_shapes(workers, name, hidden, inner, parts):
 @pytest.mark.parametrize("tokens", [1, 30])
 def test_each_code_counts_at_its_own_value(workers, name, tokens):
     """Random weights hardly ever have FP8's subnormals, and a wrong small code would drown among large ones."""
-    store = random_store(ExpertSpec(64, 64, FORMATS[name]), 1)
+    store = random_store(ExpertSpec.uniform(64, 64, FORMATS[name]), 1)
     experts, batch = CpuExperts(workers, store), random_batch(store, tokens, 1)
     # FP8's 127 is NaN.
     signs, count = (0x80, 127) if FORMATS[name].bits == 8 else (0x88, 128)
@@ -63,22 +63,22 @@ def test_each_code_counts_at_its_own_value(workers, name, tokens):
 @pytest.mark.parametrize("kind", ACTIVATION_KINDS)
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
 def test_activations_with_biases(workers, kind, dtype):
-    store = random_store(ExpertSpec(96, 160, Mxfp4(), Activation(kind, 1.702, 1.5), True, dtype), 4, parts=2)
+    store = random_store(ExpertSpec.uniform(96, 160, Mxfp4(), Activation(kind, 1.702, 1.5), True, dtype), 4, parts=2)
     batch = random_batch(store, 21, 2)
     assert error_against_float64(CpuExperts(workers, store).forward(*batch), store, *batch) < tolerance(workers)
 
 
 @pytest.mark.parametrize("kind", UNGATED_KINDS)
 def test_experts_without_a_gate(workers, kind):
-    store = random_store(ExpertSpec(96, 160, Mxfp4(), Activation(kind, gated=False), True), 4, parts=2)
-    assert store.nbytes < 0.7 * random_store(ExpertSpec(96, 160, Mxfp4(), has_bias=True), 4, parts=2).nbytes
+    store = random_store(ExpertSpec.uniform(96, 160, Mxfp4(), Activation(kind, gated=False), True), 4, parts=2)
+    assert store.nbytes < 0.7 * random_store(ExpertSpec.uniform(96, 160, Mxfp4(), has_bias=True), 4, parts=2).nbytes
     for tokens in (1, 21):
         batch = random_batch(store, tokens, 2)
         assert error_against_float64(CpuExperts(workers, store).forward(*batch), store, *batch) < tolerance(workers)
 
 
 def test_padded_invalid_and_repeated_ids(workers):
-    store = random_store(ExpertSpec(64, 32, Bf16()), 4)
+    store = random_store(ExpertSpec.uniform(64, 32, Bf16()), 4)
     x, _, weights = random_batch(store, 3, 3)
     ids = torch.tensor([[-1, 4, 2**30], [1, -1, 3], [2, 2, 2]])
     weights[0] = torch.nan
@@ -89,21 +89,21 @@ def test_padded_invalid_and_repeated_ids(workers):
 
 @pytest.mark.parametrize("name", ["bf16", "mxfp4"])
 def test_a_nan_stays_in_its_own_token(workers, name):
-    store = random_store(ExpertSpec(96, 96, FORMATS[name]), 2)
+    store = random_store(ExpertSpec.uniform(96, 96, FORMATS[name]), 2)
     x, ids, weights = random_batch(store, 3, 2)
     x[1, 7] = torch.nan
     assert CpuExperts(workers, store).forward(x, ids, weights).isnan().any(dim=1).tolist() == [False, True, False]
 
 
 def test_long_and_empty_batches(workers):
-    store = random_store(ExpertSpec(32, 32, Bf16()), 3)
+    store = random_store(ExpertSpec.uniform(32, 32, Bf16()), 3)
     experts, batch = CpuExperts(workers, store), random_batch(store, 2100, 2)
     assert error_against_float64(experts.forward(*batch), store, *batch) < tolerance(workers)
     assert experts.forward(*random_batch(store, 0, 2)).shape == (0, 32)
 
 
 def test_the_result_does_not_depend_on_the_workers(workers):
-    store = random_store(ExpertSpec(256, 192, Bf16()), 8, parts=2)
+    store = random_store(ExpertSpec.uniform(256, 192, Bf16()), 8, parts=2)
     batch = random_batch(store, 9, 4)
     alone = CpuExperts(Workers(placement.plan(1), isa=workers.isa), store).forward(*batch)
     assert all(torch.equal(CpuExperts(workers, store).forward(*batch), alone) for _ in range(20))
@@ -129,7 +129,7 @@ def test_a_quantised_dense_product_is_that_of_its_decoded_weights(workers, name,
 @pytest.mark.parametrize("name", ["mxfp4", "nvfp4", "int4-32", "asymmetric-32", "asymmetric-128-fp16"])
 def test_int8_activations_are_close_and_do_differ(workers, name):
     coarse = Workers(placement.plan(2), power_saving=True, isa=workers.isa, int8_activations=True)
-    store = random_store(ExpertSpec(416, 160, FORMATS[name]), 3)
+    store = random_store(ExpertSpec.uniform(416, 160, FORMATS[name]), 3)
     for tokens in (50, 3, 1):
         batch = random_batch(store, tokens, 2)
         assert error_against_float64(out := CpuExperts(coarse, store).forward(*batch), store, *batch) < 2e-2
@@ -137,7 +137,7 @@ def test_int8_activations_are_close_and_do_differ(workers, name):
 
 
 def test_a_wrong_batch_is_refused(workers):
-    store = random_store(ExpertSpec(32, 32, Bf16()), 3)
+    store = random_store(ExpertSpec.uniform(32, 32, Bf16()), 3)
     x, ids, weights = random_batch(store, 2, 2)
     with pytest.raises(ValueError, match="bfloat16"):
         CpuExperts(workers, store).forward(x.float(), ids, weights)

@@ -13,7 +13,7 @@ AMPERE = (8, 0)
 # Between them, these two use every instruction in ptx.cuh but one width of load. The emulator builds all formats.
 @pytest.mark.parametrize(("name", "dtype"), [("mxfp4", torch.bfloat16), ("fp8", torch.float16)])
 def test_the_kernels_compile_for_sm80(name, dtype):
-    layout = ExpertLayout(ExpertSpec(2048, 768, FORMATS[name], dtype=dtype))
+    layout = ExpertLayout(ExpertSpec.uniform(2048, 768, FORMATS[name], dtype=dtype))
     built = library.compile_step(library.Compiler.for_gpu(AMPERE), layout)
     assert b"sm_80" in built.read_bytes()
 

@@ -30,12 +30,12 @@ def on_gpu(rig_on):
 def test_each_format_in_uneven_stripes(on_gpu, name):
     format = FORMATS[name]
     odd = {1: 3, 16: 16}.get(format.column_multiple, 0)  # Rows that do not start on 16 bytes, where a format has them.
-    assert both_kernels(on_gpu(ExpertSpec(160 + odd, 160 + odd, format), parts=2)) < 8e-3
+    assert both_kernels(on_gpu(ExpertSpec.uniform(160 + odd, 160 + odd, format), parts=2)) < 8e-3
 
 
 @pytest.mark.parametrize("name", ["bf16", "fp8-block-128", "mxfp4", "nvfp4", "int4-32", "asymmetric-128-fp16"])
 def test_whole_tiles_and_rows_longer_than_the_pipeline(on_gpu, name):
-    assert both_kernels(on_gpu(ExpertSpec(512, 128, FORMATS[name]))) < 8e-3
+    assert both_kernels(on_gpu(ExpertSpec.uniform(512, 128, FORMATS[name]))) < 8e-3
 
 
 @pytest.mark.parametrize(
@@ -48,22 +48,22 @@ def test_whole_tiles_and_rows_longer_than_the_pipeline(on_gpu, name):
     ],
 )
 def test_fp16_activations(on_gpu, name):
-    assert both_kernels(on_gpu(ExpertSpec(128, 64, FORMATS[name], dtype=torch.float16))) < 1.5e-3
+    assert both_kernels(on_gpu(ExpertSpec.uniform(128, 64, FORMATS[name], dtype=torch.float16))) < 1.5e-3
 
 
 @pytest.mark.parametrize("kind", ACTIVATION_KINDS[1:])
 def test_each_activation_with_a_bias(on_gpu, kind):
-    assert both_kernels(on_gpu(ExpertSpec(32, 64, Mxfp4(), Activation(kind, 1.702, 1.5), True), parts=2)) < 8e-3
+    assert both_kernels(on_gpu(ExpertSpec.uniform(32, 64, Mxfp4(), Activation(kind, 1.702, 1.5), True), parts=2)) < 8e-3
 
 
 @pytest.mark.parametrize("name", ["bf16", "nvfp4"])
 def test_experts_without_a_gate(on_gpu, name):
-    spec = ExpertSpec(160, 160, FORMATS[name], Activation("relu2", gated=False), has_bias=name == "bf16")
+    spec = ExpertSpec.uniform(160, 160, FORMATS[name], Activation("relu2", gated=False), has_bias=name == "bf16")
     assert both_kernels(on_gpu(spec, parts=2)) < 8e-3
 
 
 def test_every_zero_point(on_gpu):
-    pool = on_gpu(ExpertSpec(512, 128, FORMATS["asymmetric-128-fp16"]))
+    pool = on_gpu(ExpertSpec.uniform(512, 128, FORMATS["asymmetric-128-fp16"]))
     for expert in range(2):
         pool.store.write_part(expert, "down", "zeros", (torch.randperm(512) % 16).half())
     assert both_kernels(pool) < 1.5e-2
@@ -72,7 +72,7 @@ def test_every_zero_point(on_gpu):
 @pytest.mark.parametrize("format", [Mxfp4(), Nvfp4(), Fp8()], ids=lambda format: format.name)
 @pytest.mark.parametrize("size", [2.0**-20, 2.0**14])
 def test_weights_far_from_the_usual_size(rig_on, format, size):
-    pool = rig_on(GPU_OR_EMULATOR, spec=ExpertSpec(512, 128, format), parts=1, LK_GPU_PREFILL_MIN_TOKENS=1)
+    pool = rig_on(GPU_OR_EMULATOR, spec=ExpertSpec.uniform(512, 128, format), parts=1, LK_GPU_PREFILL_MIN_TOKENS=1)
     usual = pool.store.read(0)
     down: Matrix = format.quantize(format.decode(usual.down) * size)
     pool.store.write(0, ExpertWeights(usual.gate, usual.up, down))

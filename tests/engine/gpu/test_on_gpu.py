@@ -59,7 +59,7 @@ def test_a_captured_prompt_streams_weights(rig):
 
 @pytest.mark.parametrize("no_stage", [0, 1])
 def test_streams_do_not_race_when_copies_take_real_time(rig, no_stage):
-    spec = ExpertSpec(1024, 512, FORMATS["bf16"])
+    spec = ExpertSpec.uniform(1024, 512, FORMATS["bf16"])
     pool = rig(spec=spec, layers=3, LSG_PCIE_SHARE=None, LSG_PREFILL_BUFFER_MB=13, LK_POOL_NO_STAGE=no_stage)
     for turn in range(4):
         pool.prompt(routing(16 << turn, 4))
@@ -76,7 +76,7 @@ def test_a_prompt_of_more_pairs_than_one_thread_block_groups(rig):
 
 def test_cuda_stays_usable_after_it_has_refused_to_pin(rig):
     runtime = rig().runtime
-    store = HostStore(ExpertSpec(64, 64, FORMATS["bf16"]), 2)
+    store = HostStore(ExpertSpec.uniform(64, 64, FORMATS["bf16"]), 2)
     runtime.reserve(store)
     other = HostStore(store.spec, 1)
     other.stripes = [store.stripes[0][1:]]  # CUDA refuses to pin a part again, as it does when memory runs out.

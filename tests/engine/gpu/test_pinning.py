@@ -22,7 +22,7 @@ RING_BYTES = 2 * LAYER_BYTES // 16
 
 @pytest.fixture
 def rig(rig_on):
-    options = {"spec": ExpertSpec(512, 128, Mxfp4()), "parts": 1, "layers": 4, "LK_POOL_INFLIGHT": 2}
+    options = {"spec": ExpertSpec.uniform(512, 128, Mxfp4()), "parts": 1, "layers": 4, "LK_POOL_INFLIGHT": 2}
     return lambda **variables: rig_on(GPU_OR_EMULATOR, **options, LSG_PCIE_SHARE=None, **variables)
 
 

@@ -29,7 +29,7 @@ def test_a_step_whose_experts_are_all_in_slots_does_not_wait_for_the_host(rig):
 
 
 def test_the_host_misses_no_report_when_the_ring_goes_round(rig):
-    pool = rig(spec=ExpertSpec(32, 32, Bf16()), parts=1)
+    pool = rig(spec=ExpertSpec.uniform(32, 32, Bf16()), parts=1)
     pool.step([[5]])
     batch = [each.to(pool.device) for each in (torch.ones(1, 32).bfloat16(), torch.tensor([[5]]), torch.ones(1, 1))]
     for _ in range(400):

@@ -9,7 +9,7 @@ from tests.support.rig import routing
 from tests.support.stream_order import CheckedRig
 
 # Half of the smallest stream buffer holds three experts of this size.
-SPEC = ExpertSpec(128, 192, Bf16())
+SPEC = ExpertSpec.uniform(128, 192, Bf16())
 EVERY_EXPERT = torch.arange(16).view(4, 4)
 
 

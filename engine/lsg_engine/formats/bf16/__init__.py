@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import torch
 
-from lsg_engine.formats.base import Format, Matrix
+from lsg_engine.formats.base import Matrix
+from lsg_engine.formats.scaled import ScaledCodes
 
 
 @dataclass(frozen=True)
-class Bf16(Format):
+class Bf16(ScaledCodes):
     name = "bf16"
     bits = 16
     code_dtype = torch.bfloat16

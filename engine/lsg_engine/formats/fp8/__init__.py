@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import torch
 
-from lsg_engine.formats.base import Format, Matrix
+from lsg_engine.formats.base import Matrix
+from lsg_engine.formats.scaled import ScaledCodes
 
 E4M3_MAX = 448.0
 
 
 @dataclass(frozen=True)
-class Fp8(Format):
+class Fp8(ScaledCodes):
     """Blocks are (WHOLE, WHOLE) for a scale per tensor, (1, WHOLE) per channel, or a size like (128, 128)."""
 
     name = "fp8"

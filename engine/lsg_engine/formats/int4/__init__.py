@@ -6,13 +6,14 @@ import torch
 from torch.nn.functional import pad
 
 from lsg_engine.formats import nibbles
-from lsg_engine.formats.base import Format, Matrix
+from lsg_engine.formats.base import Matrix
+from lsg_engine.formats.scaled import ScaledCodes
 
 _ZERO_CODE = 8
 
 
 @dataclass(frozen=True)
-class Int4(Format):
+class Int4(ScaledCodes):
     """`block_cols` is the group size, or WHOLE for one scale a channel. Scales may be negative."""
 
     name = "int4"

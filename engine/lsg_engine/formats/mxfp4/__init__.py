@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import torch
 
 from lsg_engine.formats import nibbles
-from lsg_engine.formats.base import Format, Matrix
+from lsg_engine.formats.base import Matrix
+from lsg_engine.formats.scaled import ScaledCodes
 
 _EXPONENT_BIAS = 127
 # A block's largest value may reach this before its scale doubles: clipping it to 6 loses less than coarser steps.
@@ -13,7 +14,7 @@ _CLIP_ABOVE = 7.0
 
 
 @dataclass(frozen=True)
-class Mxfp4(Format):
+class Mxfp4(ScaledCodes):
     name = "mxfp4"
     bits = 4
     code_dtype = torch.uint8

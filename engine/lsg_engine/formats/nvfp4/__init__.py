@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import torch
 
 from lsg_engine.formats import nibbles
-from lsg_engine.formats.base import Format, Matrix
+from lsg_engine.formats.base import Matrix
 from lsg_engine.formats.fp8 import E4M3_MAX
+from lsg_engine.formats.scaled import ScaledCodes
 
 
 @dataclass(frozen=True)
-class Nvfp4(Format):
+class Nvfp4(ScaledCodes):
     name = "nvfp4"
     bits = 4
     code_dtype = torch.uint8

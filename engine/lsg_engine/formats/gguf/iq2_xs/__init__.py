@@ -1,0 +1,7 @@
+"""IQ2_XS: each 8 weights are one of 512 points and 7 bits of signs, with a scale for each 16."""
+
+from lsg_engine.formats.gguf.blocks import GgufFormat, codes, scales
+
+
+class Type(GgufFormat):
+    fields = (scales("d", 2), codes("qs", 64), scales("scales", 8))

@@ -1,0 +1,7 @@
+"""IQ4_NL: 4-bit codes that choose among 16 uneven levels, with a scale for each 32."""
+
+from lsg_engine.formats.gguf.blocks import GgufFormat, codes, scales
+
+
+class Type(GgufFormat):
+    fields = (scales("d", 2), codes("qs", 16))
