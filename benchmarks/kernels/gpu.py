@@ -19,7 +19,7 @@ from lsg_engine.cpu import Workers
 from lsg_engine.formats import FORMATS
 from lsg_engine.gpu.library import Compiler, compile_step
 from lsg_engine.layout import ExpertLayout
-from lsg_engine.runtime import Forward, Runtime
+from lsg_engine.runtime import Forward, make_runtime
 from lsg_engine.settings import Settings
 from lsg_engine.spec import ExpertSpec
 from lsg_engine.store import HostStore
@@ -82,7 +82,7 @@ def main() -> None:
     for (name, format), spec in specs.items():
         shape = SHAPES[name]
         store = filled_store(spec, shape.experts)
-        runtime = Runtime(Settings(pool_slots=shape.experts), workers, torch.device("cuda"))
+        runtime = make_runtime(Settings(pool_slots=shape.experts), workers, torch.device("cuda"))
         layer = runtime.add_layer(store)
         assert runtime.pool
         runtime.pool.seed(0, range(shape.experts))

@@ -21,7 +21,7 @@ from lsg_engine.cpu import Workers
 from lsg_engine.formats import FORMATS
 from lsg_engine.pool.library import Counters
 from lsg_engine.pool.rules import Phase
-from lsg_engine.runtime import Forward, Runtime
+from lsg_engine.runtime import Forward, Runtime, make_runtime
 from lsg_engine.spec import ExpertSpec
 
 from benchmarks.harness import routing
@@ -122,7 +122,7 @@ def main() -> None:
     for arm in options.arms:
         settings, policy = parse_arm(f"LK_POOL_SLOTS={options.slots} {arm}")
         threads = settings.threads or threads_beside_gpu()
-        runtime = Runtime(
+        runtime = make_runtime(
             settings, Workers(placement.plan(threads), True, settings.cpu_isa), torch.device("cuda"), policy
         )
         layers = Layers(runtime, [runtime.add_layer(store) for store in stores], options.profile)

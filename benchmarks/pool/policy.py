@@ -16,7 +16,7 @@ import torch
 from lsg_engine import placement
 from lsg_engine.cpu import Workers
 from lsg_engine.formats import Bf16
-from lsg_engine.runtime import Runtime
+from lsg_engine.runtime import make_runtime
 from lsg_engine.spec import ExpertSpec
 
 from benchmarks.harness import routing
@@ -28,7 +28,7 @@ _SIZE = 32
 def replay(trace: routing.Trace, experts: int, slots: int, arm: str) -> tuple[float, float]:
     """Misses and fills for one layer and step, after the warm-up."""
     settings, policy = parse_arm(f"LK_POOL_SLOTS={slots} LK_POOL_DET_SPLIT=1 {arm}")
-    runtime = Runtime(settings, Workers(placement.plan(1)), torch.device("cpu"), policy)
+    runtime = make_runtime(settings, Workers(placement.plan(1)), torch.device("cpu"), policy)
     store = filled_store(ExpertSpec.uniform(_SIZE, _SIZE, Bf16()), experts)
     layers = [runtime.add_layer(store) for _ in range(trace.shape[1])]
     x, weights = torch.zeros(1, _SIZE).bfloat16(), torch.ones(1, trace.shape[3])

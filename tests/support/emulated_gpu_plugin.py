@@ -7,10 +7,10 @@ def register():
     if "sglang.srt.managers.scheduler" not in sys.modules:
         return
     from lsg_engine.adapter import session
-    from lsg_engine.runtime import Runtime
+    from lsg_engine.runtime import make_runtime
 
     from tests.support.rig import EmulatedGpu
 
-    session.Runtime = lambda settings, workers, device: Runtime(
+    session.make_runtime = lambda settings, workers, device: make_runtime(
         settings, workers, device, gpu=EmulatedGpu(device, settings)
     )

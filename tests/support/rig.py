@@ -13,7 +13,7 @@ from lsg_engine.formats import Bf16
 from lsg_engine.gpu.device import Gpu
 from lsg_engine.gpu.library import Compiler
 from lsg_engine.pool.rules import Phase
-from lsg_engine.runtime import Runtime
+from lsg_engine.runtime import make_runtime
 from lsg_engine.settings import Settings
 from lsg_engine.spec import ExpertSpec
 
@@ -56,7 +56,7 @@ class Rig:
         environ = {"LK_POOL_SLOTS": 4, "LK_POWER_SAVING": 1, "LSG_PCIE_SHARE": 0} | variables
         settings = Settings.from_env({name: str(value) for name, value in environ.items() if value is not None})
         gpu = self.emulator(self.device, settings) if device == "emulated" else None
-        self.runtime = Runtime(settings, workers, self.device, gpu=gpu)
+        self.runtime = make_runtime(settings, workers, self.device, gpu=gpu)
         for store in self.stores:
             self.runtime.reserve(store)
         self.layers = [self.runtime.add_layer(store) for store in self.stores]

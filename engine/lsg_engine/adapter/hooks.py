@@ -135,8 +135,7 @@ class _Hooks:
         cores = server.cores_of(session.rank, runner.server_args, self._inherited_cpus)
         session.start(settings, torch.device(runner.device), server.resolved("enable_metrics"), cores)
         session.ram.add("HiCache", hicache := server.hicache_bytes())
-        if session.runtime.pinning:
-            session.runtime.pinning.headroom += hicache
+        session.runtime.leave_pinnable(hicache)
 
     def weights_updated(self, *_: Any, **__: Any) -> None:
         if self._session and self._session.cpu_layers:

@@ -7,6 +7,7 @@ import torch
 
 from lsg_engine.adapter.session import Session
 from lsg_engine.copier import Copier
+from lsg_engine.cpu import Workers
 from lsg_engine.runtime import Runtime
 from lsg_engine.settings import Settings
 from lsg_engine.spec import ExpertSpec
@@ -15,7 +16,7 @@ from lsg_engine.store import HostStore
 
 class Rehearsal(Session):
     def start(self, settings: Settings, device: torch.device, *_: Any, **__: Any) -> None:
-        self.runtime = cast(Runtime, SimpleNamespace(settings=settings, device=device, pinning=None))
+        self.runtime = Runtime(settings, cast(Workers, SimpleNamespace(unpinned=0)), device)
         self.copier = cast(Copier, None)
         self.ram.available = 2**60  # The recipe may be for another host, so RAM is not checked.
         self.started = True

@@ -18,7 +18,7 @@ from lsg_engine.adapter.seams import warn_of_misfit
 from lsg_engine.adapter.stage import Stage
 from lsg_engine.copier import Copier
 from lsg_engine.cpu import Workers
-from lsg_engine.runtime import Forward, Runtime
+from lsg_engine.runtime import Forward, Runtime, make_runtime
 from lsg_engine.settings import AUTO_SLOTS, Settings, ignored_variables
 from lsg_engine.spec import ExpertSpec
 from lsg_engine.status import Report, Status
@@ -99,7 +99,7 @@ class Session:
             settings.int8_activations,
             stage.join_turns(),
         )
-        self.runtime = Runtime(replace(settings, threads=plan.threads, cpu_isa=workers.isa), workers, device)
+        self.runtime = make_runtime(replace(settings, threads=plan.threads, cpu_isa=workers.isa), workers, device)
         self.copier = Copier(max(_LEAST_COPIERS, plan.threads))
         self.ram.add("the server's own", _GROWTH_GIB[device.type] * 2**30)
         self._warn(*plan.warnings, *(f"{name} is not honoured by this engine." for name in ignored_variables()))
@@ -239,7 +239,7 @@ class Session:
             "layers": dict(Counter(loader.store.spec.formats.name for loader in loaders)),
             "resident_layers": list(self.left_to_sglang),
             "host_bytes": sum(loader.store.nbytes for loader in loaders),
-            "pinned_bytes": self.runtime.pinning.pinned_bytes if self.runtime.pinning else 0,
+            "pinned_bytes": self.runtime.pinned_bytes,
             "progress": {
                 "done": sum(len(loader.loaded) for loader in loaders),
                 "total": sum(loader.expected for loader in loaders),

@@ -8,6 +8,8 @@ from lsg_engine.pool.rules import Rules
 
 
 class HostLayer:
+    pinned = False
+
     def __init__(self, pool: Pool, cpu: CpuExperts, slots: Slots) -> None:
         self.store = cpu.store
         self._pool = pool

@@ -32,9 +32,11 @@ args: {{device: cpu, skip-tokenizer-init: true, context-length: 500, sleep-on-id
 @pytest.fixture
 def session(monkeypatch):
     from lsg_engine.adapter import session as module
-    from lsg_engine.runtime import Runtime
+    from lsg_engine.runtime import make_runtime
 
-    monkeypatch.setattr(module, "Runtime", lambda *given: Runtime(*given, gpu=EmulatedGpu(given[2], given[0])))
+    monkeypatch.setattr(
+        module, "make_runtime", lambda *given: make_runtime(*given, gpu=EmulatedGpu(given[2], given[0]))
+    )
     session = module.Session(module.Rank())
     session.start(Settings.from_env({"LK_POWER_SAVING": "1"}), torch.device("cpu"))
     yield session

@@ -1,0 +1,82 @@
+"""The runtime without a pool, in which the workers compute every expert. Its subclasses add a pool and a GPU."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from lsg_engine.cpu import CpuExperts, Workers
+from lsg_engine.layout import ExpertLayout
+from lsg_engine.pool.rules import Phase
+from lsg_engine.settings import Settings
+from lsg_engine.store import HostStore
+
+Forward = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
+
+
+class Runtime:
+    def __init__(self, settings: Settings, workers: Workers, device: torch.device) -> None:
+        self.settings = settings
+        self.workers = workers
+        self.device = device
+        self.phase = Phase.DECODE
+        self.rows_per_request = 1
+        """Above 1 in a verify batch, where each request's first row is real and the others are drafts."""
+        self._unpinned_threads = workers.unpinned
+
+    def add_layer(self, store: HostStore) -> Forward:
+        """The layer's forward: from rows, expert ids and routing weights to the weighted sums."""
+        return self._forward_of(CpuExperts(self.workers, store))
+
+    def set_slots(self, count: int) -> None:
+        """Gives LK_POOL_SLOTS=auto its number. Call this before the first layer is added."""
+        self.settings = replace(self.settings, pool_slots=count, pool_decode=self.settings.pool_decode and count > 0)
+
+    def leave_pinnable(self, nbytes: int) -> None:
+        """Keeps that much of the host's limit on pinned memory for others."""
+
+    def reserve(self, store: HostStore) -> None:
+        """Starts to pin a store. Call this before loading, so that a host that cannot pin the ring fails early."""
+
+    def compile_for(self, layout: ExpertLayout) -> None:
+        """Builds the GPU's kernels now, so that `add_layer` finds them. Any thread may call it."""
+
+    def take_stream_buffer(self, store: HostStore) -> None:
+        """Takes the VRAM that the store's layer will need besides its slots."""
+
+    def refill(self, store: HostStore) -> None:
+        """Brings the slots up to date, after the store has been written again."""
+
+    def begin_step(self) -> None:
+        """Call this before each forward pass, also before a CUDA graph's replay."""
+
+    def close(self) -> None:
+        """Ends the pool's threads, and gives back what is pinned."""
+
+    def buffer_bytes(self, store: HostStore) -> int:
+        """The most RAM that the mailbox and the ring take, for experts like these."""
+        return 0
+
+    @property
+    def pinned_bytes(self) -> int:
+        return 0
+
+    @property
+    def fill_path(self) -> str | None:
+        return ("direct" if self.settings.pool_no_stage else "staged") if self.settings.pool_slots else None
+
+    def pool_report(self) -> dict[str, Any] | None:
+        """Makes no CUDA call and waits for no step, so any thread may ask at any time."""
+        return None
+
+    @property
+    def warnings(self) -> list[str]:
+        unpinned = (
+            f"Linux would not pin {self._unpinned_threads} of the engine's threads to their CPUs, so they sleep "
+            "between jobs, which slows each step. Check the container's cpuset and seccomp profile."
+        )
+        return [unpinned] if self._unpinned_threads else []
+
+    def _forward_of(self, cpu: CpuExperts) -> Forward:
+        return lambda x, ids, weights: cpu.forward(x, ids, weights).to(x.dtype)

@@ -1,0 +1,120 @@
+"""Runtimes whose layers have slots, and go through the pool's planner."""
+
+import logging
+from abc import ABC, abstractmethod
+from functools import partial
+from typing import Any, Protocol
+
+import torch
+
+from lsg_engine.cpu import CpuExperts, Workers
+from lsg_engine.pool import Pool, Slots
+from lsg_engine.pool.host_device import HostLayer
+from lsg_engine.pool.rules import Rules, rules_with_link, rules_without_link
+from lsg_engine.runtime.base import Forward, Runtime
+from lsg_engine.settings import Settings
+from lsg_engine.store import HostStore
+
+logger = logging.getLogger(__name__)
+
+
+class Layer(Protocol):
+    """One layer's experts on a device with slots."""
+
+    store: HostStore
+    pinned: bool
+    """Whether the device can read the store by itself."""
+
+    def step(
+        self, x: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor, rules: Rules, rows_per_request: int
+    ) -> torch.Tensor: ...
+
+
+class PooledRuntime(Runtime, ABC):
+    def __init__(self, settings: Settings, workers: Workers, device: torch.device, pool: Pool) -> None:
+        super().__init__(settings, workers, device)
+        self.pool = pool
+        self._steps = 0
+
+    @abstractmethod
+    def _new_layer(self, cpu: CpuExperts, slots: Slots) -> Layer: ...
+
+    def _synchronize(self) -> None:
+        """Waits until the device has done all that it was given."""
+
+    def refill(self, store: HostStore) -> None:
+        self._synchronize()
+        self.pool.refill(store)
+        self._synchronize()
+
+    def begin_step(self) -> None:
+        self._check()
+        if self.settings.pool_det_split:
+            self._synchronize()
+            self.pool.drain()
+        self._steps += 1
+        if self.settings.pool_log and self._steps % self.settings.pool_log == 0:
+            logger.info("Expert pool after %d steps: %s", self._steps, self.pool_report())
+
+    def close(self) -> None:
+        self._synchronize()
+        self.pool.close()
+
+    def buffer_bytes(self, store: HostStore) -> int:
+        return len(self.pool.mailbox.memory) + self.settings.pool_inflight * store.layout.nbytes
+
+    def pool_report(self) -> dict[str, Any] | None:
+        if self.settings.pool_slots <= 0:
+            return None
+        counters = self.pool.counters()
+        return {
+            "slots": self.settings.pool_slots,
+            **{name: getattr(counters, name) for name in ("hits", "misses", "admissions", "evictions", "fetches")},
+            "fill_seconds": counters.fill_ns / 1e9,
+            "cpu_experts": counters.cpu_experts,
+            "cpu_seconds": counters.cpu_ns / 1e9,
+            "fetch_seconds": counters.fetch_ns / 1e9,
+            "device_bytes": self.pool.slot_bytes,
+            "prefill_buffer_bytes": self._stream_buffer_bytes,
+        }
+
+    @property
+    def _stream_buffer_bytes(self) -> int:
+        return 0
+
+    def _forward_of(self, cpu: CpuExperts) -> Forward:
+        slots = Slots(cpu.store, min(max(0, self.settings.pool_slots), cpu.store.experts), self.device)
+        return partial(self._through_pool, self._new_layer(cpu, slots))
+
+    def _through_pool(self, layer: Layer, *batch: torch.Tensor) -> torch.Tensor:
+        x, ids, weights = layer.store.spec.checked_batch(*batch)
+        if not len(x):
+            return x.clone()
+        rows, most = self.rows_per_request, self.pool.mailbox.capacity(x.shape[1], ids.shape[1])
+        if layer.pinned:
+            rules = rules_with_link(self.settings, self.phase, len(x), fits_mailbox=len(x) <= most)
+        else:
+            rules = rules_without_link(self.settings, self.phase)
+        if len(x) <= most or not rules.cpu_may_help:
+            return layer.step(x, ids, weights, rules, rows)
+        pieces = (torch.split(tensor, most // rows * rows or most) for tensor in (x, ids, weights))
+        return torch.cat([layer.step(*piece, rules, rows) for piece in zip(*pieces, strict=True)])  # type: ignore[call-arg]
+
+    def _check(self) -> None:
+        if self.pool.mailbox.stalled:
+            raise RuntimeError("the CPU experts did not answer the GPU within LSG_STALL_SECONDS")
+        self.workers.check(self.pool.mailbox.failed)
+        if self.pool.counters().fill_failed:
+            raise RuntimeError("a copy of an expert into the pool failed")
+
+
+class HostPoolRuntime(PooledRuntime):
+    """Slots in RAM, on a server without a GPU."""
+
+    def _new_layer(self, cpu: CpuExperts, slots: Slots) -> Layer:
+        return HostLayer(self.pool, cpu, slots)
+
+    def _through_pool(self, layer: Layer, *batch: torch.Tensor) -> torch.Tensor:
+        out = super()._through_pool(layer, *batch)
+        self._check()  # Here a step has ended when its call returns, so a fault need not wait for the next step.
+        return out

@@ -1,0 +1,72 @@
+"""The runtime beside a GPU: slots in VRAM, pinned stores, and a listener that answers the GPU's reports."""
+
+import torch
+
+from lsg_engine.cpu import CpuExperts, Workers
+from lsg_engine.gpu.device import Gpu
+from lsg_engine.gpu.layer import GpuLayer
+from lsg_engine.gpu.library import compile_step
+from lsg_engine.layout import ExpertLayout
+from lsg_engine.pinning import Pinning
+from lsg_engine.pool import Pool, Slots
+from lsg_engine.pool.pool import Policy
+from lsg_engine.runtime.pooled import Layer, PooledRuntime
+from lsg_engine.settings import Settings
+from lsg_engine.store import HostStore
+
+
+class GpuRuntime(PooledRuntime):
+    def __init__(
+        self, settings: Settings, workers: Workers, device: torch.device, gpu: Gpu, policy: Policy | None
+    ) -> None:
+        super().__init__(settings, workers, device, Pool(settings, gpu.link, gpu.pin, policy))
+        self._gpu = gpu
+        self._gpu_layers: list[GpuLayer] = []
+        self.pinning = Pinning(gpu, settings, workers.placement.threads)
+        gpu.pin(self.pool.mailbox.memory)
+        self._unpinned_threads += not self.pool.listen(workers.placement.seats[0].cpus, workers.turn)
+
+    def leave_pinnable(self, nbytes: int) -> None:
+        self.pinning.headroom += nbytes
+
+    def reserve(self, store: HostStore) -> None:
+        if self.fill_path == "staged":
+            self.pool.ring(store.layout.nbytes)
+        self.pinning.take(store)
+
+    def compile_for(self, layout: ExpertLayout) -> None:
+        compile_step(self._gpu.compiler, layout)
+
+    def take_stream_buffer(self, store: HostStore) -> None:
+        self._gpu.stream_buffer(store.layout.nbytes, store.experts)
+
+    def begin_step(self) -> None:
+        super().begin_step()
+        self._gpu.await_look_ahead()
+
+    def close(self) -> None:
+        self.pinning.close()
+        super().close()
+        self._gpu.close()
+
+    @property
+    def pinned_bytes(self) -> int:
+        return self.pinning.pinned_bytes
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*super().warnings, *filter(None, [self.pinning.warning])]
+
+    @property
+    def _stream_buffer_bytes(self) -> int:
+        return self._gpu.buffer_bytes
+
+    def _new_layer(self, cpu: CpuExperts, slots: Slots) -> Layer:
+        layer = GpuLayer(self._gpu, self.pool, cpu, slots, self.pinning.use(cpu.store))
+        if self._gpu_layers:
+            self._gpu_layers[-1].precede(layer)
+        self._gpu_layers.append(layer)
+        return layer
+
+    def _synchronize(self) -> None:
+        self._gpu.synchronize()
