@@ -29,9 +29,8 @@ from benchmarks.harness import routing
 from benchmarks.harness.replay import NEW_TOKENS, Replay, prompt
 from benchmarks.harness.rig import RamMeter, cpu_name, threads_beside_gpu
 from benchmarks.harness.servers import Served, serving
-from benchmarks.models import random_model
+from benchmarks.models import random_gguf, random_model
 from benchmarks.models.random_model import SHAPE
-from benchmarks.peers import llama_peer
 from benchmarks.peers.llama_peer import Llama, Placement
 
 RECIPE = """schema: 1
@@ -60,8 +59,8 @@ Results = dict[str, dict[str, float]]
 
 def trace(hit_rate: float, clients: int = 1) -> routing.Trace:
     steps = (4096 if hit_rate == UNIFORM else 1024) if clients == 1 else 128
-    own = routing.synthetic(steps, llama_peer.ROUTERS, clients, SHAPE.experts, SHAPE.top_k, SLOTS, hit_rate)
-    return own[:, np.arange(LAYERS) % llama_peer.ROUTERS]
+    own = routing.synthetic(steps, random_gguf.ROUTERS, clients, SHAPE.experts, SHAPE.top_k, SLOTS, hit_rate)
+    return own[:, np.arange(LAYERS) % random_gguf.ROUTERS]
 
 
 def prompt_title(tokens: int) -> str:
@@ -97,7 +96,9 @@ def run_ours(options: argparse.Namespace, traces: dict[tuple[float, int], routin
     (work / "race.yaml").write_text(RECIPE.format(release=version("sglang"), model=work, slots=SLOTS))
     launches = {arm: [f"{work / 'race.yaml'}:{arm}", *options.serve] for arm in options.arms}
     with ThreadPoolExecutor() as meanwhile:
-        written = options.llama and meanwhile.submit(llama_peer.write_gguf, work / "model.gguf", LAYERS)
+        written = options.llama and meanwhile.submit(
+            random_gguf.write, work / "model.gguf", LAYERS, random_gguf.MIXES["MXFP4"]
+        )
         with serving(launches, together=True) as arms:
             if written:
                 written.result()
@@ -133,7 +134,7 @@ def run_llama(options: argparse.Namespace, traces: dict[tuple[float, int], routi
             keep(decode_title(rate, 1), str(setting), found[0])
         return found[0]
 
-    llama_peer.set_routing(llama.model, traces[UNIFORM, 1])
+    random_gguf.set_routing(llama.model, traces[UNIFORM, 1])
     # Whole layers decode at one speed whatever the routing, so a short measurement serves every hit rate.
     measure(static, PROMPTS, NEW_TOKENS[8], HIT_RATES)
     for tokens, seconds in llama.bench(static, PROMPTS[:2], 0, "-nopo", "1").items():
@@ -141,7 +142,7 @@ def run_llama(options: argparse.Namespace, traces: dict[tuple[float, int], routi
     for setting in (static, *caches):
         keep(decode_title(UNIFORM, 8), str(setting), 1 / llama.decode_rate(setting, 8))
     for rate in HIT_RATES:
-        llama_peer.set_routing(llama.model, traces[rate, 1])
+        random_gguf.set_routing(llama.model, traces[rate, 1])
         with_prompts = caches[0] if rate == UNIFORM else None
         took = [measure(each, PROMPTS if each is with_prompts else (), NEW_TOKENS[1], [rate]) for each in caches]
         # A CPU share costs a hand-off in every layer, so a share that loses at this hit rate loses at higher rates too.
