@@ -1,5 +1,9 @@
 """Counts, sizes and times as people read them."""
 
+MIB = 2**20
+GIB = 2**30
+GB = 10**9
+
 
 def counted(number: int, noun: str) -> str:
     """The number with a regular noun, as in `1 request` and `1,200 requests`."""

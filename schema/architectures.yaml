@@ -157,6 +157,9 @@ traits:
 loaded_as:
   DeepseekV41ForCausalLM: DeepseekV4ForCausalLM
 
+# By `model_type`: SGLang gives these models' NVFP4 experts the runner flashinfer_trtllm, whatever the card.
+nvfp4_always_on_trtllm: [deepseek_v4, deepseek_v41]
+
 # For these architectures, SGLang replaces --attention-backend and --page-size, whatever the recipe says.
 forced:
   DeepseekV4ForCausalLM: {backend: dsv4, page_size: 256}

@@ -2,10 +2,10 @@
 
 import re
 
+from lsgctl.amounts import GB
 from lsgctl.checkpoint.known import is_hub_id
 from lsgctl.fit import shape_of
 from lsgctl.fit.model_facts import model_facts
-from lsgctl.fit.sizing import GB
 from lsgctl.fit.weights import weights_of
 from lsgctl.recipe import Recipe
 

@@ -3,13 +3,14 @@
 import math
 from typing import NamedTuple
 
+from lsgctl.amounts import GB, GIB
 from lsgctl.fit.budget import Budget, Fit
 from lsgctl.fit.cache_demand import STATES, CacheDemand, cache_demand
 from lsgctl.fit.gpu_use import GpuUse, gpu_use
 from lsgctl.fit.reads import Reads
 from lsgctl.fit.setup import Demand, Setup, setups_of, smallest_vram
 from lsgctl.fit.shape import Shape, shape_of
-from lsgctl.fit.sizing import GB, GIB, sizing
+from lsgctl.fit.sizing import sizing
 from lsgctl.fit.stages import least_free
 from lsgctl.fit.weight_demand import WeightDemand, weight_demand
 from lsgctl.fit.working_memory import count, decimal

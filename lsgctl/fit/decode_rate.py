@@ -1,10 +1,11 @@
 """A rough decode rate for one request with a short prompt. Drafting is left out, with both its gain and its VRAM."""
 
+from lsgctl.amounts import GB
 from lsgctl.fit.budget import Fit
 from lsgctl.fit.calculation import fit
 from lsgctl.fit.reads import Reads
 from lsgctl.fit.shape import Shape
-from lsgctl.fit.sizing import GB, sizing
+from lsgctl.fit.sizing import sizing
 from lsgctl.host.gpus import ordinary_desktop
 from lsgctl.recipe import Recipe
 from lsgctl.recipe.resolving.launch_settings import without_settings

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple, Protocol
 
+from lsgctl.amounts import MIB
 from lsgctl.catalog.engines import traits_of
 from lsgctl.checkpoint.quantization import BYTES_PER_WEIGHT
-from lsgctl.fit.sizing import MIB
 from lsgctl.recipe import Recipe
 
 

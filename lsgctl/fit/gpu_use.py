@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from lsgctl.amounts import MIB
 from lsgctl.fit.cache_demand import STATES, CacheDemand
 from lsgctl.fit.expert_memory import number_or_default
 from lsgctl.fit.setup import Demand, Setup
-from lsgctl.fit.sizing import MIB, sizing
+from lsgctl.fit.sizing import sizing
 from lsgctl.fit.weight_demand import WeightDemand
 from lsgctl.fit.working_memory import count, decimal, working_bytes
 

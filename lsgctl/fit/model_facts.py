@@ -7,10 +7,10 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from lsgctl.amounts import GB
 from lsgctl.checkpoint.facts import Checkpoint
 from lsgctl.checkpoint.known import is_hub_id, known_checkpoint
 from lsgctl.checkpoint.revisions import known_commit
-from lsgctl.fit.sizing import GB
 from lsgctl.paths import RECIPES_DIR
 from lsgctl.problem import COMMAND_LINE
 from lsgctl.recipe import Library, Recipe, Selection, resolve

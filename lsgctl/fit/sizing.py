@@ -6,10 +6,6 @@ from typing import Any
 from lsgctl.files import read_data
 from lsgctl.paths import SCHEMA_DIR
 
-MIB = 2**20
-GIB = 2**30
-GB = 10**9
-
 
 @cache
 def sizing() -> Any:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from lsgctl.amounts import GIB, MIB
 from lsgctl.catalog.parsing import parse_layers
 from lsgctl.checkpoint.quantization import BYTES_PER_WEIGHT, is_named_quantized
 from lsgctl.fit.expert_memory import expert_memory_of, prefills_on_gpu, quantized_at_load
@@ -9,7 +10,7 @@ from lsgctl.fit.formulas import Formulas
 from lsgctl.fit.reads import Reads, reads_of
 from lsgctl.fit.setup import Demand, Setup
 from lsgctl.fit.shape import json_object
-from lsgctl.fit.sizing import GIB, MIB, sizing
+from lsgctl.fit.sizing import sizing
 from lsgctl.fit.stages import least_free
 from lsgctl.fit.weights import Weights, draft_expert_share, quantized_by
 from lsgctl.recipe.engine_use import keeps_experts_in_ram

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from lsgctl.amounts import GB
 from lsgctl.checkpoint.quantization import BYTES_PER_WEIGHT, stored_bytes
 from lsgctl.fit.formulas import Formulas, weights_table
 from lsgctl.fit.kv_cache import kv_heads_and_size, linear_layer
 from lsgctl.fit.layer_kinds import attention_kinds
 from lsgctl.fit.shape import Shape
-from lsgctl.fit.sizing import GB
 
 _LEAST_SHARE_OF_A_COUNT = 0.75  # Of 16-bit weights. Weights of 8 bits or fewer come to about half.
 

@@ -2,8 +2,9 @@
 
 import math
 
+from lsgctl.amounts import GIB, MIB
 from lsgctl.fit.shape import Shape
-from lsgctl.fit.sizing import GIB, MIB, sizing
+from lsgctl.fit.sizing import sizing
 from lsgctl.recipe import Recipe
 from lsgctl.recipe.meaning import meaning
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from lsgctl.amounts import GIB
 from lsgctl.host.devices import Device
 from lsgctl.host.gpus import Gpu, find_gpu, parse_capability
 
-GIB = 2**30
 X86 = "x86_64"
 # Besides `gpu`, these keys take one value for all the cards, or a list with a value for each.
 FACTS_OF_EACH_CARD = ("vram_gb", "used_vram_gb", "capability", "display")

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from lsgctl.amounts import MIB
 from lsgctl.host.gpus import find_gpu, parse_capability
 
 _QUERY = "index,uuid,name,compute_cap,memory.total,memory.free,display_active"
 _NEEDED_COLUMNS = 6
-_MIB = 2**20
 _SMI_SECONDS = 30
 # A line of `nvidia-smi -L` for a MIG instance, such as "  MIG 3g.40gb  Device 0: (UUID: MIG-...)".
 _MIG = re.compile(r"\s+MIG \S*?(\d+)gb\S*\s+Device\s+\d+: \(UUID: (MIG-[^)]+)\)")
@@ -93,4 +93,4 @@ def _device(index: str, uuid: str, name: str, capability: str, total: str, free:
 
 def _mib(text: str) -> int | None:
     """Bytes from a figure in MiB. None for "[N/A]", the answer of cards that share the host's memory."""
-    return int(text) * _MIB if text.isdigit() else None
+    return int(text) * MIB if text.isdigit() else None

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from lsgctl.amounts import GIB
 from lsgctl.host import cgroup
-from lsgctl.host.cards import GIB, X86, device_facts
+from lsgctl.host.cards import X86, device_facts
 from lsgctl.host.devices import Device, installed_devices, visible_devices
 
 
@@ -26,6 +27,7 @@ class Host:
     cpu_name: str = ""
     cpu_flags: frozenset[str] = frozenset()
     cpu: str = X86
+    installed: tuple[Device, ...] = ()  # With the devices that CUDA_VISIBLE_DEVICES hides.
 
     def hardware(self) -> dict[str, object]:
         """The lasting facts, under the keys of a recipe's `hardware`."""
@@ -53,9 +55,9 @@ def detect(env: Mapping[str, str] = os.environ, root: Path = Path("/")) -> Host:
 
     memory = psutil.virtual_memory()
     limits = [(memory.total, memory.available), *cgroup.memory_limits(root)]
-    cpuinfo = _first_cpu(root)
+    cpuinfo, installed = _first_cpu(root), installed_devices()
     return Host(
-        devices=visible_devices(installed_devices(), env.get("CUDA_VISIBLE_DEVICES")),
+        devices=visible_devices(installed, env.get("CUDA_VISIBLE_DEVICES")),
         cores=cores,
         threads_per_core=threads // cores,
         numa_nodes=len({node.name for folder in folders for node in folder.glob("node[0-9]*")}) or 1,
@@ -64,6 +66,7 @@ def detect(env: Mapping[str, str] = os.environ, root: Path = Path("/")) -> Host:
         cpu_name=cpuinfo.get("model name", ""),
         cpu_flags=frozenset(cpuinfo.get("flags", "").split()),
         cpu=platform.machine(),
+        installed=installed,
     )
 
 

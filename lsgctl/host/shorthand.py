@@ -2,8 +2,9 @@
 
 import re
 
+from lsgctl.amounts import GIB
 from lsgctl.errors import LsgctlError
-from lsgctl.host.cards import GIB, one_or_each
+from lsgctl.host.cards import one_or_each
 from lsgctl.host.gpus import Gpu, find_gpu, known_gpus, ordinary_desktop
 from lsgctl.problem import did_you_mean
 

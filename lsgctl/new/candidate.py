@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from lsgctl.amounts import MIB
 from lsgctl.catalog.engines import traits_of
 from lsgctl.checkpoint.families import family_of
 from lsgctl.cluster import VISIBLE_GPUS
@@ -13,7 +14,7 @@ from lsgctl.fit import GIB, Fit, Shape, fit
 from lsgctl.fit.decode_rate import decode_rate
 from lsgctl.fit.kv_cache import cache_of, window_chunks
 from lsgctl.fit.setup import smallest_vram
-from lsgctl.fit.sizing import MIB, sizing
+from lsgctl.fit.sizing import sizing
 from lsgctl.fit.stages import PARTITION
 from lsgctl.fit.working_memory import activation_bytes, chunk_tokens, count, decimal, working_bytes
 from lsgctl.host.cards import cards_of

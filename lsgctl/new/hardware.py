@@ -11,7 +11,6 @@ from lsgctl.errors import LsgctlError
 from lsgctl.fit.sizing import sizing
 from lsgctl.host import detect
 from lsgctl.host.cards import Card, cards_of, counted, passing_facts
-from lsgctl.host.devices import installed_devices
 from lsgctl.host.driver import driver_complaint
 from lsgctl.host.shorthand import named_host
 from lsgctl.new.layouts import Usable
@@ -33,7 +32,7 @@ def this_host() -> ThisHost:
     host = detect()
     visible = host.devices
     is_divided = any(each.uuid.startswith("MIG-") for each in visible)
-    devices = installed_devices() if visible and not is_divided and "CUDA_VISIBLE_DEVICES" in os.environ else visible
+    devices = host.installed if visible and not is_divided and "CUDA_VISIBLE_DEVICES" in os.environ else visible
     facts = replace(host, devices=devices).hardware() | passing_facts(devices)
     numbers = [each.uuid for each in devices]
     return ThisHost(facts, tuple(numbers.index(each.uuid) for each in visible))

@@ -4,11 +4,11 @@ import os
 from functools import cache
 from typing import NamedTuple
 
+from lsgctl.amounts import GB
 from lsgctl.checkpoint.known import is_hub_id
 from lsgctl.fit import Shape
 from lsgctl.fit.model_facts import bundled_facts, bundled_layer, bundled_paths
 from lsgctl.fit.shape import shape_from
-from lsgctl.fit.sizing import GB
 from lsgctl.fit.weights import weights_of
 
 

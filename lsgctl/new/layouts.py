@@ -5,7 +5,8 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from lsgctl.fit.sizing import MIB, sizing
+from lsgctl.amounts import MIB
+from lsgctl.fit.sizing import sizing
 from lsgctl.fit.working_memory import count
 from lsgctl.host.cards import Card
 from lsgctl.recipe import Recipe

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from lsgctl.amounts import GB
 from lsgctl.checkpoint.facts import CONFIG, INDEX, PARAMS, CheckpointError, FaultyCheckpoint, gguf_error
 from lsgctl.checkpoint.folder import has_config, read_folder, require_sound_snapshot, require_whole
 from lsgctl.checkpoint.hub import HubUnavailable, hub_checkpoint
@@ -14,7 +15,6 @@ from lsgctl.fit import shape_of
 from lsgctl.fit.kv_cache import cache_of
 from lsgctl.fit.model_facts import forget_checkpoints, may_state_another_revision, model_facts
 from lsgctl.fit.shape import impossible_dimension, shape_from
-from lsgctl.fit.sizing import GB
 from lsgctl.fit.weights import weights_of
 from lsgctl.new.short_config import short_config
 from lsgctl.problem import did_you_mean

@@ -8,12 +8,13 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
+from lsgctl.amounts import GB
 from lsgctl.checkpoint.quantization import BYTES_PER_WEIGHT
 from lsgctl.errors import LsgctlError
 from lsgctl.fit import GIB
 from lsgctl.fit.model_facts import model_facts
 from lsgctl.fit.shape import shape_from
-from lsgctl.fit.sizing import GB, sizing
+from lsgctl.fit.sizing import sizing
 from lsgctl.fit.weights import weights_of
 from lsgctl.host.cards import cards_of
 from lsgctl.new.candidate import Candidate

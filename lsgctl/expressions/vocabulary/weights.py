@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from lsgctl.catalog.releases import in_range
+from lsgctl.checkpoint.architectures import architecture_table
 from lsgctl.checkpoint.facts import mapping
 from lsgctl.checkpoint.quantization import method_of, unquantized_modules
 from lsgctl.expressions.facts import Facts
@@ -39,21 +40,21 @@ def sglang_runs_experts(facts: Facts) -> bool:
 @fact("args.moe-runner-backend", "args.quantization")
 def nvfp4_runner(facts: Facts) -> str | None:
     """The MoE runner of ModelOpt's NVFP4 experts, whether the recipe names it or not. Unknown where a model decides."""
-    is_in_v4 = facts["model_type"] in ("deepseek_v4", "deepseek_v41")
+    has_own_rule = facts["model_type"] in architecture_table()["nvfp4_always_on_trtllm"]
     if not (facts["sglang_runs_experts"] and facts["expert_format"] == "nvfp4" and facts["moe_a2a_backend"] == "none"):
         return None
-    if not (is_in_v4 or facts["load_method"].startswith("modelopt")):
+    if not (has_own_rule or facts["load_method"].startswith("modelopt")):
         return None
     if facts["moe_runner_backend"] != "auto":
         return str(facts["moe_runner_backend"])
     if facts["architecture"].startswith(("Nemotron", "MiniMaxM3")) or facts["families"] == {10}:
         return None
-    if max(facts["families"]) < 10 and not is_in_v4:
+    if max(facts["families"]) < 10 and not has_own_rule:
         return "marlin"
     if facts["hybrid"]:  # The bundled engine finds one that the card has.
         return None
     minds_the_card = facts["quantization"] == "modelopt_fp4" or not in_range(facts.recipe.engine, "sglang<1")
-    return "flashinfer_cutlass" if minds_the_card and not is_in_v4 else "flashinfer_trtllm"
+    return "flashinfer_cutlass" if minds_the_card and not has_own_rule else "flashinfer_trtllm"
 
 
 @fact()

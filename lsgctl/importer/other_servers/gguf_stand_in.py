@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from lsgctl.amounts import GB
 from lsgctl.checkpoint.known import is_hub_id
-from lsgctl.fit.sizing import GB
 from lsgctl.importer.other_servers.gguf_header import read_header
 from lsgctl.importer.other_servers.models import Model, made_from, model_at, named, plain
 

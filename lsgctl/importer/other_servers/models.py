@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
+from lsgctl.amounts import GB
 from lsgctl.checkpoint.known import known_checkpoint
 from lsgctl.fit.model_facts import bundled_facts, bundled_paths
 from lsgctl.fit.shape import shape_from
-from lsgctl.fit.sizing import GB
 from lsgctl.fit.weights import weights_of
 from lsgctl.importer.other_servers.options import table_of
 

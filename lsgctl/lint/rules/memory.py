@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from lsgctl.amounts import MIB
 from lsgctl.expressions.facts import Facts
 from lsgctl.fit import GIB, Budget, Fit, fit
-from lsgctl.fit.sizing import MIB, sizing
+from lsgctl.fit.sizing import sizing
 from lsgctl.problem import Problem, Severity
 from lsgctl.recipe import Recipe
 from lsgctl.recipe.naming import engine_spelling

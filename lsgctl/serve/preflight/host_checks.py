@@ -9,7 +9,6 @@ from lsgctl import cluster
 from lsgctl.errors import LsgctlError
 from lsgctl.fit import GIB, fit
 from lsgctl.host import Host, detect
-from lsgctl.host.devices import installed_devices
 from lsgctl.host.driver import driver_complaint
 from lsgctl.problem import did_you_mean
 from lsgctl.recipe import Recipe
@@ -110,7 +109,7 @@ def _gpu_tools(process: Process, env: Mapping[str, str], host: Host, installed: 
 
 
 def _gpus(recipe: Recipe, host: Host) -> Iterator[str]:
-    first, step = recipe.number("args.base-gpu-id", 0), max(1, recipe.number("args.gpu-id-step", 1))
+    first, step = cluster.first_gpu_and_step(recipe)
     needed = cluster.gpus_to_see(recipe)
     if len(host.devices) < needed:
         message = f"the recipe needs {needed} GPU(s), and {len(host.devices) or 'none'} can be seen here"
@@ -120,7 +119,7 @@ def _gpus(recipe: Recipe, host: Host) -> Iterator[str]:
     devices = host.devices[first:needed:step]
     cards = cluster.cards_in_use(recipe) if recipe.hardware.gpu else ()
     expected, found = [card.kind[0] for card in cards], [device.name for device in devices]
-    _require_named_cards(recipe, expected, found)
+    _require_named_cards(recipe, host, expected, found)
     if expected and (others := set(found) - set(expected)):
         tuned_for, here = (" and ".join(sorted(each)) for each in (set(expected), others))
         yield f"the recipe was tuned for {tuned_for}, and this host has {here}"
@@ -131,13 +130,13 @@ def _gpus(recipe: Recipe, host: Host) -> Iterator[str]:
             yield f"GPU {device.index} has only {free / GIB:.1f} of {total / GIB:.1f} GiB free"
 
 
-def _require_named_cards(recipe: Recipe, expected: list[str], found: list[str]) -> None:
+def _require_named_cards(recipe: Recipe, host: Host, expected: list[str], found: list[str]) -> None:
     """Raises if the host has the cards that the recipe picks by number, but under other numbers."""
     named = recipe.get(cluster.VISIBLE_GPUS)
     order = list if recipe.number("args.pp-size", 1) > 1 else sorted  # Ranks that share each layer may swap places.
     if not named or named.layer == "site" or len(expected) != len(found) or order(expected) == order(found):
         return
-    if len(set(recipe.hardware.gpu)) > 1 and set(expected) <= {device.name for device in installed_devices()}:
+    if len(set(recipe.hardware.gpu)) > 1 and set(expected) <= {device.name for device in host.installed}:
         message = f"the recipe is sized for {', then '.join(expected)}, and would get {', then '.join(found)}"
         hint = f"list hardware.gpu in nvidia-smi's order, or run `lsgctl new` on this host; {_SKIP}"
         raise LsgctlError(message, named.location, hint)
