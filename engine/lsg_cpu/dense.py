@@ -53,7 +53,7 @@ class DenseLayers:
             return None
         # Routers, which are ReplicatedLinear, stay unquantised: they are small, and an error changes which experts run.
         format = None if isinstance(layer, ReplicatedLinear) else self._format
-        return CpuLinear(
+        return CpuLinear.of_weight(
             self._workers, weight, format if format and not weight.size(1) % format.column_multiple else None
         )
 

@@ -29,16 +29,22 @@ def cache_directory() -> Path:
 
 
 def build_library(
-    name: str, sources: Sequence[Path], *, compiler: str | None = None, flags: Sequence[str] = CXX_FLAGS
+    name: str,
+    sources: Sequence[Path],
+    *,
+    compiler: str | None = None,
+    flags: Sequence[str] = CXX_FLAGS,
+    headers: Sequence[Path] = (),
 ) -> Path:
     """The shared library built from `sources`, compiled now unless the cache has it undamaged.
 
     The compiler defaults to $CXX, then g++. `flags` are all of its flags. A quoted #include is looked up beside
-    the including file and then from the package's root, and counts toward the key.
+    the including file and then from the package's root, and counts toward the key. So do `headers`, which are read
+    before each source.
     """
     command = shlex.split(compiler or os.environ.get("CXX") or "g++")
     key = hashlib.sha256(repr((command, tuple(flags))).encode())
-    for content in _contents_with_headers(sources):
+    for content in _contents_with_headers([*headers, *sources]):
         key.update(hashlib.sha256(content).digest())
     library = cache_directory() / f"{name}-{key.hexdigest()[:16]}.so"
     if _is_intact(library):
@@ -53,7 +59,8 @@ def build_library(
         with library.with_suffix(".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not _is_intact(library):
-                _compile([*command, f"-I{PACKAGE}", *map(str, sources), *flags], library)
+                included = (word for header in headers for word in ("-include", str(header)))
+                _compile([*command, f"-I{PACKAGE}", *map(str, sources), *flags, *included], library)
     return library
 
 

@@ -27,7 +27,7 @@ pytestmark = pytest.mark.fast
 
 # For each module that loads native code, the calls that load all of its libraries, with no cache in between.
 LOADERS = {
-    cpu: lambda: cpu.library.__wrapped__("avx2"),
+    cpu: lambda: (cpu.library.__wrapped__("avx2"), cpu.format_library.__wrapped__("avx2", Bf16())),
     pool: pool.library.__wrapped__,
     copier: copier.library.__wrapped__,
     gpu: lambda: (
@@ -110,8 +110,8 @@ def libraries_of(module, monkeypatch):
     """The sources, the flags and the functions' signatures that the module would build and load."""
     found = SimpleNamespace(sources=[], flags=[], signatures={})
 
-    def build(name, sources, compiler="g++", flags=("-std=c++17",)):
-        found.sources += sources
+    def build(name, sources, compiler="g++", flags=("-std=c++17",), headers=()):
+        found.sources += [*headers, *sources]
         found.compiler, found.flags = compiler, flags
 
     monkeypatch.setattr(module, "build_library", build)

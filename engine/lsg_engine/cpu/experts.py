@@ -5,7 +5,7 @@ import weakref
 
 import torch
 
-from lsg_engine.cpu.library import Activation, ExpertsInfo, MatrixInfo, StripeInfo
+from lsg_engine.cpu.library import Activation, ExpertsInfo, MatrixInfo, MatrixShape, StripeInfo, compile_formats
 from lsg_engine.cpu.workers import Workers
 from lsg_engine.layout import MatrixLayout
 from lsg_engine.spec import ACTIVATION_KINDS
@@ -17,28 +17,25 @@ class CpuExperts:
         self.workers = workers
         self.store = store
         spec, activation = store.spec, store.spec.activation
+        compile_formats(workers.isa, spec.formats)
         stripes = [
             StripeInfo(
-                records.data_ptr(), records.stride(0), part.size, *map(_offsets, (part.gate, part.up, part.down))
+                records.data_ptr(),
+                records.stride(0),
+                part.size,
+                *(_info(workers.isa, matrix) for matrix in (part.gate, part.up, part.down)),
             )
             for part, records in zip(store.layout.stripes, store.stripes, strict=True)
         ]
         info = ExpertsInfo(
             experts=store.experts,
             hidden=spec.hidden,
-            bits=spec.formats.up.bits,
-            block_rows=spec.formats.up.block_rows,
-            block_cols=spec.formats.up.block_cols,
-            half_scales=spec.formats.up.scale_dtype == torch.float16,
-            scale_bytes=spec.formats.up.scale_bytes,
             half=spec.dtype == torch.float16,
             activation=Activation(ACTIVATION_KINDS.index(activation.kind), activation.alpha, activation.limit),
             stripe_count=len(stripes),
             stripes=(StripeInfo * len(stripes))(*stripes),
         )
-        self.handle = workers.native.lsg_experts_create(workers.handle, spec.formats.up.name.encode(), info)
-        if not self.handle:
-            raise ValueError(f"there is no CPU kernel for {spec.formats.up.name} experts")
+        self.handle = workers.native.lsg_experts_create(workers.handle, info)
         weakref.finalize(self, workers.native.lsg_experts_destroy, self.handle).atexit = False
 
     @property
@@ -55,5 +52,8 @@ class CpuExperts:
         return out
 
 
-def _offsets(matrix: MatrixLayout | None) -> MatrixInfo:
-    return MatrixInfo(*(part.offset if part else -1 for part in (matrix.parts if matrix else [None] * 4)))
+def _info(isa: str, matrix: MatrixLayout | None) -> MatrixInfo:
+    if matrix is None:
+        return MatrixInfo(-1, -1, -1, -1)
+    offsets = (part.offset if part else -1 for part in matrix.parts)
+    return MatrixInfo(*offsets, MatrixShape.of(isa, matrix.format, matrix.rows, matrix.cols))

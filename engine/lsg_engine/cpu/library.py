@@ -1,22 +1,44 @@
-"""The native CPU library, as ctypes sees it."""
+"""The native CPU libraries, as ctypes sees them: one for the workers, and one for each format."""
 
 import ctypes
+import os
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from ctypes import POINTER, c_char_p, c_double, c_float, c_int, c_int32, c_int64, c_void_p
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+
+import torch
 
 from lsg_engine.build import CXX_FLAGS, build_library, load_library
 from lsg_engine.cpu.isa import compiler_flags
+from lsg_engine.formats import Format
+from lsg_engine.formats.gguf.blocks import GgufFormat
+from lsg_engine.formats.gguf.tables import table_flags
 
-SOURCE = Path(__file__).with_name("native") / "api.cpp"
+_NATIVE = Path(__file__).with_name("native")
 
 
 class Seat(ctypes.Structure):
     _fields_ = (("home", c_int32), ("cpu_count", c_int32), ("cpus", POINTER(c_int32)))
 
 
+class MatrixShape(ctypes.Structure):
+    _fields_ = (
+        ("kernels", c_void_p),
+        ("row_bytes", c_int64),
+        *((name, c_int32) for name in ("rows", "cols", "block_rows", "block_cols", "half_scales", "scale_bytes")),
+    )
+
+    @classmethod
+    def of(cls, isa: str, format: Format, rows: int, cols: int) -> "MatrixShape":
+        blocks = format.block_rows or rows, format.block_cols or cols
+        scales = format.scale_dtype == torch.float16, format.scale_bytes
+        return cls(format_library(isa, format).lsg_kernels(), format.row_bytes(cols), rows, cols, *blocks, *scales)
+
+
 class MatrixInfo(ctypes.Structure):
-    _fields_ = tuple((name, c_int64) for name in ("codes", "scales", "global_scale", "bias"))
+    _fields_ = (*((name, c_int64) for name in ("codes", "scales", "global_scale", "bias")), ("shape", MatrixShape))
 
 
 class StripeInfo(ctypes.Structure):
@@ -34,8 +56,7 @@ class Activation(ctypes.Structure):
 
 class ExpertsInfo(ctypes.Structure):
     _fields_ = (
-        *((name, c_int32) for name in ("experts", "hidden", "bits", "block_rows", "block_cols", "half_scales")),
-        *((name, c_int32) for name in ("scale_bytes", "half")),
+        *((name, c_int32) for name in ("experts", "hidden", "half")),
         ("activation", Activation),
         ("stripe_count", c_int32),
         ("stripes", POINTER(StripeInfo)),
@@ -47,24 +68,43 @@ class DenseInfo(ctypes.Structure):
         ("codes", c_void_p),
         ("scales", c_void_p),
         ("global_scale", c_float),
-        *((name, c_int32) for name in ("rows", "cols", "bits", "block_rows", "block_cols", "half_scales")),
-        *((name, c_int32) for name in ("scale_bytes", "half")),
+        ("half", c_int32),
+        ("shape", MatrixShape),
     )
 
 
 @cache
 def library(isa: str) -> ctypes.CDLL:
-    path = build_library(f"cpu-{isa}", [SOURCE], flags=(*CXX_FLAGS, *compiler_flags(isa)))
+    path = build_library(f"cpu-{isa}", [_NATIVE / "api.cpp"], flags=(*CXX_FLAGS, *compiler_flags(isa)))
     return load_library(
         path,
         lsg_workers_create=(c_void_p, POINTER(Seat), c_int, c_int, c_double, c_int, c_void_p, c_int),
         lsg_workers_destroy=(None, c_void_p),
         lsg_workers_unpinned=(c_int, c_void_p),
         lsg_workers_error=(c_char_p, c_void_p),
-        lsg_experts_create=(c_void_p, c_void_p, c_char_p, POINTER(ExpertsInfo)),
+        lsg_experts_create=(c_void_p, c_void_p, POINTER(ExpertsInfo)),
         lsg_experts_destroy=(None, c_void_p),
         lsg_experts_forward=(c_int, c_void_p, c_void_p, c_void_p, c_void_p, c_int, c_int, c_void_p),
-        lsg_dense_create=(c_void_p, c_void_p, c_char_p, POINTER(DenseInfo)),
+        lsg_dense_create=(c_void_p, c_void_p, POINTER(DenseInfo)),
         lsg_dense_destroy=(None, c_void_p),
-        lsg_dense_forward=(c_int, c_void_p, c_void_p, c_int, c_void_p),
+        lsg_dense_forward=(c_int, c_void_p, c_void_p, c_int, c_void_p, c_int64),
+        lsg_dense_rows=(c_int, c_void_p, c_void_p, c_int, c_void_p),
     )
+
+
+@cache
+def format_library(isa: str, format: Format) -> ctypes.CDLL:
+    flags = *CXX_FLAGS, *compiler_flags(isa), f"-DLSG_FORMAT={type(format).__name__}"
+    path = build_library(
+        f"cpu-{isa}-{format.name}",
+        [_NATIVE / "format.cpp"],
+        flags=(*flags, *table_flags()) if isinstance(format, GgufFormat) else flags,
+        headers=[format.folder / "cpu.hpp"],
+    )
+    return load_library(path, lsg_kernels=(c_void_p,))
+
+
+def compile_formats(isa: str, formats: Iterable[Format]) -> None:
+    """Builds the formats' libraries side by side. Any thread may call it."""
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+        list(threads.map(partial(format_library, isa), set(formats)))

@@ -5,7 +5,7 @@ import weakref
 import torch
 
 from lsg_engine import memory
-from lsg_engine.cpu.library import DenseInfo
+from lsg_engine.cpu.library import DenseInfo, MatrixShape
 from lsg_engine.cpu.workers import Workers
 from lsg_engine.formats import Bf16, Format, Fp16
 from lsg_engine.formats.base import Matrix
@@ -14,39 +14,59 @@ _BAND_ROWS = 1024  # Quantising takes several float32 copies, so it is done in b
 
 
 class CpuLinear:
-    """`weight` is contiguous, [N, K], in 16 bits. It is read in place, unless a `format` asks for a quantised copy."""
+    """`matrix` is [N, K], and is read in place. Its bias is not added. `dtype` is the activations' type."""
 
-    def __init__(self, workers: Workers, weight: torch.Tensor, format: Format | None = None) -> None:
-        self.dtype, (self._rows, self._cols) = weight.dtype, weight.shape
-        if self.dtype not in (torch.bfloat16, torch.float16) or not weight.is_contiguous():
-            raise ValueError(f"a dense layer needs contiguous 16-bit weights, not {self.dtype} by {weight.stride()}")
-        self.matrix = matrix = _quantised(weight, format) if format else Matrix(weight)
-        format = format or (Fp16() if self.dtype == torch.float16 else Bf16())
+    def __init__(self, workers: Workers, matrix: Matrix, format: Format, dtype: torch.dtype) -> None:
+        self._rows, width = matrix.codes.shape
+        self._cols = width * format.column_multiple // format.codes_shape(1, format.column_multiple)[1]
+        scales = matrix.scales
+        if scales is not None and matrix.zeros is not None:
+            scales = torch.stack((scales, matrix.zeros.to(scales.dtype)), dim=-1)
+        if dtype not in (torch.bfloat16, torch.float16):
+            raise ValueError(f"a dense layer needs 16-bit activations, not {dtype}")
+        if not all(part.is_contiguous() for part in (matrix.codes, scales) if part is not None):
+            raise ValueError("a dense layer needs contiguous weights")
+        self.matrix, self.dtype, self._scales, self._workers = matrix, dtype, scales, workers
         info = DenseInfo(
             codes=matrix.codes.data_ptr(),
-            scales=None if matrix.scales is None else matrix.scales.data_ptr(),
+            scales=None if scales is None else scales.data_ptr(),
             global_scale=1 if matrix.global_scale is None else matrix.global_scale.item(),
-            rows=self._rows,
-            cols=self._cols,
-            bits=format.bits,
-            block_rows=format.block_rows or self._rows,
-            block_cols=format.block_cols or self._cols,
-            half_scales=format.scale_dtype == torch.float16,
-            scale_bytes=format.scale_bytes,
-            half=self.dtype == torch.float16,
+            half=dtype == torch.float16,
+            shape=MatrixShape.of(workers.isa, format, self._rows, self._cols),
         )
-        self._workers, self._forward = workers, workers.native.lsg_dense_forward
-        self._handle = workers.native.lsg_dense_create(workers.handle, format.name.encode(), info)
+        self._handle = workers.native.lsg_dense_create(workers.handle, info)
         weakref.finalize(self, workers.native.lsg_dense_destroy, self._handle).atexit = False
 
-    def __call__(self, x: torch.Tensor) -> torch.Tensor:
-        """x [..., K] times the weight's transpose."""
+    @classmethod
+    def of_weight(cls, workers: Workers, weight: torch.Tensor, format: Format | None = None) -> "CpuLinear":
+        """`weight` has 16 bits. It is read in place, unless a `format` asks for a quantised copy."""
+        if format:
+            return cls(workers, _quantised(weight, format), format, weight.dtype)
+        return cls(workers, Matrix(weight), Fp16() if weight.dtype == torch.float16 else Bf16(), weight.dtype)
+
+    def __call__(self, x: torch.Tensor, out: torch.Tensor | None = None) -> torch.Tensor:
+        """x [..., K] times the matrix's transpose. `out` [tokens, N] may be a range of a wider tensor's columns."""
         *batch, cols = x.shape
         if x.dtype != self.dtype or cols != self._cols:
             raise ValueError(f"cannot multiply {x.dtype} {tuple(x.shape)} by {self.dtype} {(self._rows, self._cols)}")
-        x, out = x.contiguous(), x.new_empty((*batch, self._rows))
-        self._workers.run(self._forward, self._handle, x.data_ptr(), x.numel() // cols, out.data_ptr())
+        x, tokens = x.contiguous(), x.numel() // cols
+        if out is None:
+            out, apart = x.new_empty((*batch, self._rows)), self._rows
+        elif out.dtype == self.dtype and out.shape == (tokens, self._rows) and out.stride(1) == 1:
+            apart = out.stride(0)
+        else:
+            raise ValueError(f"cannot write {self.dtype} {(tokens, self._rows)} to {out.dtype} {tuple(out.shape)}")
+        forward = self._workers.native.lsg_dense_forward
+        self._workers.run(forward, self._handle, x.data_ptr(), tokens, out.data_ptr(), apart)
         return out
+
+    def rows(self, ids: torch.Tensor, dtype: torch.dtype | None = None) -> torch.Tensor:
+        """Those rows of the matrix, decoded: an embedding."""
+        ids = ids.long().contiguous()
+        out = ids.new_empty((*ids.shape, self._cols), dtype=torch.float32)
+        decode = self._workers.native.lsg_dense_rows
+        self._workers.run(decode, self._handle, ids.data_ptr(), ids.numel(), out.data_ptr())
+        return out.to(dtype or self.dtype)
 
 
 def _quantised(weight: torch.Tensor, format: Format) -> Matrix:

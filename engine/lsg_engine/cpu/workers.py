@@ -3,13 +3,15 @@
 import ctypes
 import logging
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from lsg_engine.build import BuildError
 from lsg_engine.cpu import isa as instruction_sets
-from lsg_engine.cpu.library import Seat, library
+from lsg_engine.cpu.library import Seat, compile_formats, format_library, library
 from lsg_engine.cpu.turns import Turn
+from lsg_engine.formats import Bf16, Format
 from lsg_engine.placement import Placement
 
 logger = logging.getLogger(__name__)
@@ -46,6 +48,12 @@ class Workers:
         """How many threads Linux would not keep on their CPUs. Such threads sleep between jobs."""
         return int(self.native.lsg_workers_unpinned(self.handle))
 
+    def compile_ahead(self, formats: Iterable[Format]) -> None:
+        """Starts to build the formats' kernels while weights load. A failure shows when a layer needs its kernels."""
+        thread = ThreadPoolExecutor(1, "lsg-compile")
+        thread.submit(compile_formats, self.isa, list(formats))
+        thread.shutdown(wait=False)
+
     def run(self, kernel: Callable[..., int], *arguments: object) -> None:
         """Calls a native function that computes on these workers."""
         if self.recorder:
@@ -70,6 +78,7 @@ def compile_best(wanted: str) -> str:
 def _compiled(candidates: tuple[str, ...]) -> str:
     try:
         library(candidates[0])
+        format_library(candidates[0], Bf16())  # An old assembler fails only on a kernel's instructions.
     except BuildError:
         if len(candidates) == 1:
             raise

@@ -10,9 +10,9 @@ from lsg_engine.cpu.linear import CpuLinear
 from lsg_engine.formats import Bf16, Mxfp4
 from lsg_engine.runtime import Runtime
 from lsg_engine.settings import Settings
-from lsg_engine.spec import ACTIVATION_KINDS, UNGATED_KINDS, Activation, ExpertSpec
+from lsg_engine.spec import ACTIVATION_KINDS, UNGATED_KINDS, Activation, ExpertSpec, Formats
 
-from tests.support.experts import FORMATS, error_against_float64, random_batch, random_store
+from tests.support.experts import FORMATS, error_against_float64, random_batch, random_matrix, random_store
 
 *OLDER_ISAS, NEWEST_ISA = isa.available()
 
@@ -112,18 +112,51 @@ def test_the_result_does_not_depend_on_the_workers(workers):
 @pytest.mark.parametrize("tokens", [1, 7, 200])
 def test_dense_product(workers, tokens):
     x, weight = torch.randn(tokens, 131).bfloat16(), torch.randn(75, 131).bfloat16()
-    torch.testing.assert_close(CpuLinear(workers, weight)(x), (x.double() @ weight.double().T).bfloat16())
+    torch.testing.assert_close(CpuLinear.of_weight(workers, weight)(x), (x.double() @ weight.double().T).bfloat16())
 
 
 @pytest.mark.parametrize("name", ["fp8-block-128", "mxfp4", "nvfp4", "int4-32"])
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
 def test_a_quantised_dense_product_is_that_of_its_decoded_weights(workers, name, dtype):
     weight, format = torch.randn(1203, 160).to(dtype), FORMATS[name]
-    linear, decoded = CpuLinear(workers, weight, format), format.decode(format.quantize(weight), torch.float64)
+    linear, decoded = (
+        CpuLinear.of_weight(workers, weight, format),
+        format.decode(format.quantize(weight), torch.float64),
+    )
     for batch in (1,), (2, 3), (100,), (0,):
         x = torch.randn(*batch, 160).to(dtype)
         want = x.double() @ decoded.T
         assert (linear(x) - want).norm() <= 5e-3 * want.norm()
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_dense_layer_gives_its_rows_and_writes_into_a_wider_tensor(workers, name):
+    format = FORMATS[name]
+    matrix = random_matrix(format, 75, 160)
+    linear, decoded = CpuLinear(workers, matrix, format, torch.bfloat16), format.decode(matrix)
+    ids = torch.randint(75, (2, 37), dtype=torch.int32)
+    torch.testing.assert_close(linear.rows(ids, torch.float32), decoded[ids])
+    x, wide = torch.randn(100, 160).bfloat16(), torch.zeros(100, 90).bfloat16()
+    linear(x, wide[:, 5:80])
+    assert torch.equal(wide, torch.nn.functional.pad(linear(x), (5, 10)))
+    assert (linear(x) - x.float() @ decoded.T).norm() < 5e-3 * wide.norm()
+
+
+def test_a_dense_layer_refuses_a_missing_row_and_a_wrong_output(workers):
+    linear = CpuLinear.of_weight(workers, torch.ones(4, 8).bfloat16())
+    for row in (-1, 4):
+        with pytest.raises(RuntimeError, match=f"no row {row} among 4"):
+            linear.rows(torch.tensor([0, row]))
+    with pytest.raises(ValueError, match="cannot write"):
+        linear(torch.ones(2, 8).bfloat16(), torch.ones(2, 3).bfloat16())
+
+
+def test_each_matrix_has_a_format_of_its_own(workers):
+    formats = Formats(*(FORMATS[name] for name in ("mxfp4", "fp8-block-32", "int4-32")))
+    store = random_store(ExpertSpec(160, 96, formats), 4, parts=2)
+    for tokens in (1, 3, 40):
+        batch = random_batch(store, tokens, 3)
+        assert error_against_float64(CpuExperts(workers, store).forward(*batch), store, *batch) < tolerance(workers)
 
 
 @pytest.mark.parametrize("name", ["mxfp4", "nvfp4", "int4-32", "asymmetric-32", "asymmetric-128-fp16"])
@@ -153,7 +186,7 @@ def worker_after_a_job(plan, power_saving):
     before = set(os.listdir("/proc/self/task"))
     team = Workers(plan, power_saving)
     (thread,) = set(os.listdir("/proc/self/task")) - before
-    assert CpuLinear(team, torch.ones(32768, 1024).bfloat16())(torch.ones(1, 1024).bfloat16()).eq(1024).all()
+    assert CpuLinear.of_weight(team, torch.ones(32768, 1024).bfloat16())(torch.ones(1, 1024).bfloat16()).eq(1024).all()
     time.sleep(0.6)
     return team, os.sched_getaffinity(int(thread)), Path(f"/proc/self/task/{thread}/stat").read_text().split()[2]
 

@@ -7,9 +7,11 @@
 
 namespace lsg {
 
-// Byte offsets in an expert's record; negative for a part that the experts lack.
 struct MatrixInfo {
-  int64_t codes, scales, global_scale, bias;
+  int64_t codes, scales, global_scale, bias;  // offsets in an expert's record; negative for a part that it lacks
+  MatrixShape shape;
+
+  Matrix in(const char* record) const { return shape.at(record + codes, scales < 0 ? nullptr : record + scales); }
 };
 
 struct StripeInfo {
@@ -20,7 +22,7 @@ struct StripeInfo {
 };
 
 struct ExpertsInfo {
-  int32_t experts, hidden, bits, block_rows, block_cols, half_scales, scale_bytes, half;
+  int32_t experts, hidden, half;
   Activation activation;
   int32_t stripe_count;
   const StripeInfo* stripes;
@@ -28,8 +30,8 @@ struct ExpertsInfo {
 
 class Experts {
  public:
-  Experts(Workspace& space, Chooser choose, const ExpertsInfo& info)
-      : space_(space), choose_(choose), info_(info), stripes_(info.stripes, info.stripes + info.stripe_count) {}
+  Experts(Workspace& space, const ExpertsInfo& info)
+      : space_(space), info_(info), stripes_(info.stripes, info.stripes + info.stripe_count) {}
 
   Workspace& space() { return space_; }
 
@@ -42,10 +44,15 @@ class Experts {
  private:
   static constexpr int kShortRows = 16;
 
+  // How a matrix multiplies a group's tokens, and where their prepared activations lie.
+  struct Input {
+    const Method* method;
+    int64_t at;
+  };
   struct Group {
     int expert, start, count;  // its pairs are tokens_[start...] and weights_[start...]
-    const Method* method;
-    int64_t input_at;
+    Input gate, up;
+    const Method* down;
   };
 
   void piece(const char* x, const int32_t* ids, const float* weights, int tokens, int top_k, float* out) {
@@ -86,11 +93,13 @@ class Experts {
     for (int pair = 0; pair < tokens * top_k; ++pair)
       if (valid(ids[pair])) ++cursor_[ids[pair]];
     groups_.clear();
+    const StripeInfo& any = stripes_[0];
     int pairs = 0;
     for (int expert = 0; expert < info_.experts; ++expert) {
       const int count = cursor_[expert];
       if (count)
-        groups_.push_back({expert, pairs, count, &choose_(count, {info_.half != 0, space_.int8_activations}), 0});
+        groups_.push_back(
+            {expert, pairs, count, {method(first_of(any), count)}, {method(any.up, count)}, method(any.down, count)});
       cursor_[expert] = pairs, pairs += count;
     }
     tokens_.resize(pairs), weights_.resize(pairs);
@@ -104,23 +113,27 @@ class Experts {
   void prepare_inputs(const float* x) {
     rows_.clear();
     for (int token : tokens_) rows_.push_back(x + token * round_up(info_.hidden, kColumnPad));
-    // Experts that get the same tokens, as all do at batch 1, share one copy.
+    // Experts that get the same tokens, as all do at batch 1, share one copy. So do gate and up, with one method.
     int64_t bytes = 0;
     distinct_.clear();
+    auto add = [&](const Group& each, Input& input) {
+      distinct_.emplace_back(&each, &input);
+      input.at = bytes, bytes += input.method->prepared_bytes(each.count, info_.hidden);
+    };
     for (Group& each : groups_) {
-      const Group* last = distinct_.empty() ? nullptr : distinct_.back();
+      const Group* last = distinct_.empty() ? nullptr : distinct_.back().first;
       auto first = tokens_.begin() + each.start;
       if (last && last->count == each.count && std::equal(first, first + each.count, tokens_.begin() + last->start)) {
-        each.input_at = last->input_at;
+        each.gate = last->gate, each.up = last->up;
         continue;
       }
-      distinct_.push_back(&each);
-      each.input_at = bytes, bytes += each.method->prepared_bytes(each.count, info_.hidden);
+      add(each, each.up);
+      each.gate.method == each.up.method ? void(each.gate = each.up) : add(each, each.gate);
     }
     char* prepared = space_.prepared.reserve(bytes);
     space_.each(distinct_.size(), bytes / 2, [&](int index) {
-      const Group& each = *distinct_[index];
-      each.method->prepare(&rows_[each.start], each.count, info_.hidden, prepared + each.input_at);
+      const auto [each, input] = distinct_[index];
+      input->method->prepare(&rows_[each->start], each->count, info_.hidden, prepared + input->at);
     });
   }
 
@@ -131,14 +144,14 @@ class Experts {
     for (size_t stripe = 0; stripe < stripes_.size(); ++stripe) {
       for (size_t pair = 0; pair < tokens_.size(); ++pair) rows_.push_back(inner(stripe, pair));
       for (const Group& each : groups_)
-        inner_at_.push_back(bytes), bytes += each.method->prepared_bytes(each.count, stripes_[stripe].size);
+        inner_at_.push_back(bytes), bytes += each.down->prepared_bytes(each.count, stripes_[stripe].size);
     }
     char* prepared = space_.prepared.reserve(bytes);
     space_.each(inner_at_.size(), bytes / 2, [&](int index) {
       const int stripe = index / groups_.size();
       const Group& each = groups_[index % groups_.size()];
-      each.method->prepare(&rows_[stripe * tokens_.size() + each.start], each.count, stripes_[stripe].size,
-                           prepared + inner_at_[index]);
+      each.down->prepare(&rows_[stripe * tokens_.size() + each.start], each.count, stripes_[stripe].size,
+                         prepared + inner_at_[index]);
     });
   }
 
@@ -150,16 +163,18 @@ class Experts {
     const Group& later = groups_[std::min<size_t>((index + 1) / per_expert, groups_.size() - 1)];
     const char* record = stripe.base + each.expert * stripe.record_bytes;
     const bool gated = stripe.gate.codes >= 0;
-    const Matrix gate = matrix(record, gated ? stripe.gate : stripe.up, stripe.size, info_.hidden);
-    const Matrix up = matrix(record, stripe.up, stripe.size, info_.hidden);
+    const Matrix gate = first_of(stripe).in(record), up = stripe.up.in(record);
     const Place next =
         gate.place((index + 1) % per_expert * task_rows_, (later.expert - each.expert) * stripe.record_bytes);
 
     Workspace::Private& own = space_.of_worker[worker];
     float *gates = own.first.get<float>(), *ups = own.second.get<float>();
-    const char* x = space_.prepared.get() + each.input_at;
-    if (gated) each.method->multiply({gate, first, count, x, each.count, gates, up.place(first), own.scratch.get()});
-    each.method->multiply({up, first, count, x, each.count, ups, next, own.scratch.get()});
+    auto multiply = [&](const Matrix& matrix, Input input, float* out, Place after) {
+      const char* x = space_.prepared.get() + input.at;
+      input.method->multiply({matrix, first, count, x, each.count, out, after, own.scratch.get()});
+    };
+    if (gated) multiply(gate, each.gate, gates, up.place(first));
+    multiply(up, each.up, ups, next);
     const Finish finish_gate(record, stripe.gate, first, count), finish_up(record, stripe.up, first, count);
     for (int t = 0; t < each.count; ++t) {
       float* to = inner(stripe_index, each.start + t);
@@ -182,11 +197,11 @@ class Experts {
     for (size_t index = 0; index < groups_.size(); ++index) {
       const Group &each = groups_[index], &later = groups_[(index + 1) % groups_.size()];
       const char* record = stripe.base + each.expert * stripe.record_bytes;
-      const Matrix weights = matrix(record, stripe.down, info_.hidden, stripe.size);
+      const Matrix weights = stripe.down.in(record);
       const Place next = weights.place(index + 1 < groups_.size() ? first : first + count,
                                        (later.expert - each.expert) * stripe.record_bytes);
       const char* x = space_.prepared.get() + inner_at_[stripe_index * groups_.size() + index];
-      each.method->multiply({weights, first, count, x, each.count, results, next, own.scratch.get()});
+      each.down->multiply({weights, first, count, x, each.count, results, next, own.scratch.get()});
       const Finish finish(record, stripe.down, first, count);
       for (int t = 0; t < each.count; ++t) {
         float* to = sums + tokens_[each.start + t] * kMaxRows;
@@ -210,16 +225,13 @@ class Experts {
     float scale = 1, bias[kMaxRows] = {};
   };
 
-  Matrix matrix(const char* record, const MatrixInfo& part, int rows, int cols) const {
-    return {record + part.codes,
-            part.scales < 0 ? nullptr : record + part.scales,
-            int64_t{cols} * info_.bits / 8,
-            rows,
-            cols,
-            info_.block_rows ? info_.block_rows : rows,
-            info_.block_cols ? info_.block_cols : cols,
-            info_.half_scales != 0,
-            info_.scale_bytes};
+  // The matrix that an expert reads first.
+  static const MatrixInfo& first_of(const StripeInfo& stripe) {
+    return stripe.gate.codes < 0 ? stripe.up : stripe.gate;
+  }
+
+  const Method* method(const MatrixInfo& matrix, int tokens) const {
+    return &matrix.shape.kernels->choose(tokens, {info_.half != 0, space_.int8_activations});
   }
 
   int tasks(int rows) const { return (rows + task_rows_ - 1) / task_rows_; }
@@ -228,11 +240,10 @@ class Experts {
   }
 
   Workspace& space_;
-  const Chooser choose_;
   const ExpertsInfo info_;
   const std::vector<StripeInfo> stripes_;
   std::vector<Group> groups_;
-  std::vector<const Group*> distinct_;
+  std::vector<std::pair<const Group*, const Input*>> distinct_;
   std::vector<int> cursor_, tokens_, counts_;
   std::vector<float> weights_;
   std::vector<const float*> rows_;

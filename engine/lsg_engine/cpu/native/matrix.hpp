@@ -71,8 +71,35 @@ struct Precision {
   bool int8;  // a method may round the activations to 8 bits
 };
 
-// The fastest method for that many tokens.
-using Chooser = const Method& (*)(int tokens, Precision);
+// What a format's library gives.
+struct Kernels {
+  // The fastest method for that many tokens.
+  const Method& (*choose)(int tokens, Precision);
+  // Writes up to kMaxRows rows as floats, `matrix.cols` apart, without the global scale.
+  void (*decode_rows)(const Matrix& matrix, const int64_t* ids, int count, float* out, char* scratch);
+};
+
+// A matrix's size and format, as Python states them.
+struct MatrixShape {
+  const Kernels* kernels;
+  int64_t row_bytes;
+  int32_t rows, cols, block_rows, block_cols, half_scales, scale_bytes;
+
+  Matrix at(const char* codes, const char* scales) const {
+    return {codes, scales, row_bytes, rows, cols, block_rows, block_cols, half_scales != 0, scale_bytes};
+  }
+};
+
+// A format's `decode_rows`, from the function with which its stream fills a panel.
+template <typename Stream>
+void decode_rows_by(const Matrix& matrix, const int64_t* ids, int count, float* out, char* scratch) {
+  float* padded = reinterpret_cast<float*>(scratch);
+  char* spare = scratch + round_up(matrix.cols, kColumnPad) * sizeof(float);
+  for (int64_t r = 0; r < count; ++r) {
+    Stream::decode(matrix, ids[r], 0, matrix.cols, padded, spare);
+    std::copy_n(padded, matrix.cols, out + r * matrix.cols);
+  }
+}
 
 // Activations as plain rows of floats. The padding between rows spreads them over L1's sets.
 struct FloatRows {

@@ -12,6 +12,8 @@ struct AsymmetricInt4 : Int4 {
   static const Method& choose(int tokens, Precision precision) {
     return choose_for_nibbles<AsymmetricInt4>(tokens, precision);
   }
+
+  static constexpr auto decode_rows = decode_rows_by<NibbleStream<AsymmetricInt4, 2>>;
 };
 
 }  // namespace lsg

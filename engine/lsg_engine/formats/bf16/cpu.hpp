@@ -56,6 +56,8 @@ struct Bf16 {
 #endif
     return stream_or_panel<FloatStream<Bf16>, 6>(tokens, precision);
   }
+
+  static constexpr auto decode_rows = decode_rows_by<FloatStream<Bf16>>;
 };
 
 }  // namespace lsg

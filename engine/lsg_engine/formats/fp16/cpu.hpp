@@ -17,6 +17,8 @@ struct Fp16 {
   static const Method& choose(int tokens, Precision) {
     return stream_or_panel<FloatStream<Fp16>, 6>(tokens, {true, false});
   }
+
+  static constexpr auto decode_rows = decode_rows_by<FloatStream<Fp16>>;
 };
 
 }  // namespace lsg

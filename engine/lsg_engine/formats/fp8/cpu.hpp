@@ -51,6 +51,8 @@ struct Fp8 {
 #endif
     return stream_or_panel<FloatStream<Fp8>, 4>(tokens, precision);
   }
+
+  static constexpr auto decode_rows = decode_rows_by<FloatStream<Fp8>>;
 };
 
 }  // namespace lsg

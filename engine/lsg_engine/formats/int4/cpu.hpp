@@ -16,6 +16,8 @@ struct Int4 {
   }
 
   static const Method& choose(int tokens, Precision precision) { return choose_for_nibbles<Int4>(tokens, precision); }
+
+  static constexpr auto decode_rows = decode_rows_by<NibbleStream<Int4, 2>>;
 };
 
 }  // namespace lsg

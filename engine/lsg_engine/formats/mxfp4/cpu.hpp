@@ -18,6 +18,8 @@ struct Mxfp4 {
   }
 
   static const Method& choose(int tokens, Precision precision) { return choose_for_nibbles<Mxfp4>(tokens, precision); }
+
+  static constexpr auto decode_rows = decode_rows_by<NibbleStream<Mxfp4, 2>>;
 };
 
 }  // namespace lsg

@@ -15,6 +15,8 @@ struct Nvfp4 {
   }
 
   static const Method& choose(int tokens, Precision precision) { return choose_for_nibbles<Nvfp4>(tokens, precision); }
+
+  static constexpr auto decode_rows = decode_rows_by<NibbleStream<Nvfp4, 2>>;
 };
 
 }  // namespace lsg
