@@ -25,15 +25,15 @@ class Remote(NamedTuple):
     def sources(self) -> list[Source]:
         return [Source(Path(name), size, partial(self._read, name)) for name, size in self.sizes.items()]
 
-    def download(self, revision: str | None) -> Path:
+    def download(self, revision: str | None, cache: str | None) -> Path:
         """The first shard. Asking by `revision` lets the cache find the files by that name later."""
         from huggingface_hub import hf_hub_download
 
         with _explained(self.repo):
             first, *others = self.sizes
-            path = Path(hf_hub_download(self.repo, first, revision=revision))
+            path = Path(hf_hub_download(self.repo, first, revision=revision, cache_dir=cache))
             for name in others:
-                hf_hub_download(self.repo, name, revision=path.parents[first.count("/")].name)
+                hf_hub_download(self.repo, name, revision=path.parents[first.count("/")].name, cache_dir=cache)
         return path
 
     def _read(self, name: str, offset: int, count: int) -> bytes:
@@ -49,12 +49,12 @@ class Remote(NamedTuple):
             return response.read()
 
 
-def locate(name: HubName, revision: str | None, offline: bool) -> Path | Remote:
+def locate(name: HubName, revision: str | None, offline: bool, cache: str | None) -> Path | Remote:
     """The first shard in the cache, or else the shards on the hub.
 
     A quant that is in the cache is used as it is, so that no change on the hub starts a download of many gigabytes.
     """
-    snapshots = _snapshots(name.repo, revision)
+    snapshots = _snapshots(name.repo, revision, cache)
     for folder, files in snapshots.items():
         if len(found := exact_matches(name.wanted, files)) == 1 and set(shard_names(found[0])) <= set(files):
             return folder / found[0]
@@ -74,11 +74,11 @@ def locate(name: HubName, revision: str | None, offline: bool) -> Path | Remote:
     return next((folder / first for folder in held), Remote(name.repo, commit, {each: sizes[each] for each in shards}))
 
 
-def _snapshots(repo: str, revision: str | None) -> dict[Path, list[str]]:
+def _snapshots(repo: str, revision: str | None, cache: str | None) -> dict[Path, list[str]]:
     """The cache's folders with their GGUF files. Without a revision, all count: each quant may be of another commit."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    root = Path(HF_HUB_CACHE, f"models--{repo.replace('/', '--')}").absolute()
+    root = Path(cache or HF_HUB_CACHE, f"models--{repo.replace('/', '--')}").expanduser().absolute()
     ref = root / "refs" / (revision or "main")
     try:
         commit = ref.read_text().strip() if ref.is_file() else revision

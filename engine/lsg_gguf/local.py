@@ -36,10 +36,10 @@ def _shards(path: Path) -> list[Path]:
 def _source(path: Path) -> Source:
     if not stat.S_ISREG((status := path.stat()).st_mode):
         raise GgufError(f"{path} is not a file", "name the .gguf file, or its first shard")
-    return Source(path, status.st_size, partial(_read, path))
+    return Source(path, status.st_size, partial(read_bytes, path))
 
 
-def _read(path: Path, offset: int, count: int) -> bytes:
+def read_bytes(path: Path, offset: int, count: int) -> bytes:
     try:
         with path.open("rb") as file:
             file.seek(offset)

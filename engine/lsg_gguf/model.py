@@ -1,5 +1,6 @@
 """A GGUF model: the headers of all its shards."""
 
+import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -32,18 +33,23 @@ class Model:
         return str(self.metadata.get("general.architecture", ""))
 
 
-def read_model(name: str | Path, revision: str | None = None, *, offline: bool = False) -> Model:
-    """Reads no weights. `name` is the path of any shard, or owner/repo:QUANT. With `offline`, the hub is not asked."""
-    place = _place(str(name), revision, offline)
+def read_model(
+    name: str | Path, revision: str | None = None, *, offline: bool = False, cache: str | None = None
+) -> Model:
+    """Reads no weights. `name` is the path of any shard, or owner/repo:QUANT.
+
+    With `offline`, the hub is not asked. `cache` takes the place of the hub's cache, as SGLang's --download-dir does.
+    """
+    place = _place(str(name), revision, offline, cache)
     if isinstance(place, Remote):
         return _joined(str(name), place.sources(), place.commit)
     return _joined(str(name), local_sources(place), None)
 
 
-def download(name: str | Path, revision: str | None = None) -> Path:
+def download(name: str | Path, revision: str | None = None, *, cache: str | None = None) -> Path:
     """The first shard on this host. Fetches that quant's files alone, if they are not here yet."""
-    place = _place(str(name), revision, offline=False)
-    return place.download(revision) if isinstance(place, Remote) else local_sources(place)[0].path
+    place = _place(str(name), revision, False, cache)
+    return place.download(revision, cache) if isinstance(place, Remote) else local_sources(place)[0].path
 
 
 def check_types(model: Model) -> None:
@@ -51,8 +57,9 @@ def check_types(model: Model) -> None:
     check_served(model.name, {tensor.type for tensor in model.tensors.values()})
 
 
-def _place(name: str, revision: str | None, offline: bool) -> Path | Remote:
-    return locate(on_hub, revision, offline) if (on_hub := hub_name(name)) else Path(name).expanduser().absolute()
+def _place(name: str, revision: str | None, offline: bool, cache: str | None) -> Path | Remote:
+    on_hub = hub_name(name)
+    return locate(on_hub, revision, offline, cache) if on_hub else Path(os.path.expanduser(name)).absolute()
 
 
 def _joined(name: str, sources: list[Source], commit: str | None) -> Model:
