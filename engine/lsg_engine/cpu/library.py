@@ -98,10 +98,21 @@ def format_library(isa: str, format: Format) -> ctypes.CDLL:
     path = build_library(
         f"cpu-{isa}-{format.name}",
         [_NATIVE / "format.cpp"],
-        flags=(*flags, *table_flags()) if isinstance(format, GgufFormat) else flags,
+        flags=(*flags, *_gguf_flags(format)) if isinstance(format, GgufFormat) else flags,
         headers=[format.folder / "cpu.hpp"],
     )
     return load_library(path, lsg_kernels=(c_void_p,))
+
+
+def _gguf_flags(format: GgufFormat) -> list[str]:
+    """What native/gguf/ knows of a type, besides its decoder."""
+    macros = {
+        "BLOCK_COLS": format.block_cols,
+        "CODE_BYTES": format.code_bytes,
+        "SCALE_BYTES": format.scale_bytes,
+        "FIELDS": ",".join(f"{field.name}={in_plane.start}" for field, _, in_plane in format.places()),
+    }
+    return [*table_flags(), *(f"-DLSG_{name}={value}" for name, value in macros.items())]
 
 
 def compile_formats(isa: str, formats: Iterable[Format]) -> None:

@@ -13,6 +13,17 @@ namespace lsg {
 #ifdef __AMX_BF16__
 constexpr int kTileBytes = 1024;
 
+// Called for every product, since torch may reconfigure the tiles on the same thread.
+inline void configure_tiles() {
+  struct alignas(64) Config {
+    uint8_t palette = 1, start = 0, reserved[14] = {};
+    uint16_t bytes[16] = {64, 64, 64, 64, 64, 64, 64, 64};
+    uint8_t lines[16] = {16, 16, 16, 16, 16, 16, 16, 16};
+  };
+  static const Config config;
+  asm volatile("ldtilecfg %0" : : "m"(config));
+}
+
 // For 16 x 16 words. Interleaving the two halves rotates the index's bits by one, so four rounds transpose.
 LSG_INLINE void transpose(Bits (&lines)[16]) {
   const Bits low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
@@ -51,7 +62,7 @@ class TilePanel {
 
   static void multiply(const Product& product) {
     TilePanel panel(product);
-    configure();
+    configure_tiles();
     for (int token = 0; token < product.tokens; token += 32)
       token + 16 < product.tokens ? panel.pass<true>(token) : panel.pass<false>(token);
   }
@@ -148,17 +159,6 @@ class TilePanel {
       for (int r = first; r < first + kRowsAStep; ++r)
         _mm512_store_si512(to + (r - first) * 64,
                            col + 32 > matrix.cols ? last_line(r) : lines_.line(rows_[r].codes, rows_[r].scales, col));
-  }
-
-  // Called for every product, since torch may reconfigure the tiles on the same thread.
-  static void configure() {
-    struct alignas(64) Config {
-      uint8_t palette = 1, start = 0, reserved[14] = {};
-      uint16_t bytes[16] = {64, 64, 64, 64, 64, 64, 64, 64};
-      uint8_t lines[16] = {16, 16, 16, 16, 16, 16, 16, 16};
-    };
-    static const Config config;
-    asm volatile("ldtilecfg %0" : : "m"(config));
   }
 
   const Product& product_;

@@ -57,7 +57,7 @@ struct FloatStream : FloatRows {
     Floats totals[kTokens][kRowGroup] = {};
     for (int col = 0, block = 0; col < matrix.cols; ++block) {
       Floats sums[kTokens][kRowGroup] = {};
-      auto add = [&](int i, const char* codes) __attribute__((always_inline)) {
+      auto add = [&](int i, const char* codes) LSG_LAMBDA {
         Floats weights[Format::kVectors];
         Format::load(codes, weights);
         LSG_EACH(v, Format::kVectors)
@@ -86,7 +86,7 @@ struct FloatStream : FloatRows {
     for (const int last = col + count; col < last;) {
       const int block = col / matrix.block_cols, end = std::min(last, (block + 1) * matrix.block_cols);
       const float scale = Format::kScaled ? float_scales(matrix, row)[block] * Format::kFactor : 1;
-      auto put = [&](const char* from) __attribute__((always_inline)) {
+      auto put = [&](const char* from) LSG_LAMBDA {
         Floats weights[Format::kVectors];
         Format::load(from, weights);
         LSG_EACH(v, Format::kVectors) store(out + v * kLanes, Format::kScaled ? weights[v] * scale : weights[v]);

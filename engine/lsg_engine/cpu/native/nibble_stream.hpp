@@ -152,7 +152,7 @@ struct NibbleStream : IntegerRows<kActivationBytes> {
     }
     Floats sums[kTokens][kRowGroup] = {};
     int col = 0;
-    auto add = [&](int i, Bits codes) __attribute__((always_inline)) {
+    auto add = [&](int i, Bits codes) LSG_LAMBDA {
       const Levels levels = Format::kLowering ? Levels(codes) : Levels(table, codes);
       const float* numbers = scales[i] + (col >> shift) * kNumbers;
       const Floats scale = kWideBlocks ? splat(numbers[0]) : spread(numbers, scale_of_lane);
@@ -199,7 +199,7 @@ struct NibbleStream : IntegerRows<kActivationBytes> {
     int count = blocks * kNumbers;
     float* out = reinterpret_cast<float*>(scratch);
     constexpr int kBytes = 2 * kLanes * Format::kScaleBytes;
-    auto put = [&](const char* scales) __attribute__((always_inline)) {
+    auto put = [&](const char* scales) LSG_LAMBDA {
       Floats first, second;
       Format::load_scales(matrix, scales, first, second);
       store(out, first), store(out + kLanes, second);

@@ -7,6 +7,7 @@
 #include <initializer_list>
 
 #define LSG_INLINE inline __attribute__((always_inline))
+#define LSG_LAMBDA __attribute__((always_inline))
 #define LSG_EACH(index, count) _Pragma("GCC unroll 8") for (int index = 0; index < count; ++index)
 
 namespace lsg {

@@ -54,7 +54,9 @@ struct Workspace {
   void reserve_private(int tokens, int cols) {
     for (Private& own : of_worker) {
       own.scratch.reserve(scratch_bytes(cols));
-      for (Buffer* results : {&own.first, &own.second, &own.sums}) results->reserve<float>(tokens * kMaxRows);
+      // An AMX tile stores the results of 16 tokens at once.
+      for (Buffer* results : {&own.first, &own.second, &own.sums})
+        results->reserve<float>(round_up(tokens, 16) * kMaxRows);
     }
   }
 

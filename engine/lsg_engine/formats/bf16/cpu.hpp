@@ -27,7 +27,7 @@ struct Bf16Stream {
     LSG_EACH(i, kRowGroup) rows[i] = product.matrix.row(product.row_index(r + i));
     Floats sums[kTokens][kRowGroup] = {};
     int64_t at = 0;
-    auto add = [&](int i, Bits weights) __attribute__((always_inline)) {
+    auto add = [&](int i, Bits weights) LSG_LAMBDA {
       LSG_EACH(t, kTokens) sums[t][i] = add_pairs(sums[t][i], weights, load_bits(x + t * apart + at));
     };
     for (; at + 64 <= bytes; at += 64) {

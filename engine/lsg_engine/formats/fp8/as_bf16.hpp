@@ -76,7 +76,7 @@ struct Fp8AsBf16 {
     Floats totals[kTokens][kRowGroup] = {};
     for (int col = 0, block = 0; col < matrix.cols; block += kAtOnce) {
       Floats sums[kTokens][kRowGroup] = {};
-      auto add = [&](int i, Fp8Pairs weights) __attribute__((always_inline)) {
+      auto add = [&](int i, Fp8Pairs weights) LSG_LAMBDA {
         LSG_EACH(t, kTokens) {
           sums[t][i] = add_pairs(sums[t][i], weights.even, load_bits(x + t * apart + 2 * col));
           sums[t][i] = add_pairs(sums[t][i], weights.odd, load_bits(x + t * apart + 2 * col + 64));

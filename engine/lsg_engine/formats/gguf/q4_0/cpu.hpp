@@ -1,0 +1,15 @@
+#pragma once
+#include "cpu/native/gguf/unpacking.hpp"
+
+namespace lsg {
+
+struct Type : GgufType<Type> {
+  static constexpr int kZero = 8, kLargest = 15;
+
+  template <typename Use>
+  static LSG_INLINE void decode(const Block& block, const Use& use) {
+    use(0, nibbles(block.codes(at::qs)), block.fp16(at::d));
+  }
+};
+
+}  // namespace lsg
