@@ -48,6 +48,11 @@ def populate(allocations: Sequence[torch.Tensor], threads: int) -> None:
         pool.map(lambda piece: _advise(piece.data_ptr(), len(piece), _MADV_POPULATE_WRITE), pieces)
 
 
+def give_back(allocation: torch.Tensor) -> None:
+    """Frees the RAM of what `allocate` gave, which then reads as zeros again."""
+    _advise(allocation.data_ptr(), allocation.nbytes, mmap.MADV_DONTNEED)
+
+
 def _prefer_nodes(memory: torch.Tensor, nodes: tuple[int, ...]) -> None:
     words = max(nodes) // 64 + 1
     mask = (ctypes.c_ulong * words)()

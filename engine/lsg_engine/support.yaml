@@ -64,6 +64,22 @@ refused_flags:
   enable-deterministic-inference: {only: false}
   rl-on-policy-target: {only: null, example: fsdp}
 
+# What else cannot work with a GGUF model. Here `only` may list several values.
+gguf:
+  refused_env: [LSG_QUANTIZE, LSG_QUANTIZE_DENSE]
+  refused_flags:
+    # The file says how its weights are stored, and the engine reads it.
+    quantization: {only: [gguf, lsg_gguf], example: fp8}
+    load-format: {only: [auto, gguf, dummy], example: safetensors}
+    # These read or replace a dense layer's weight, which stays packed.
+    enable-lora: {only: false}
+    enable-fp32-lm-head: {only: false}
+    speculative-token-map: {only: null, example: /models/hot-tokens.pt}
+    speculative-algorithm: {only: [EAGLE, NEXTN, EAGLE3, STANDALONE, NGRAM], example: DFLASH}
+    # With --ep-size, each rank reads one run of the experts.
+    ep-num-redundant-experts: {only: 0, example: 8}
+    init-expert-location: {only: trivial, example: /models/experts.json}
+
 checkpoints:
   # By SGLang's name for a quantisation, the reader of adapter/quantization.py that takes its experts.
   methods:

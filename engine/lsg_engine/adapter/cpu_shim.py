@@ -26,11 +26,15 @@ def install() -> None:
 
 def register_formats() -> None:
     """Each process that reads the model's config checks its quantisation."""
-    attach("load AWQ, GPTQ and MXFP4 on a CPU", Hook(_CHECK_FORMAT, offer_formats, HookType.BEFORE), essential=False)
+    hook = Hook(_CHECK_FORMAT, offer_formats, HookType.BEFORE)
+    attach("load GGUF, and AWQ, GPTQ and MXFP4 on a CPU", hook, essential=False)
 
 
 def offer_formats(*_: Any) -> None:
-    """Offers AWQ, GPTQ and MXFP4, which SGLang lists only where it has kernels. The engine brings its own kernels."""
+    """Offers GGUF, and AWQ, GPTQ and MXFP4, which SGLang lists only where it has kernels. The engine has its own."""
+    from lsg_engine.adapter.gguf.quantization import offer
+
+    offer()
     if torch.cuda.is_available():
         return
     from sglang.srt.layers import quantization

@@ -12,6 +12,9 @@ from sglang.srt.runtime_context import get_exec
 
 from lsg_engine.adapter import auto_slots, kernels, moe_runner, read_ahead, server, stage_caches, stage_models
 from lsg_engine.adapter.checkpoints import Unsupported
+from lsg_engine.adapter.gguf import model_loader, packed, quantization
+from lsg_engine.adapter.gguf.experts import GgufExperts
+from lsg_engine.adapter.gguf.weights import GgufWeights
 from lsg_engine.adapter.method import NOT_IN_PARAMETERS, HybridExperts
 from lsg_engine.adapter.rehearsal import Rehearsal
 from lsg_engine.adapter.seams import Hook, attach
@@ -23,6 +26,7 @@ from lsg_engine.settings import Layers, Settings, is_rehearsal
 
 _RUNNER = "sglang.srt.model_executor.model_runner.ModelRunner"
 _MOE_LAYER = "sglang.srt.layers.moe.fused_moe_triton.layer.FusedMoE"
+_LOADERS = "sglang.srt.model_loader.loader"
 _SCHEDULER = "sglang.srt.managers.scheduler.Scheduler"
 _CACHES = "sglang.srt.mem_cache.kv_cache_configurator.KVCacheConfigurator"
 _EXPORTER = "sglang.srt.model_executor.model_runner_components.weight_exporter.WeightExporter"
@@ -46,7 +50,7 @@ def register(session: Session | None = None) -> None:
         Hook(f"{_RUNNER}.load_model", hooks.load_model, HookType.AROUND),
         Hook(f"{_RUNNER}.forward", hooks.before_step, HookType.BEFORE),
         Hook(f"{_MOE_LAYER}.__init__", hooks.make_layer, HookType.AROUND),
-        Hook("sglang.srt.model_loader.loader._initialize_model", hooks.model_made, HookType.AFTER),
+        Hook(f"{_LOADERS}._initialize_model", hooks.model_made, HookType.AFTER),
         Hook("sglang.srt.layers.moe.utils.resolve_shared_experts_config", _without_fusion, HookType.AROUND),
         uses=[
             "sglang.srt.runtime_context.RuntimeContext.config_leaf",
@@ -58,6 +62,14 @@ def register(session: Session | None = None) -> None:
             f"{_MOE_LAYER}._weight_loader_impl(param, loaded_weight, weight_name, shard_id, expert_id)",
             "sglang.srt.model_executor.forward_batch_info.ForwardMode.is_target_verify",
             "sglang.srt.model_executor.forward_batch_info.ForwardMode.is_decode_or_idle",
+        ],
+    )
+    attach(
+        "load GGUF files",
+        Hook(f"{_LOADERS}.get_model_loader", model_loader.choose, HookType.AROUND),
+        uses=[
+            f"{_LOADERS}.DefaultModelLoader.{name}"
+            for name in ("_get_all_weights", "load_weights_and_postprocess", "postprocess_weights")
         ],
     )
     attach(
@@ -99,7 +111,7 @@ class _Hooks:
         self._session = session
         self._resident: Layers = frozenset()
         self._layers: set[int] = set()  # The MoE layers that this rank has made, by their numbers in the whole model.
-        self._loads_a_draft = False
+        self._loads_a_draft = self._has_gguf = False
         self._inherited_cpus = os.sched_getaffinity(0)  # SGLang has not bound this process yet.
 
     def load_model(self, load: Callable[..., Any], runner: Any, *args: Any, **kwargs: Any) -> Any:
@@ -110,6 +122,8 @@ class _Hooks:
         session.dummy_weights = (draft_format or server.resolved("load_format")) == "dummy"
         try:
             settings = Settings.from_env()
+            if runner.model_config.quantization == quantization.NAME:
+                server.refuse_for_gguf(runner.server_args, settings)
             if not settings.enabled:
                 session.status.enter("disabled")
                 return load(runner, *args, **kwargs)
@@ -152,10 +166,26 @@ class _Hooks:
         if not (session := self._session):
             return
         stage_models.keep_to_own_layers(model)
+        builds = self._plan_gguf(session, model, model_config)
         if session.has_layers or (session.started and len(session.rank.stage.on_host) > 1):
             self._make_room(session, model)
-        if session.started and session.runtime.device.type == "cuda" and not is_rehearsal():
-            kernels.build_ahead(model, model_config, session.ram.spare // session.rank.on_host, session.kernel_builds())
+        if not session.started or is_rehearsal():
+            return
+        spare_bytes = session.ram.spare // session.rank.on_host
+        if session.runtime.device.type == "cuda":
+            kernels.build_ahead(model, model_config, spare_bytes, [*session.kernel_builds(), *builds])
+        elif builds:
+            kernels.ahead.start(builds, spare_bytes)
+
+    def _plan_gguf(self, session: Session, model: Any, model_config: Any) -> list[kernels.ahead.Build]:
+        """Makes room for a GGUF model's weights, and returns the builds of its types' kernels."""
+        if model_config.quantization != quantization.NAME:
+            if self._has_gguf:
+                packed.prepare_to_borrow(model)
+            return []
+        self._has_gguf = True
+        model.gguf_weights = weights = GgufWeights(model, model_config, session)
+        return weights.kernel_builds()
 
     def _make_room(self, session: Session, model: torch.nn.Module) -> None:
         server.refuse_lora_on_experts()
@@ -190,14 +220,17 @@ class _Hooks:
             return make(*args, **kwargs)
         given = inspect.signature(make).bind(*args, **kwargs).arguments
         self._layers.add(given["layer_id"])
-        if given["layer_id"] in self._resident:
-            session.left_to_sglang.append(given["layer_id"])
-            return make(*args, **kwargs)
+        is_gguf = isinstance(given.get("quant_config"), quantization.GgufQuantization)
+        if resident := given["layer_id"] in self._resident:
+            session.resident_layers.append(given["layer_id"])
+            if not is_gguf:
+                return make(*args, **kwargs)
         if given.get("quant_method") is not None:
             method = type(given["quant_method"]).__name__
             raise Unsupported(f"the bundled engine cannot run layer {given['layer_id']}, which brings its own {method}")
+        own = GgufExperts(session, resident) if is_gguf else HybridExperts(session)
         with moe_runner.for_own_layer():
-            return make(*args, **kwargs | {"quant_method": HybridExperts(session)})
+            return make(*args, **kwargs | {"quant_method": own})
 
     def make_caches(self, make: Callable[[Any], None], scheduler: Any) -> None:
         if self._session and self._session.awaits_slots:

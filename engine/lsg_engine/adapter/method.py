@@ -21,15 +21,43 @@ from lsg_engine.store import HostStore
 NOT_IN_PARAMETERS = "the bundled engine keeps the experts outside the model's parameters, so SGLang cannot read them"
 
 
-class HybridExperts(FusedMoEMethodBase):  # type: ignore[misc]
+class ExpertsMethod(FusedMoEMethodBase):  # type: ignore[misc]
+    """Runs a layer. A subclass makes and fills the store, and then sets `_forward`."""
+
     store: HostStore
-    loader: Loader
 
     def __init__(self, session: Session) -> None:
         self._session = session
         self._forward: Forward | None = None
         self._scaling = 1.0
         self._weights_on_input = False
+
+    def create_moe_runner(self, layer: Any, moe_runner_config: Any) -> None:
+        layer._weight_export_error = NOT_IN_PARAMETERS  # SGLang then refuses to save or send the model.
+        self._weights_on_input = moe_runner_config.apply_router_weight_on_input
+        # On CUDA the runner applies the routed scaling. Elsewhere SGLang's models do it themselves.
+        if self._session.runtime.device.type == "cuda":
+            self._scaling = moe_runner_config.routed_scaling_factor or 1.0
+
+    def apply(self, layer: Any, dispatch_output: Any) -> Any:
+        assert self._forward
+        routing = dispatch_output.topk_output
+        if not hasattr(routing, "topk_ids"):
+            routing = routing.to_standard(layer.layer_id)
+        x, ids, weights = dispatch_output.hidden_states, routing.topk_ids, routing.topk_weights
+        scaling = self._scaling
+        if not self._weights_on_input:
+            return StandardCombineInput(self._forward(x, ids, weights if scaling == 1 else weights * scaling))
+        # Each (token, expert) pair has its own input here, so each pair is run as a token with one expert.
+        rows = (x[:, None] * weights[..., None]).to(x.dtype)
+        out = self._forward(rows.flatten(0, 1), ids.reshape(-1, 1), weights.new_full((ids.numel(), 1), scaling))
+        return StandardCombineInput(out if ids.shape[1] == 1 else out.view_as(rows).sum(1))
+
+
+class HybridExperts(ExpertsMethod):
+    """Experts that SGLang's model class loads, from safetensors."""
+
+    loader: Loader
 
     def create_weights(
         self,
@@ -56,13 +84,6 @@ class HybridExperts(FusedMoEMethodBase):  # type: ignore[misc]
         self.loader = Loader(layer, checkpoint, self.store, self._session.reserve, self._session.copier)
         self.loader.register_parameters(weight_loader)
         self._session.add(self.loader)
-        layer._weight_export_error = NOT_IN_PARAMETERS  # SGLang then refuses to save or send the model.
-
-    def create_moe_runner(self, layer: Any, moe_runner_config: Any) -> None:
-        self._weights_on_input = moe_runner_config.apply_router_weight_on_input
-        # On CUDA the runner applies the routed scaling. Elsewhere SGLang's models do it themselves.
-        if self._session.runtime.device.type == "cuda":
-            self._scaling = moe_runner_config.routed_scaling_factor or 1.0
 
     def process_weights_after_loading(self, layer: Any) -> None:
         self._session.reserve()
@@ -70,20 +91,6 @@ class HybridExperts(FusedMoEMethodBase):  # type: ignore[misc]
             self.loader.finish(allow_missing=self._session.dummy_weights or self._forward is not None)
         if self._forward is None:
             self._forward = self._session.add_layer(self.store)
-
-    def apply(self, layer: Any, dispatch_output: Any) -> Any:
-        assert self._forward
-        routing = dispatch_output.topk_output
-        if not hasattr(routing, "topk_ids"):
-            routing = routing.to_standard(layer.layer_id)
-        x, ids, weights = dispatch_output.hidden_states, routing.topk_ids, routing.topk_weights
-        scaling = self._scaling
-        if not self._weights_on_input:
-            return StandardCombineInput(self._forward(x, ids, weights if scaling == 1 else weights * scaling))
-        # Each (token, expert) pair has its own input here, so each pair is run as a token with one expert.
-        rows = (x[:, None] * weights[..., None]).to(x.dtype)
-        out = self._forward(rows.flatten(0, 1), ids.reshape(-1, 1), weights.new_full((ids.numel(), 1), scaling))
-        return StandardCombineInput(out if ids.shape[1] == 1 else out.view_as(rows).sum(1))
 
     def _stored_format(self, checkpoint: Checkpoint) -> Format:
         wanted = self._session.runtime.settings.quantize

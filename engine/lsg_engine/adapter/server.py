@@ -4,7 +4,7 @@
 """
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import torch
@@ -15,6 +15,7 @@ from sglang.srt.utils import numa_utils
 from lsg_engine.adapter.checkpoints import Unsupported
 from lsg_engine.adapter.session import Cores, Rank
 from lsg_engine.adapter.stage import Stage
+from lsg_engine.settings import Settings
 from lsg_engine.support import SUPPORT
 
 # If a LoRA adapter targets both of these, SGLang applies the adapter to the experts too.
@@ -31,15 +32,29 @@ def resolved(name: str) -> Any:
 
 
 def refuse_unsupported(args: Any) -> None:
-    for flag, values in SUPPORT["refused_flags"].items():
-        value = resolved(name := flag.replace("-", "_"))
-        if value in values.get("not", ()) or ("only" in values and value not in (values["only"], None)):
-            refused = f"--{flag}" if value is True else f"--{flag} {value}"
-            chosen = "" if value == getattr(args, name, value) else ", which SGLang derives from other arguments"
-            raise Unsupported(f"the bundled engine cannot run with {refused}{chosen}")
+    _refuse_flags(args, SUPPORT["refused_flags"], "run")
     if resolved("pp_size") > 1 and resolved("speculative_algorithm"):
         # Only the last stage would load the draft, and the stages add up their RAM and size their caches together.
         raise Unsupported("the bundled engine cannot run --speculative-algorithm with --pp-size")
+
+
+def refuse_for_gguf(args: Any, settings: Settings) -> None:
+    if not settings.enabled:
+        raise Unsupported("only the bundled engine can run this GGUF model, and LK_MOE_HYBRID_ENABLED is not 1")
+    _refuse_flags(args, SUPPORT["gguf"]["refused_flags"], "run a GGUF model")
+    for variable in SUPPORT["gguf"]["refused_env"]:
+        if settings.by_variable()[variable]:
+            raise Unsupported(f"the bundled engine cannot run a GGUF model with {variable}, as it is quantised already")
+
+
+def _refuse_flags(args: Any, table: Mapping[str, Mapping[str, Any]], action: str) -> None:
+    for flag, values in table.items():
+        value, only = resolved(name := flag.replace("-", "_")), values.get("only")
+        allowed = None, *(only if isinstance(only, list) else [only])
+        if value in values.get("not", ()) or ("only" in values and value not in allowed):
+            refused = f"--{flag}" if value is True else f"--{flag} {value}"
+            chosen = "" if value == getattr(args, name, value) else ", which SGLang derives from other arguments"
+            raise Unsupported(f"the bundled engine cannot {action} with {refused}{chosen}")
 
 
 def refuse_lora_on_experts() -> None:

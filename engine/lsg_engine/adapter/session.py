@@ -4,15 +4,14 @@ import logging
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sized
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import torch
 
 from lsg_engine import placement
-from lsg_engine.adapter.loading import Loader
 from lsg_engine.adapter.ram import RamBudget
 from lsg_engine.adapter.seams import warn_of_misfit
 from lsg_engine.adapter.stage import Stage
@@ -31,7 +30,7 @@ if TYPE_CHECKING:
     from lsg_engine.adapter.metrics import PoolMetrics
 
 logger = logging.getLogger("lsg_engine")
-_LEAST_COPIERS = 16  # However few the cores, a disk is at its fastest with many reads under way.
+_LEAST_READERS = 16  # However few the cores, a disk is at its fastest with many reads under way.
 # What a rank takes after its weights, by device: CUDA's libraries and compilers, and the requests' own memory.
 _GROWTH_GIB = {"cuda": 2, "cpu": 0.25}
 
@@ -60,18 +59,34 @@ class Cores(NamedTuple):
     sharers: int
 
 
+class Loader(Protocol):
+    """What fills a layer's store. It has loaded `len(loaded)` of the `expected` pieces."""
+
+    store: HostStore
+    updated: bool
+
+    @property
+    def loaded(self) -> Sized: ...
+
+    @property
+    def expected(self) -> int: ...
+
+
 class Session:
     runtime: Runtime
     copier: Copier
+    readers: int
+    """How many threads may wait for the disk."""
 
     def __init__(self, rank: Rank, dummy_weights: bool = False) -> None:
         self.rank = rank
         self.dummy_weights = dummy_weights
         self.started = False
         self.ram = RamBudget(len(rank.in_stage))
-        self.left_to_sglang: list[int] = []
+        self.resident_layers: list[int] = []
         self.cpu_layers: CpuLayers | None = None
         self._loaders: list[Loader] = []
+        self._resident: list[HostStore] = []
         self._awaiting_slots: list[HostStore] = []
         self._late_layers: list[Forward] = []
         self._sizing: Report | None = None
@@ -100,7 +115,8 @@ class Session:
             stage.join_turns(),
         )
         self.runtime = make_runtime(replace(settings, threads=plan.threads, cpu_isa=workers.isa), workers, device)
-        self.copier = Copier(max(_LEAST_COPIERS, plan.threads))
+        self.readers = max(_LEAST_READERS, plan.threads)
+        self.copier = Copier(self.readers)
         self.ram.add("the server's own", _GROWTH_GIB[device.type] * 2**30)
         self._warn(*plan.warnings, *(f"{name} is not honoured by this engine." for name in ignored_variables()))
         if settings.pcie_share and not settings.pool_no_stage:
@@ -137,9 +153,19 @@ class Session:
         """A store for a layer's experts, which takes RAM only as it is written."""
         return HostStore(spec, experts, self.runtime.workers.placement.nodes)
 
-    def add(self, loader: Loader) -> None:
-        """Registers a layer that is about to load."""
+    def add(self, loader: Loader, resident: bool = False, mean_share: float = 1) -> None:
+        """Registers a layer that is about to load. Beside a GPU, a `resident` layer will lie wholly in slots.
+
+        Ranks may have unequal shares of an expert. `mean_share` is their mean, as a multiple of this rank's share.
+        """
         self._loaders.append(loader)
+        if resident and self.runtime.has_vram:
+            self._resident.append(loader.store)
+        else:
+            self.ram.add("experts", loader.store.nbytes * mean_share)
+
+    def _stores_in_ram(self, first: int = 0) -> list[HostStore]:
+        return [loader.store for loader in self._loaders[first:] if loader.store not in self._resident]
 
     def reserve(self) -> None:
         """Takes the RAM of the layers that have been added. Call this after the last `add`, before any loading.
@@ -149,13 +175,14 @@ class Session:
         with self._lock:
             if self._reserved == len(self._loaders):
                 return
-            stores = [loader.store for loader in self._loaders[self._reserved :]]
-            self.ram.add("experts", sum(store.nbytes for store in stores))
-            self.ram.add("the engine's buffers", self.runtime.buffer_bytes(stores[0]) if stores else 0)
+            added = [loader.store for loader in self._loaders[self._reserved :]]
+            passing = max((store.nbytes for store in added if store in self._resident), default=0)
+            self.ram.add("a resident layer on its way", passing)
+            self.ram.add("the engine's buffers", max(map(self.runtime.buffer_bytes, added), default=0))
             if self._reserved is None:
                 self.ram.add_other_stages(self.rank.stage)
             self.ram.check()
-            for store in stores:
+            for store in self._stores_in_ram(self._reserved or 0):
                 self.runtime.reserve(store)
             self._reserved = len(self._loaders)
 
@@ -171,6 +198,8 @@ class Session:
 
     def add_layer(self, store: HostStore) -> Forward:
         """The forward of a layer that has loaded. With LK_POOL_SLOTS=auto, `fill_vram` completes the layer later."""
+        if store in self._resident:
+            return self.runtime.add_resident_layer(store)
         if not self.awaits_slots:
             return self.runtime.add_layer(store)
         self.runtime.take_stream_buffer(store)
@@ -179,7 +208,7 @@ class Session:
 
     def fill_vram(self, free: int, margin: int, flags: Mapping[str, float]) -> None:
         """Fills the `free` bytes with slots, except for `margin`. `flags` are the arguments chosen to make room."""
-        stores = [loader.store for loader in self._loaders]
+        stores = self._stores_in_ram()
         slot_bytes = sum(store.layout.nbytes for store in stores)
         slots = min(max(0, free - margin) // slot_bytes, max(store.experts for store in stores)) if stores else 0
         self.runtime.set_slots(slots)
@@ -237,8 +266,8 @@ class Session:
             "device": self.runtime.device.type,
             "settings": self.runtime.settings.by_variable(),
             "layers": dict(Counter(loader.store.spec.formats.name for loader in loaders)),
-            "resident_layers": list(self.left_to_sglang),
-            "host_bytes": sum(loader.store.nbytes for loader in loaders),
+            "resident_layers": list(self.resident_layers),
+            "host_bytes": sum(store.nbytes for store in self._stores_in_ram()),
             "pinned_bytes": self.runtime.pinned_bytes,
             "progress": {
                 "done": sum(len(loader.loaded) for loader in loaders),

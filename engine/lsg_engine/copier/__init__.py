@@ -1,18 +1,22 @@
 """Copies a checkpoint's tensors into host stores on threads of its own, which also wait for the disk."""
 
 import ctypes
+import os
 import threading
 import weakref
 from collections import deque
 from ctypes import POINTER, c_int, c_int64, c_void_p
 from enum import IntEnum
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
 
 from lsg_engine.build import CXX_FLAGS, build_library, load_library
+from lsg_engine.formats.base import Matrix
+from lsg_engine.formats.gguf.blocks import GgufFormat
 from lsg_engine.store import HostStore
 
 # A waiting tensor keeps its memory, or its file's pages, in this process.
@@ -41,6 +45,18 @@ class _Copy(ctypes.Structure):
     )
 
 
+class _BlockField(ctypes.Structure):
+    _fields_ = (("to", c_void_p), *((name, c_int64) for name in ("to_matrix", "to_block", "from_", "bytes")))
+
+
+class _BlockRead(ctypes.Structure):
+    _fields_ = (
+        *((name, c_int64) for name in ("offset", "from_matrix", "from_row", "matrices", "rows", "first_block")),
+        *((name, c_int64) for name in ("blocks", "block_bytes", "field_count")),
+        ("fields", POINTER(_BlockField)),
+    )
+
+
 # A call of this type keeps the GIL, which SGLang's own loading threads would be slow to give back.
 _SUBMIT = ctypes.PYFUNCTYPE(c_int64, c_void_p, POINTER(_Copy))
 
@@ -63,7 +79,31 @@ def library() -> ctypes.CDLL:
         lsg_copier_destroy=(None, copier),
         lsg_copier_wait=(None, copier, c_int64),
         lsg_cache_pieces=(None, c_int, c_int64, c_int, c_int),
+        lsg_read_blocks=(c_int, c_int, POINTER(_BlockRead)),
     )
+
+
+def read_blocks(
+    file: int, offset: int, strides: tuple[int, int], first_column: int, format: GgufFormat, matrices: Matrix
+) -> bool:
+    """Fills a stack of `matrices` from a GGUF file, on this thread. Returns False if the file ends too soon.
+
+    `offset` is that of the first row. `strides` are the file's bytes from matrix to matrix, and from row to row.
+    """
+    fields: list[_BlockField] = []
+    for plane, run in groupby(format.places(), lambda place: place[0].plane):  # Neighbours are copied together.
+        places, tensor = list(run), getattr(matrices, plane)
+        start, stop = places[0][1].start, places[-1][1].stop
+        to_block = format.code_bytes if plane == "codes" else format.scale_bytes
+        fields.append(
+            _BlockField(tensor.data_ptr() + places[0][2].start, tensor.stride(0), to_block, start, stop - start)
+        )
+    count, rows, width = matrices.codes.shape
+    blocks = first_column // format.block_cols, width // format.code_bytes, format.code_bytes + format.scale_bytes
+    read = _BlockRead(offset, *strides, count, rows, *blocks, len(fields), (_BlockField * len(fields))(*fields))
+    if (error := library().lsg_read_blocks(file, read)) > 0:
+        raise OSError(error, os.strerror(error))
+    return not error
 
 
 class Copier:

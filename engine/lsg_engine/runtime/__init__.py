@@ -6,12 +6,12 @@ from lsg_engine.cpu import Workers
 from lsg_engine.gpu.device import Gpu
 from lsg_engine.pool import Pool
 from lsg_engine.pool.pool import Policy
-from lsg_engine.runtime.base import Forward, Runtime
+from lsg_engine.runtime.base import Forward, Linear, Runtime
 from lsg_engine.runtime.pooled import HostPoolRuntime
 from lsg_engine.runtime.with_gpu import GpuRuntime
 from lsg_engine.settings import AUTO_SLOTS, Settings
 
-__all__ = ["Forward", "Runtime", "make_runtime"]
+__all__ = ["Forward", "Linear", "Runtime", "make_runtime"]
 
 
 def make_runtime(

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 
 from lsg_engine.cpu import CpuExperts, Workers
+from lsg_engine.cpu.library import format_library
+from lsg_engine.cpu.linear import CpuLinear
+from lsg_engine.formats.base import Format, Matrix
 from lsg_engine.layout import ExpertLayout
 from lsg_engine.pool.rules import Phase
 from lsg_engine.settings import Settings
@@ -15,7 +18,17 @@ from lsg_engine.store import HostStore
 Forward = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
 
 
+class Linear(Protocol):
+    """A dense matrix on the runtime's device."""
+
+    def __call__(self, x: torch.Tensor, out: torch.Tensor | None = None) -> torch.Tensor: ...
+
+    def rows(self, ids: torch.Tensor) -> torch.Tensor: ...
+
+
 class Runtime:
+    has_vram = False
+
     def __init__(self, settings: Settings, workers: Workers, device: torch.device) -> None:
         self.settings = settings
         self.workers = workers
@@ -29,6 +42,14 @@ class Runtime:
         """The layer's forward: from rows, expert ids and routing weights to the weighted sums."""
         return self._forward_of(CpuExperts(self.workers, store))
 
+    def add_resident_layer(self, store: HostStore) -> Forward:
+        """With `has_vram`, gives every expert a slot and empties the store, which must not have been reserved."""
+        return self.add_layer(store)
+
+    def linear(self, matrix: Matrix, format: Format, dtype: torch.dtype) -> Linear:
+        """`dtype` is the activations' type."""
+        return CpuLinear(self.workers, matrix, format, dtype)
+
     def set_slots(self, count: int) -> None:
         """Gives LK_POOL_SLOTS=auto its number. Call this before the first layer is added."""
         self.settings = replace(self.settings, pool_slots=count, pool_decode=self.settings.pool_decode and count > 0)
@@ -41,6 +62,14 @@ class Runtime:
 
     def compile_for(self, layout: ExpertLayout) -> None:
         """Builds the GPU's kernels now, so that `add_layer` finds them. Any thread may call it."""
+
+    def compile_for_cpu(self, format: Format) -> None:
+        """Builds the CPU's kernels now. Any thread may call it."""
+        format_library(self.workers.isa, format)
+
+    def compile_linear(self, format: Format, columns: int, dtype: torch.dtype) -> None:
+        """Builds now what `linear` needs. Any thread may call it."""
+        self.compile_for_cpu(format)
 
     def take_stream_buffer(self, store: HostStore) -> None:
         """Takes the VRAM that the store's layer will need besides its slots."""

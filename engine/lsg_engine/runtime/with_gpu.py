@@ -2,6 +2,7 @@
 
 import torch
 
+from lsg_engine import memory
 from lsg_engine.cpu import CpuExperts, Workers
 from lsg_engine.gpu.device import Gpu
 from lsg_engine.gpu.layer import GpuLayer
@@ -10,12 +11,16 @@ from lsg_engine.layout import ExpertLayout
 from lsg_engine.pinning import Pinning
 from lsg_engine.pool import Pool, Slots
 from lsg_engine.pool.pool import Policy
+from lsg_engine.pool.rules import Phase, Rules
+from lsg_engine.runtime.base import Forward
 from lsg_engine.runtime.pooled import Layer, PooledRuntime
 from lsg_engine.settings import Settings
 from lsg_engine.store import HostStore
 
 
 class GpuRuntime(PooledRuntime):
+    has_vram = True
+
     def __init__(
         self, settings: Settings, workers: Workers, device: torch.device, gpu: Gpu, policy: Policy | None
     ) -> None:
@@ -25,6 +30,21 @@ class GpuRuntime(PooledRuntime):
         self.pinning = Pinning(gpu, settings, workers.placement.threads)
         gpu.pin(self.pool.mailbox.memory)
         self._unpinned_threads += not self.pool.listen(workers.placement.seats[0].cpus, workers.turn)
+
+    def add_resident_layer(self, store: HostStore) -> Forward:
+        slots = Slots(store, store.experts, self.device)
+        layer = GpuLayer(self._gpu, self.pool, CpuExperts(self.workers, store), slots, pinned=False)
+        self.pool.seed(len(self.pool.layers) - 1, range(store.experts))
+        self.pool.drain()
+        for records in store.stripes:
+            memory.give_back(records)
+
+        def forward(*batch: torch.Tensor) -> torch.Tensor:
+            x, ids, weights = store.spec.checked_batch(*batch)
+            rules = Rules(self.phase is Phase.PROMPT, use_slots=True, drafts_use_slots=True, cpu_may_help=False)
+            return layer.step(x, ids, weights, rules, self.rows_per_request) if len(x) else x.clone()
+
+        return forward
 
     def leave_pinnable(self, nbytes: int) -> None:
         self.pinning.headroom += nbytes

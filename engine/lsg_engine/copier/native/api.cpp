@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "blocks.hpp"
 #include "copies.hpp"
 #include "page_cache.hpp"
 
@@ -103,6 +104,7 @@ lsg::Copier* lsg_copier_create(int threads) { return new lsg::Copier(threads); }
 void lsg_copier_destroy(lsg::Copier* copier) { delete copier; }
 int64_t lsg_copier_submit(lsg::Copier* copier, const lsg::Copy* copy) { return copier->submit(*copy); }
 void lsg_copier_wait(lsg::Copier* copier, int64_t number) { copier->wait(number); }
+int lsg_read_blocks(int file, const lsg::BlockRead* read) { return lsg::read_blocks(file, *read); }
 void lsg_cache_pieces(int file, int64_t size, int first, int stride) { lsg::cache_pieces(file, size, first, stride); }
 }
 #pragma GCC visibility pop

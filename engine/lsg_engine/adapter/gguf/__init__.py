@@ -1,0 +1,1 @@
+"""Serves GGUF files: their config and tokenizer, and their tensors."""
