@@ -169,16 +169,12 @@ class _Hooks:
         builds = self._plan_gguf(session, model, model_config)
         if session.has_layers or (session.started and len(session.rank.stage.on_host) > 1):
             self._make_room(session, model)
-        if not session.started or is_rehearsal():
-            return
-        spare_bytes = session.ram.spare // session.rank.on_host
-        if session.runtime.device.type == "cuda":
-            kernels.build_ahead(model, model_config, spare_bytes, [*session.kernel_builds(), *builds])
-        elif builds:
-            kernels.ahead.start(builds, spare_bytes)
+        if session.started and session.runtime.device.type == "cuda" and not is_rehearsal():
+            builds = [*session.kernel_builds(), *builds]
+            kernels.build_ahead(model, model_config, session.ram.spare // session.rank.on_host, builds)
 
     def _plan_gguf(self, session: Session, model: Any, model_config: Any) -> list[kernels.ahead.Build]:
-        """Makes room for a GGUF model's weights, and returns the builds of its types' kernels."""
+        """Makes room for a GGUF model's weights, and returns the builds of its dense layers' GPU kernels."""
         if model_config.quantization != quantization.NAME:
             if self._has_gguf:
                 packed.prepare_to_borrow(model)

@@ -182,6 +182,7 @@ class Session:
             if self._reserved is None:
                 self.ram.add_other_stages(self.rank.stage)
             self.ram.check()
+            self.runtime.workers.compile_ahead({format for store in added for format in store.spec.formats})
             for store in self._stores_in_ram(self._reserved or 0):
                 self.runtime.reserve(store)
             self._reserved = len(self._loaders)

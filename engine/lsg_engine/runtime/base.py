@@ -7,7 +7,6 @@ from typing import Any, Protocol
 import torch
 
 from lsg_engine.cpu import CpuExperts, Workers
-from lsg_engine.cpu.library import format_library
 from lsg_engine.cpu.linear import CpuLinear
 from lsg_engine.formats.base import Format, Matrix
 from lsg_engine.layout import ExpertLayout
@@ -63,13 +62,8 @@ class Runtime:
     def compile_for(self, layout: ExpertLayout) -> None:
         """Builds the GPU's kernels now, so that `add_layer` finds them. Any thread may call it."""
 
-    def compile_for_cpu(self, format: Format) -> None:
-        """Builds the CPU's kernels now. Any thread may call it."""
-        format_library(self.workers.isa, format)
-
     def compile_linear(self, format: Format, columns: int, dtype: torch.dtype) -> None:
-        """Builds now what `linear` needs. Any thread may call it."""
-        self.compile_for_cpu(format)
+        """Builds the GPU's kernels now, so that `linear` finds them. Any thread may call it."""
 
     def take_stream_buffer(self, store: HostStore) -> None:
         """Takes the VRAM that the store's layer will need besides its slots."""

@@ -1,6 +1,7 @@
 """Makes room for a rank's share of each linear layer, embedding and LM head, and plans the reads that fill it."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -87,7 +88,7 @@ def _give(layer: Any, weight: Any) -> None:
     layer.weight = weight
     if packed := getattr(weight, "packed", None):
         layer.packed, layer.quant_method = packed, PackedMethod()
-        if isinstance(layer, torch.nn.Embedding):  # Gemma's embedding asks no method.
+        if hasattr(layer, "embed_scale"):  # Gemma's embedding asks no method.
             layer.forward = lambda ids: packed.rows(ids.long()) * layer.embed_scale
     elif isinstance(layer, LinearBase):
         layer.quant_method = UnquantizedLinearMethod()
@@ -175,9 +176,7 @@ def _band_reads(
 ) -> Iterator[reading.Read]:
     """Each read takes those of the tensor's `rows` that lie in one band of the file to their `places` in the part."""
     rows, order = rows.sort()
-    bands = (
-        (rows // max(1, _BAND_BYTES // reading.row_bytes(tensor))).unique_consecutive(return_counts=True)[1].tolist()
-    )
+    bands = list(Counter((rows // max(1, _BAND_BYTES // reading.row_bytes(tensor))).tolist()).values())
     for own, to in zip(rows.split_with_sizes(bands), places[order].split_with_sizes(bands), strict=True):
         yield partial(_read_band, tensor, own, kept, part, to)
 

@@ -113,4 +113,4 @@ def prepare_to_borrow(draft: torch.nn.Module) -> None:
     """Lets a draft that is not from a GGUF file run the packed embedding and LM head that its target will give it."""
     for layer in draft.modules():
         if isinstance(getattr(layer, "quant_method", None), UnquantizedEmbeddingMethod):
-            layer.quant_method = PackedMethod()  # type: ignore[assignment]
+            layer.quant_method = PackedMethod()

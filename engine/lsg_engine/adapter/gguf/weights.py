@@ -46,20 +46,19 @@ class GgufWeights:
         model._derived_weight_cache_error = _NO_UPDATES  # SGLang then answers each update with this text.
 
     def kernel_builds(self) -> list[Callable[[], object]]:
-        """Each call compiles the CPU's kernels for one of the experts' types, or those of one kind of dense layer."""
-        runtime = self._session.runtime
-        formats = dict.fromkeys(format for layer in self._experts for format in layer.store.spec.formats)
+        """Each call compiles the GPU's kernels for one kind of dense layer."""
         kinds = {(part.format, each.width, each.dtype): None for each in self._dense.packed for part in each.parts}
-        return [
-            *(partial(runtime.compile_for_cpu, format) for format in formats),
-            *(partial(runtime.compile_linear, *kind) for kind in kinds),
-        ]
+        return [partial(self._session.runtime.compile_linear, *kind) for kind in kinds]
 
     @torch.no_grad()
     def read(self) -> None:
         began, threads = time.monotonic(), self._session.readers
         if on_gpu := self._session.runtime.device.type == "cuda":
             torch.cuda.synchronize()  # The readers copy on another stream than the one that zeroed the room.
+        else:
+            self._session.runtime.workers.compile_ahead(
+                {part.format for each in self._dense.packed for part in each.parts}
+            )
         # A resident layer gives its RAM back once it is in its slots, so only one of them at a time is in RAM.
         for layer in filter(lambda layer: layer.resident, self._experts):
             with reading.side_by_side(layer.reads(), threads):

@@ -20,7 +20,7 @@ _NICENESS = 5
 
 def start(builds: Iterable[Build], spare_bytes: int) -> list[Future[object]]:
     """Starts the builds in the order given, and does not wait. `spare_bytes` is the RAM that loading will leave."""
-    device = torch.cuda.current_device() if torch.cuda.is_initialized() else None  # type: ignore[no-untyped-call]
+    device = torch.cuda.current_device()
     threads = ThreadPoolExecutor(limit_jobs(spare_bytes), "lsg-compile", _prepare_thread, (device,))
     started = [threads.submit(build) for build in builds]
     for build in started:
@@ -29,9 +29,8 @@ def start(builds: Iterable[Build], spare_bytes: int) -> list[Future[object]]:
     return started
 
 
-def _prepare_thread(device: int | None) -> None:
-    if device is not None:
-        torch.cuda.set_device(device)
+def _prepare_thread(device: int) -> None:
+    torch.cuda.set_device(device)
     # On Linux this concerns only this thread and its compilers. Loading and the sampler's long build then come first.
     os.nice(_NICENESS)
 
