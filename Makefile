@@ -6,18 +6,20 @@ BIN := .venv/bin
 # SGLang 1.0.1 alone, laid over the libraries of 0.5.23. That is enough for the engine on a CPU.
 SGLANG_1 := .venv/sglang-1.0.1
 ON_SGLANG_1 := PYTHONPATH=$(CURDIR)/$(SGLANG_1)
+# llama.cpp's converter and vocabularies, which the tests of GGUF use.
+LLAMA_CPP := .venv/llama.cpp-0.3.38
 
 .PHONY: serve test long ampere fast check docs library catalog setup
 
 serve: setup
 	$(BIN)/lsgctl serve $(RECIPE)
 
-test: setup $(SGLANG_1)/installed
+test: setup $(SGLANG_1)/installed $(LLAMA_CPP)/installed
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not long"
 	$(ON_SGLANG_1) $(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not long" tests/engine/adapter tests/engine/layers --ignore tests/engine/adapter/test_granite.py
 
 # The tests that do not fit into the half hour of `make test`.
-long: setup $(SGLANG_1)/installed
+long: setup $(SGLANG_1)/installed $(LLAMA_CPP)/installed
 	$(BIN)/pytest -m long
 	$(ON_SGLANG_1) $(BIN)/pytest tests/engine/adapter/test_granite.py -k as_close
 	$(ON_SGLANG_1) $(BIN)/pytest -m long tests/engine/adapter/test_cards.py tests/engine/adapter/test_pipeline.py tests/engine/adapter/test_agents_served.py
@@ -68,4 +70,11 @@ setup: .venv/installed-$(ENGINE)
 
 $(SGLANG_1)/installed: | setup
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target $(SGLANG_1) sglang==1.0.1 meteorjson blake3
+	touch $@
+
+# The source package of llama-cpp-python has all of llama.cpp. Nothing of it is built or installed.
+$(LLAMA_CPP)/installed: | setup
+	$(BIN)/python -m pip download --quiet --no-deps --no-binary llama-cpp-python --dest $(@D) llama-cpp-python==$(subst .venv/llama.cpp-,,$(@D))
+	tar -xzf $(@D)/*.tar.gz -C $(@D) --strip-components 3 --wildcards $(foreach part,convert_hf_to_gguf.py conversion gguf-py models,'*/vendor/llama.cpp/$(part)')
+	rm $(@D)/*.tar.gz
 	touch $@

@@ -33,6 +33,7 @@ def _help_to_run_the_model(hybrid: bool, runs_a_model: bool) -> None:
         from lsg_ampere import plugin as ampere
 
         from lsg_engine.adapter import cpu_shim, moe_runner, prefill_graphs, several_gpus
+        from lsg_engine.adapter.gguf import source
         from lsg_engine.settings import SettingError, Settings
 
         try:
@@ -43,6 +44,7 @@ def _help_to_run_the_model(hybrid: bool, runs_a_model: bool) -> None:
         if settings.enabled:
             # SGLang would keep each rank to its GPU's node, and the experts need the cores and the RAM of all.
             os.environ.setdefault("SGLANG_AUTO_NUMA_BIND", "0")
+            source.register()
         cpu_shim.register_formats()
         moe_runner.register()
         several_gpus.register()
