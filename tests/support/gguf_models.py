@@ -9,6 +9,7 @@ import json
 import os
 import shutil
 import sys
+from copy import deepcopy
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -207,26 +208,32 @@ def _all_models():
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (root / key / "done").exists():
             shutil.rmtree(root, ignore_errors=True)
-            convert([_write(root / key / name, family) for name, family in FAMILIES.items()])
+            convert([write(name, build(name), root / key / name) for name in FAMILIES])
             (root / key / "done").touch()
     return root / key
 
 
-def _write(home, family):
-    """Writes the reference and the checkpoint, and returns the converter's job."""
-    plain, folder = home / "reference", home / "checkpoint"
+def build(name, **sizes):
+    """The family in transformers, in BF16. Norms and biases are random too, as constant ones would hide a mix-up."""
+    family = FAMILIES[name]
+    config = getattr(transformers, family.config)(**deepcopy(_COMMON | family.sizes | sizes))
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        config = getattr(transformers, family.config)(**json.loads(json.dumps(_COMMON | family.sizes)))
         model = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
-        for name, tensor in model.state_dict().items():
-            if tensor.dim() == 1 or name.endswith("bias"):  # Constant norms and biases would hide a mix-up.
+        for key, tensor in model.state_dict().items():
+            if tensor.dim() == 1 or key.endswith("bias"):
                 tensor += 0.1 * torch.randn_like(tensor)
             elif not tensor.any():
                 tensor.normal_(std=config.initializer_range)
-        model.save_pretrained(plain)
-        tensors, saved = load_file(plain / "model.safetensors"), json.loads((plain / "config.json").read_text())
-        stored = tensors | _draft_head(tensors, family, config.num_hidden_layers)
+    return model
+
+
+def write(name, model, home):
+    """Writes the folders of a `Small` into `home`, and returns the job with which `convert` adds its GGUF."""
+    family, plain, folder = FAMILIES[name], home / "reference", home / "checkpoint"
+    model.save_pretrained(plain)
+    tensors, saved = load_file(plain / "model.safetensors"), json.loads((plain / "config.json").read_text())
+    stored = tensors | _draft_head(tensors, family, model.config.num_hidden_layers)
     if family.config == "GptOssConfig":
         stored = _in_mxfp4(tensors)
         saved["quantization_config"] = {"quant_method": "mxfp4"}
@@ -249,11 +256,11 @@ def _draft_head(tensors, family, layers):
         layer, head = "mtp.layers.0.", "mtp."
         mixer, norms = "fc", ("pre_fc_norm_embedding", "pre_fc_norm_hidden", "norm")
     own = {name.partition(f".layers.{family.draft}.")[2]: each for name, each in tensors.items()}
-    norm = own["input_layernorm.weight"]
+    norm, seeded = own["input_layernorm.weight"], torch.Generator().manual_seed(0)
     return (
         {layer + name: each.flip(0) for name, each in own.items() if name}
         | {f"{head}{name}.weight": norm.roll(shift) for shift, name in enumerate(norms, 1)}
-        | {f"{head}{mixer}.weight": (0.06 * torch.randn(HIDDEN, 2 * HIDDEN)).bfloat16()}
+        | {f"{head}{mixer}.weight": (0.06 * torch.randn(len(norm), 2 * len(norm), generator=seeded)).bfloat16()}
     )
 
 
