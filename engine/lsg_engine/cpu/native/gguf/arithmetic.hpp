@@ -26,12 +26,18 @@ struct Step {
   LSG_INLINE Bits word(int index) const { return Bits(Words{} + words[index]); }
   LSG_INLINE Bits first_sums() const { return Type::kZero ? Bits(Words{} + start) : Bits{}; }
 
+  // `totals`, plus the group's share.
+  LSG_INLINE Floats added(Floats totals, Bits sums, Floats weight_scale, Floats offset) const {
+    if constexpr (Type::kHasOffsets) totals = fma(offset, splat(sum), totals);
+    return fma(to_floats(Words(sums)) * weight_scale, splat(scale), totals);
+  }
+
   // `put(col, shorts)` stores the 16 integers from `col`.
   template <typename Put>
   LSG_INLINE void quantize(const float* from, const Put& put) {
     constexpr float kLargest = kBytes == 2 ? 127 * 256 : 127;
     // Compared as integers, a NaN or an infinity is the largest, and so reaches the scale.
-    __m256i largest = _mm256_castps_si256(_mm256_set1_ps(1e-30f));
+    __m256i largest = _mm256_castps_si256(_mm256_set1_ps(1e-20f));
     LSG_EACH(i, kCols / 8)
       largest =
           _mm256_max_epi32(largest, _mm256_castps_si256(_mm256_loadu_ps(from + 8 * i)) & _mm256_set1_epi32(INT_MAX));
@@ -126,21 +132,29 @@ struct ShortProducts {
     });
   }
 
-  LSG_INLINE explicit ShortProducts(const Bytes<Type::kGroupCols>& levels) {
+  static LSG_INLINE Bits add(Bits sums, Bits weights, Bits x) {
+#ifdef __AVX512VNNI__
+    return _mm512_dpwssd_epi32(sums, weights, x);
+#else
+    return in_order(LSG_SIMD(add_epi32)(sums, LSG_SIMD(madd_epi16)(weights, x)));
+#endif
+  }
+
+  LSG_INLINE explicit ShortProducts(const Bytes<Type::kGroupCols>& levels) { set(levels); }
+
+  LSG_INLINE void set(const Bytes<Type::kGroupCols>& levels) {
     LSG_EACH(i, kWords / 2)
-      pairs_[2 * i] = Bits(levels[i] & 0x00FF00FF), pairs_[2 * i + 1] = LSG_SIMD(srli_epi16)(Bits(levels[i]), 8);
+      pairs[2 * i] = Bits(levels[i] & 0x00FF00FF), pairs[2 * i + 1] = LSG_SIMD(srli_epi16)(Bits(levels[i]), 8);
   }
 
   LSG_INLINE Bits times(const Step& x) const {
     Bits sums = x.first_sums();
     LSG_EACH(i, kWords / 2)
-      LSG_EACH(odd, 2)
-        sums = in_order(LSG_SIMD(add_epi32)(sums, LSG_SIMD(madd_epi16)(pairs_[2 * i + odd], x.word(2 * i + odd))));
+      LSG_EACH(odd, 2) sums = add(sums, pairs[2 * i + odd], x.word(2 * i + odd));
     return sums;
   }
 
- private:
-  Bits pairs_[kWords];
+  Bits pairs[kWords];
 };
 
 }  // namespace lsg

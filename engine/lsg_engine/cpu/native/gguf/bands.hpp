@@ -7,6 +7,7 @@
 namespace lsg {
 
 constexpr int kMostBands = kMaxRows / kLanes;
+constexpr int kChunkCols = 256;  // of the weights that all of a product's tokens use before the next are read
 
 class BandMaker {
  public:

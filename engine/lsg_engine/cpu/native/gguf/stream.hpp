@@ -34,15 +34,20 @@ struct OneToken : Steps<Type, Products> {
     for (int index = 0; index < bands.count; ++index) {
       const Band band = bands.each[index];
       const Step* x = reinterpret_cast<const Step*>(product.activations);
-      Floats totals = {}, offsets = {};
+      Floats totals = {}, offsets = {}, last_scale = {};
+      Bits last_sums = {};
+      // A group's sums are scaled during the next group. Waiting for them would fill the core's scheduler.
       auto add = [&](int col, const auto& levels, Floats scale, Floats offset = Floats{}) LSG_LAMBDA {
         const Step& own = x[col / Type::kGroupCols];
-        totals = fma(to_floats(Words(Products(levels).times(own))) * scale, splat(own.scale), totals);
+        Bits sums = Products(levels).times(own);
+        asm volatile("" : "+v"(sums), "+v"(last_sums));
+        totals = fma(to_floats(Words(last_sums)), last_scale, totals);
+        last_sums = sums, last_scale = scale * own.scale;
         if constexpr (Type::kHasOffsets) offsets = fma(offset, splat(own.sum), offsets);
       };
       for (int block = 0; block < product.matrix.scales_a_row; ++block, x += kBlockCols / Type::kGroupCols)
         Type::decode(Block(band, block, ahead), add);
-      store(product.out + index * kLanes, totals + offsets);
+      store(product.out + index * kLanes, fma(to_floats(Words(last_sums)), last_scale, totals) + offsets);
     }
   }
 };
@@ -50,7 +55,7 @@ struct OneToken : Steps<Type, Products> {
 template <typename Type, typename Products>
 struct ManyTokens : Steps<Type, Products> {
   using Step = typename Products::Step;
-  static constexpr int kBatch = ManyTokens::Steps::kBatch, kChunkBlocks = 256 / kBlockCols;
+  static constexpr int kBatch = ManyTokens::Steps::kBatch, kChunkBlocks = kChunkCols / kBlockCols;
 
   static void multiply(const Product& product) {
     const Bands bands(product, product.scratch);
@@ -76,9 +81,7 @@ struct ManyTokens : Steps<Type, Products> {
       const Step *own = x + col / Type::kGroupCols * tokens, *end = own + tokens;
       float* to = out;
       do {
-        Floats totals = load(to);
-        if constexpr (Type::kHasOffsets) totals = fma(offset, splat(own->sum), totals);
-        store(to, fma(to_floats(Words(products.times(*own))) * scale, splat(own->scale), totals));
+        store(to, own->added(load(to), products.times(*own), scale, offset));
       } while (to += kMaxRows, ++own != end);
     });
   }

@@ -25,8 +25,8 @@ struct BandTiles {
     const Bands bands(product, product.scratch + kMostBands * kBandBytes);
     Cursor ahead = bands.ahead(product);
     configure_tiles();
-    for (int col = 0; col < cols; col += kChunkCols) {
-      const int width = std::min(kChunkCols, cols - col);
+    for (int col = 0; col < cols; col += kTileCols) {
+      const int width = std::min(kTileCols, cols - col);
       for (int band = 0; band < bands.count; ++band)
         for (int done = 0; done < width; done += kBlockCols)
           decode(Block(bands.each[band], (col + done) / kBlockCols, ahead),
@@ -37,8 +37,7 @@ struct BandTiles {
   }
 
  private:
-  static constexpr int kChunkCols = 512, kBandBytes = kChunkCols / 32 * kTileBytes,
-                       kOutApart = kMaxRows * sizeof(float);
+  static constexpr int kTileCols = 512, kBandBytes = kTileCols / 32 * kTileBytes, kOutApart = kMaxRows * sizeof(float);
 
   static LSG_INLINE void decode(const Block& block, Bits* lines) {
     Type::decode(block, [&](int col, const auto& levels, Floats scale, Floats offset = Floats{}) LSG_LAMBDA {

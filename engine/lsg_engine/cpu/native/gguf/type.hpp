@@ -7,6 +7,7 @@
 #pragma once
 #include <type_traits>
 
+#include "panel.hpp"
 #include "stream.hpp"
 #include "tiles.hpp"
 
@@ -21,10 +22,15 @@ struct GgufType {
 #ifdef __AMX_BF16__
     if (!precision.half && tokens > kMostTokensOffTiles) return method_of<BandTiles<Type>>;
 #endif
-    if constexpr (kHasVnni || Type::kLargest < 128)
-      if (precision.int8) return integers<ByteProducts<Type, 1>>(tokens);
-    return integers < std::conditional_t < kHasVnni || Type::kLargest < 64, ByteProducts<Type, 2>,
-           ShortProducts < Type >>> (tokens);
+    // Without VNNI, the byte products of larger levels must be widened so often that they gain nothing.
+    if constexpr (kHasVnni || Type::kLargest < 64) {
+      if (precision.int8)
+        return tokens == 1 ? method_of<OneToken<Type, ByteProducts<Type, 1>>>
+                           : method_of<ManyTokens<Type, ByteProducts<Type, 1>>>;
+      return exact<ByteProducts<Type, 2>>(tokens);
+    } else {
+      return exact<ShortProducts<Type>>(tokens);
+    }
   }
 
   static void decode_rows(const Matrix& matrix, const int64_t* ids, int count, float* out, char* scratch) {
@@ -45,8 +51,11 @@ struct GgufType {
   static constexpr int kMostTokensOffTiles = 8;
 
   template <typename Products>
-  static const Method& integers(int tokens) {
-    return tokens == 1 ? method_of<OneToken<Type, Products>> : method_of<ManyTokens<Type, Products>>;
+  static const Method& exact(int tokens) {
+    if (tokens == 1) return method_of<OneToken<Type, Products>>;
+    if constexpr (kLanes == 16)  // A task for few tokens may be a single band, and a panel has two.
+      if (tokens <= 4) return method_of<ManyTokens<Type, Products>>;
+    return method_of<BandPanel<Type>>;
   }
 
   // Each product is exact or the only rounding, so these floats are the `gguf` package's, bit for bit.
