@@ -1,7 +1,9 @@
 """Granite on the CPU: the bundled engine against stock SGLang and, if its files are given, llama.cpp.
 
     python -m benchmarks.granite.speed [--arms stock bf16 int4] [--perplexity] [--llama FOLDER --gguf FILE...]
+    python -m benchmarks.granite.speed --arms gguf --llama FOLDER --gguf FILE...  # the same files on both sides
 
+With `--rounds 0 --perplexity` it compares only the perplexities.
 FOLDER has llama-bench, llama-batched-bench and llama-perplexity. The arms are up together and take turns, and medians
 are shown. llama.cpp runs with and without flash attention, and each of its figures is the better one.
 """
@@ -40,14 +42,25 @@ ARMS = {
     "int4-all": ["LSG_QUANTIZE=int4", "LSG_QUANTIZE_DENSE=int4"],
     "int4-all-int8": ["LSG_QUANTIZE=int4", "LSG_QUANTIZE_DENSE=int4", "LSG_INT8_ACTIVATIONS=1"],
 }
+# These arms serve each of the GGUF files.
+GGUF_ARMS = {"gguf": [], "gguf-int8": ["LSG_INT8_ACTIVATIONS=1"]}
 Rates = dict[str, float]
 
 
 def launch(arm: str, threads: int) -> list[str]:
     if arm == "stock":
         return [RECIPE, "--engine", str(host_of(EngineRef("hybrid"))), "--set", f"env.OMP_NUM_THREADS={threads}"]
-    variables = ARMS.get(arm, [f"LSG_QUANTIZE={arm}"])
+    variables = (ARMS | GGUF_ARMS).get(arm, [f"LSG_QUANTIZE={arm}"])
     return [RECIPE, *(word for each in (f"LK_THREADS={threads}", *variables) for word in ("--set", f"env.{each}"))]
+
+
+def launches(arms: list[str], files: list[Path], threads: int) -> dict[str, list[str]]:
+    return {arm: launch(arm, threads) for arm in arms if arm not in GGUF_ARMS} | {
+        f"{arm} {file.stem}": [*launch(arm, threads), "--set", f"args.model-path={file.resolve()}"]
+        for arm in arms
+        if arm in GGUF_ARMS
+        for file in files
+    }
 
 
 @cache
@@ -96,7 +109,8 @@ def llama_perplexity(folder: Path, options: list[object]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--arms", nargs="+", default=["stock", "bf16"], help=f"stock, {', '.join(ARMS)}, or a format")
+    names = ", ".join(ARMS | GGUF_ARMS)
+    parser.add_argument("--arms", nargs="+", default=["stock", "bf16"], help=f"stock, {names}, or a format")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--tokens", type=int, default=64)
     parser.add_argument("--rounds", type=int, default=5)
@@ -108,7 +122,8 @@ def main() -> None:
     tuned = "-t", options.threads, "--load-mode", "none"  # From a mapped file, BF16 decodes a quarter slower.
     peers = {f"llama.cpp {gguf.stem}": ["-m", gguf, *tuned] for gguf in options.gguf}
     rounds: dict[str, dict[str, list[Rates]]] = defaultdict(lambda: defaultdict(list))
-    with serving({arm: [*launch(arm, options.threads), *options.serve] for arm in options.arms}) as servers:
+    ours = launches(options.arms, options.gguf, options.threads)
+    with serving({arm: [*words, *options.serve] for arm, words in ours.items()}) as servers:
         for _ in range(options.rounds):
             for arm, server in servers.items():
                 rounds[arm][""].append(our_rates(server, options.tokens))
@@ -117,16 +132,16 @@ def main() -> None:
                 for flash in ("on", "off"):
                     rounds[arm][flash].append(llama_rates(options.llama, [*peer, "-fa", flash], options.tokens))
         print(f"{cpu_name()}, {options.threads} threads; tokens a second")
-        for arm, ways in rounds.items():
-            cells = []
-            for name in next(iter(ways.values()))[0]:
-                rates = max(([each[name] for each in way] for way in ways.values()), key=median)
+        for arm in (*servers, *peers):
+            cells, ways = [], list(rounds[arm].values())
+            for name in ways[0][0] if ways else ():
+                rates = max(([each[name] for each in way] for way in ways), key=median)
                 cells.append(f"{name} {median(rates):.1f} ({min(rates):.1f}-{max(rates):.1f})")
             if arm in servers:
                 cells.append(f"peak memory {servers[arm].peak_bytes() / 2**30:.2f} GiB")
             if options.perplexity:
                 found = our_perplexity(servers[arm]) if arm in servers else llama_perplexity(options.llama, peers[arm])
-                cells.append(f"perplexity {found:.2f}")
+                cells.append(f"perplexity {found:.3f}")
             print(f"{arm}: {', '.join(cells)}", flush=True)
 
 

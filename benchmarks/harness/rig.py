@@ -15,11 +15,17 @@ from typing import NamedTuple
 import torch
 from lsg_engine import memory
 from lsg_engine.build import CXX_FLAGS, build_library, load_library
+from lsg_engine.formats import FORMATS, Format
+from lsg_engine.formats.gguf import GGUF_FORMATS
+from lsg_engine.formats.gguf.blocks import GgufFormat
+from lsg_engine.formats.scaled import ScaledCodes
 from lsg_engine.placement import Placement, plan
 from lsg_engine.pool.pool import Policy
 from lsg_engine.settings import Settings
-from lsg_engine.spec import ExpertSpec, ExpertWeights
+from lsg_engine.spec import ExpertSpec, ExpertWeights, Matrix
 from lsg_engine.store import HostStore
+
+from tests.support.gguf_blocks import random_rows
 
 # Takes a step's rows, expert ids and weights. Returns the native call that computes the step, and its output tensor.
 Bind = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], tuple[Callable[[], object], torch.Tensor]]
@@ -37,6 +43,8 @@ SHAPES = {
     "qwen3-30b": Shape(2048, 768, 128, 8),
     "v4.1": Shape(5120, 2304, 384, 6),
 }
+ALL_FORMATS: dict[str, Format] = {**FORMATS, **GGUF_FORMATS}
+"""GGUF's types have names in capitals."""
 
 
 def cpu_name() -> str:
@@ -80,9 +88,18 @@ def fill(store: HostStore) -> HostStore:
 @cache
 def _random_expert(spec: ExpertSpec) -> ExpertWeights:
     """An expert that is the same in every server. Its output is small, or it would drown what a draft can predict."""
-    values = torch.randn(spec.intermediate, spec.hidden, generator=torch.Generator().manual_seed(0))
-    wide = spec.formats.up.quantize(values * 0.02)
-    return ExpertWeights(wide, wide, spec.formats.down.quantize(values.view(spec.hidden, -1) * 1e-3))
+    gate, up, down = spec.formats
+    wide = {format: _random_matrix(format, spec.intermediate, spec.hidden, 0.02) for format in {gate, up}}
+    return ExpertWeights(wide[gate], wide[up], _random_matrix(down, spec.hidden, spec.intermediate, 1e-3))
+
+
+def _random_matrix(format: Format, rows: int, cols: int, size: float) -> Matrix:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        if isinstance(format, GgufFormat):
+            return format.split(random_rows(format, rows, cols, size))
+        assert isinstance(format, ScaledCodes)
+        return format.quantize(torch.randn(rows, cols) * size)
 
 
 class RamMeter:

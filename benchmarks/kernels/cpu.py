@@ -1,6 +1,6 @@
 """Times the CPU expert kernels against the RAM's read rate and, where it is installed, kt-kernel.
 
-    python -m benchmarks.kernels.cpu [--shapes qwen3-30b v4.1] [--formats bf16 fp8] [--threads 2] [--peer]
+    python -m benchmarks.kernels.cpu [--shapes qwen3-30b v4.1] [--formats bf16 Q4_K] [--threads 2] [--peer]
 
 Each step routes to experts that no recent step read, in a store far larger than the cache. A shape keeps its expert
 size and top-k; where its experts would not fit in --gigabytes it has fewer, and a batch shrinks in proportion, so
@@ -14,7 +14,6 @@ import argparse
 import os
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from statistics import median
 
@@ -25,7 +24,7 @@ from lsg_engine.formats import FORMATS
 from lsg_engine.layout import ExpertLayout
 from lsg_engine.spec import ExpertSpec
 
-from benchmarks.harness.rig import SHAPES, Bind, RamMeter, Shape, cpu_name, filled_store
+from benchmarks.harness.rig import ALL_FORMATS, SHAPES, Bind, RamMeter, Shape, cpu_name, filled_store
 
 _SLEEP_AFTER = 0.25  # Seconds after which idle workers sleep, and so leave the cores to the next arm.
 
@@ -71,8 +70,12 @@ def check_agreement(arms: dict[str, Bind], shape: Shape) -> None:
         raise SystemExit("the arms compute different things")
 
 
+def spec_of(shape: Shape, name: str) -> ExpertSpec:
+    return ExpertSpec.uniform(shape.hidden, shape.intermediate, ALL_FORMATS[name])
+
+
 def measure(options: argparse.Namespace, workers: Workers, meter: RamMeter, shape: Shape, name: str) -> str:
-    spec = ExpertSpec.uniform(shape.hidden, shape.intermediate, FORMATS[name])
+    spec = spec_of(shape, name)
     expert_bytes = ExpertLayout(spec).nbytes
     experts = int(options.gigabytes * 2**30 / expert_bytes)
     store = filled_store(spec, experts, workers.placement.nodes)
@@ -83,7 +86,7 @@ def measure(options: argparse.Namespace, workers: Workers, meter: RamMeter, shap
         arms |= {"kt-kernel": peer} if (peer := bind_kt(store, shape.top_k, workers.placement.threads)) else {}
     check_agreement(arms, shape)
     if options.against:
-        other = filled_store(replace(spec, format=FORMATS[options.against]), experts, workers.placement.nodes)
+        other = filled_store(spec_of(shape, options.against), experts, workers.placement.nodes)
         arms[options.against] = bind_ours(CpuExperts(workers, other))
     cells = []
     for batch in options.batches:
@@ -116,14 +119,14 @@ def measure(options: argparse.Namespace, workers: Workers, meter: RamMeter, shap
 def main() -> None:
     parser = argparse.ArgumentParser(description="Times the CPU expert kernels.")
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=["qwen3-30b", "v4.1"])
-    parser.add_argument("--formats", nargs="+", choices=FORMATS, default=list(FORMATS))
+    parser.add_argument("--formats", nargs="+", choices=ALL_FORMATS, default=list(FORMATS))
     parser.add_argument("--batches", nargs="+", type=int, default=[1, 8, 256])
     parser.add_argument("--threads", type=int)
     parser.add_argument("--isa", default="auto")
     parser.add_argument("--gigabytes", type=float, default=2)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--peer", action="store_true", help="also time kt-kernel")
-    parser.add_argument("--against", choices=FORMATS, help="a format that takes turns with each of the others")
+    parser.add_argument("--against", choices=ALL_FORMATS, help="a format that takes turns with each of the others")
     parser.add_argument("--all-rounds", action="store_true", help="repeat the larger batches too")
     parser.add_argument("--int8", action="store_true", help="as LSG_INT8_ACTIVATIONS=1")
     options = parser.parse_args()
@@ -137,7 +140,7 @@ def main() -> None:
     print(f"{cpu_name()}, {workers.placement.threads} threads, {workers.isa}")
     for shape in options.shapes:
         for name in options.formats:
-            print(f"{shape:9} {name:5} | {measure(options, workers, meter, SHAPES[shape], name)}", flush=True)
+            print(f"{shape:9} {name:7} | {measure(options, workers, meter, SHAPES[shape], name)}", flush=True)
 
 
 if __name__ == "__main__":
