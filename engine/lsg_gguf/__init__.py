@@ -1,7 +1,7 @@
 """Reads GGUF models without their weights. lsgctl and the engine both import this package, and it imports neither."""
 
 from lsg_gguf.config import config_of, generation_config_of
-from lsg_gguf.errors import GgufError, Unreachable
+from lsg_gguf.errors import GgufError, Unreachable, Unsupported
 from lsg_gguf.header import Tensor
 from lsg_gguf.model import Model, check_types, download, read_model
 from lsg_gguf.names import hub_name, is_gguf, quants_in, shard_names
@@ -14,6 +14,7 @@ __all__ = [
     "Tensor",
     "TensorType",
     "Unreachable",
+    "Unsupported",
     "check_tokenizer",
     "check_types",
     "config_of",

@@ -4,7 +4,7 @@ from copy import deepcopy
 from typing import Any
 
 from lsg_gguf.derived import RULES, Config
-from lsg_gguf.errors import GgufError, damaged, quoted
+from lsg_gguf.errors import GgufError, Unsupported, damaged, quoted
 from lsg_gguf.keys import Keys
 from lsg_gguf.model import Model
 from lsg_gguf.tables import table
@@ -60,9 +60,9 @@ def _family(model: Model) -> dict[str, Any]:
     return family
 
 
-def _unserved(model: Model, cause: str) -> GgufError:
+def _unserved(model: Model, cause: str) -> Unsupported:
     names = ", ".join(family["name"] for family in table("families")["families"].values())
-    return GgufError(f"{model.name} {cause}", f"the bundled engine serves these as GGUF: {names}")
+    return Unsupported(f"{model.name} {cause}", f"the bundled engine serves these as GGUF: {names}")
 
 
 def _layer_parts(model: Model) -> set[str]:

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
-from lsg_gguf.errors import GgufError, quoted
+from lsg_gguf.errors import Unsupported, quoted
 from lsg_gguf.keys import Keys
 from lsg_gguf.local import read_bytes
 from lsg_gguf.tables import table
@@ -31,7 +31,7 @@ def _rope_scaling(keys: Keys) -> Config | None:
     if (kind := keys.get("rope.scaling.type")) in (None, "none"):
         return None
     if kind not in ("linear", "yarn"):
-        raise GgufError(f"{keys.model.name} scales its positions by {quoted(kind)}, which is not served")
+        raise Unsupported(f"{keys.model.name} scales its positions by {quoted(kind)}, which is not served")
     scaling: Config = {"rope_type": kind, "factor": keys.number("rope.scaling.factor")}
     if kind == "linear":
         return scaling
@@ -65,7 +65,7 @@ def linear_attention(keys: Keys, config: Config) -> Config:
         interval = [*stated, False].index(False) + 1
     is_linear = [(layer + 1) % interval != 0 for layer in range(layers)]
     if stated not in (None, is_linear):
-        raise GgufError(f"{keys.model.name} has full attention at uneven intervals, which SGLang does not serve")
+        raise Unsupported(f"{keys.model.name} has full attention at uneven intervals, which SGLang does not serve")
     return {
         "full_attention_interval": interval,
         "layer_types": [_LINEAR if each else _FULL for each in is_linear],

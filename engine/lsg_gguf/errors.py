@@ -13,6 +13,10 @@ class Unreachable(GgufError):
     """The model may be sound, but it is not on this host, or the hub does not give it."""
 
 
+class Unsupported(GgufError):
+    """The file is sound, but the engine does not serve its architecture, its types or its tokenizer."""
+
+
 def damaged(name: object, cause: str) -> GgufError:
     return GgufError(f"{name} is damaged: {cause}", "download or convert the file again")
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -63,6 +62,8 @@ def _place(name: str, revision: str | None, offline: bool, cache: str | None) ->
 
 
 def _joined(name: str, sources: list[Source], commit: str | None) -> Model:
+    from concurrent.futures import ThreadPoolExecutor
+
     with ThreadPoolExecutor(_SHARDS_AT_ONCE if commit else 1) as pool:
         headers = list(pool.map(read_header, sources))
     tensors: dict[str, Tensor] = {}

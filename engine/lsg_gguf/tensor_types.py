@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from lsg_gguf.errors import GgufError
+from lsg_gguf.errors import Unsupported
 from lsg_gguf.tables import table
 
 _FORMATS = Path(__file__).parent.parent / "lsg_engine/formats/gguf"
@@ -41,5 +41,7 @@ def check_served(name: object, types: Collection[TensorType]) -> None:
         raise _unserved(name, lacking)
 
 
-def _unserved(name: object, kinds: list[str]) -> GgufError:
-    return GgufError(f"{name} has tensors of a type that the bundled engine does not serve: {', '.join(kinds)}", _HINT)
+def _unserved(name: object, kinds: list[str]) -> Unsupported:
+    return Unsupported(
+        f"{name} has tensors of a type that the bundled engine does not serve: {', '.join(kinds)}", _HINT
+    )

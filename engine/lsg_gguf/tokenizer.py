@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from lsg_gguf.errors import GgufError, damaged, quoted
+from lsg_gguf.errors import Unsupported, damaged, quoted
 from lsg_gguf.keys import Keys
 from lsg_gguf.model import Model
 from lsg_gguf.tables import table
@@ -69,13 +69,13 @@ def _stages(model: Model) -> tuple[_Json, _Json]:
     known, metadata = table("tokenizers"), model.metadata
     kind, name = metadata.get("tokenizer.ggml.model", "none"), str(metadata.get("tokenizer.ggml.pre", "default"))
     if kind in ("none", "no_vocab"):
-        raise GgufError(f"{model.name} has no tokenizer", f"{_HINT}, or pass --skip-tokenizer-init")
+        raise Unsupported(f"{model.name} has no tokenizer", f"{_HINT}, or pass --skip-tokenizer-init")
     if kind == "gemma4":
         return known["gemma4"], {"byte_fallback": True}
     if kind != "gpt2":
-        raise GgufError(f"{model.name} has a tokenizer of the unknown kind {quoted(kind)}", _HINT)
+        raise Unsupported(f"{model.name} has a tokenizer of the unknown kind {quoted(kind)}", _HINT)
     if not (facts := known["byte_level"].get(name)):
-        raise GgufError(f"{model.name} has the unknown pre-tokenizer {quoted(name)}", _HINT)
+        raise Unsupported(f"{model.name} has the unknown pre-tokenizer {quoted(name)}", _HINT)
     cuts = [
         {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
         for pattern in facts["split"]

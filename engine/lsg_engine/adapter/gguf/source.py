@@ -33,7 +33,7 @@ def register() -> None:
     if "gemma4_text" not in (pydoc.locate(f"{_OLD_CONFIGS}._GEMMA4_MODEL_TYPES") or ["gemma4_text"]):  # type: ignore[operator]
         attach(
             "serve Gemma-4 without its vision part",
-            Hook(f"{_OLD_CONFIGS}.HfModelConfigParser.parse", _flatten_gemma, HookType.AFTER),
+            Hook(f"{_OLD_CONFIGS}.get_hf_text_config", _flatten_gemma, HookType.BEFORE),
             uses=[f"{_OLD_CONFIGS}._apply_gemma4_attention_overrides"],
         )
 
@@ -138,9 +138,9 @@ def _allow_a_quant_in_the_name(check: Callable[[Any], None], server_args: Any) -
         declare_resolution(server_args, _DECLARER, served_model_name=name)
 
 
-def _flatten_gemma(config: Any, *_: Any, **__: Any) -> None:
+def _flatten_gemma(config: Any) -> None:
     """SGLang 0.5.23 tells Gemma's two kinds of heads apart only in a config that has a vision part."""
-    if config.model_type == "gemma4_text":
+    if getattr(config, "model_type", None) == "gemma4_text" and not hasattr(config, "swa_head_dim"):
         from sglang.srt.utils.hf_transformers.config import _apply_gemma4_attention_overrides
 
         _apply_gemma4_attention_overrides(SimpleNamespace(text_config=config))
