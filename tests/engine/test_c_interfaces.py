@@ -111,11 +111,16 @@ def libraries_of(module, monkeypatch):
     found = SimpleNamespace(sources=[], flags=[], signatures={})
 
     def build(name, sources, compiler="g++", flags=("-std=c++17",), headers=()):
-        found.sources += [*headers, *sources]
-        found.compiler, found.flags = compiler, flags
+        if not name.endswith(("gate_and_up", "down")):  # Only C++ calls the GPU's libraries for the experts' matrices.
+            found.sources += [*headers, *sources]
+            found.compiler, found.flags = compiler, [*found.flags, *flags] if module is gpu else flags
+
+    def load(_, **signatures):
+        found.signatures.update(signatures)
+        return SimpleNamespace(lsg_gpu_multiply=None)
 
     monkeypatch.setattr(module, "build_library", build)
-    monkeypatch.setattr(module, "load_library", lambda _, **signatures: found.signatures.update(signatures))
+    monkeypatch.setattr(module, "load_library", load)
     LOADERS[module]()
     if module is copier:
         found.signatures["lsg_copier_submit"] = copier._SUBMIT._restype_, *copier._SUBMIT._argtypes_

@@ -3,8 +3,6 @@
 // A launch runs at once, a thread block at a time, with each thread as a coroutine. That checks indices, decoding and
 // the exchange with the host. In a build with -fsanitize=thread, stream_order.cpp checks the order of streams too.
 #define LSG_PTX_CUH
-#include <immintrin.h>
-
 #include <chrono>
 #include <cmath>
 #include <cstdint>
@@ -95,7 +93,7 @@ inline void run_block() {
 inline void __syncthreads() { emulator::wait(emulator::block_barrier, blockDim.x); }
 inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void __threadfence_system() { __threadfence(); }
-inline float __uint_as_float(uint32_t bits) { return _mm_cvtss_f32(_mm_castsi128_ps(_mm_cvtsi32_si128(bits))); }
+inline float __uint_as_float(uint32_t bits) { return __builtin_bit_cast(float, bits); }
 inline float __fdividef(float a, float b) { return a / b; }
 #define __expf expf
 #define __ldcs __ldg
@@ -160,10 +158,14 @@ inline int cudaMemcpyAsync(void* to, const void* from, size_t bytes, int, void*)
 
 namespace lsg {
 
+// For the compiler's own conversions of FP16. Reading <immintrin.h> would take a third of each build's time.
+using Floats = float __attribute__((vector_size(16)));
+using Halves = short __attribute__((vector_size(16)));
+
 template <bool kHalf>
 uint32_t pack(float low, float high) {
   const auto narrow = [](float value) -> uint32_t {
-    if (kHalf) return _cvtss_sh(value, 0);
+    if (kHalf) return uint16_t(__builtin_ia32_vcvtps2ph(Floats{value}, 0)[0]);
     uint32_t bits;
     std::memcpy(&bits, &value, sizeof bits);
     return (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
@@ -173,7 +175,7 @@ uint32_t pack(float low, float high) {
 
 template <bool kHalf>
 float widen(uint32_t pair) {
-  return kHalf ? _cvtsh_ss(pair & 0xFFFF) : __uint_as_float(pair << 16);
+  return kHalf ? __builtin_ia32_vcvtph2ps(Halves{short(pair)})[0] : __uint_as_float(pair << 16);
 }
 
 template <bool kHalf>
@@ -238,7 +240,8 @@ inline uint64_t now_ns() { return std::chrono::steady_clock::now().time_since_ep
 template <auto kKernel>
 std::string kernel_name() {
   const std::string signature = __PRETTY_FUNCTION__;  // ends like "[with auto kKernel = lsg::route; ...]"
-  const size_t end = signature.find(';'), start = signature.find_last_of(": ", end) + 1;
+  const size_t end = signature.find(';'),
+               start = signature.find_last_of(": ", signature.find_first_of("<;", signature.find('['))) + 1;
   return signature.substr(start, end - start);
 }
 

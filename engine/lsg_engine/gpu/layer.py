@@ -19,7 +19,7 @@ class GpuLayer:
         self.store = store = cpu.store
         self.pinned = pinned
         self._gpu = gpu
-        self._native = native.step_library(gpu.compiler, store.layout)
+        self._native, matrices = native.step_library(gpu.compiler, store.layout)
         self._buffer = gpu.stream_buffer(store.layout.nbytes, store.experts)
         self._places = 0 if self._buffer is None else min(len(self._buffer) // 2 // store.layout.nbytes, store.experts)
         self._next: GpuLayer | None = None
@@ -42,6 +42,7 @@ class GpuLayer:
             parts=(native.StripeParts * len(sources))(*map(_stripe_parts, store.layout.stripes)),
             alpha=store.spec.activation.alpha,
             limit=store.spec.activation.limit,
+            **matrices,
         )
         gpu.synchronize()  # The table must be cleared before a fill, on another stream, can write to it.
         self._index = pool.add_layer(cpu, slots, staged=not pinned)

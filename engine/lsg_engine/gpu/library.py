@@ -4,16 +4,19 @@ import ctypes
 import math
 import shlex
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from ctypes import POINTER, Structure, c_char_p, c_float, c_int, c_int32, c_int64, c_uint64, c_void_p
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
 
-from lsg_engine.build import PACKAGE, build_library, load_library
+from lsg_engine.build import build_library, load_library
+from lsg_engine.formats import Format
 from lsg_engine.layout import ExpertLayout
 from lsg_engine.pool.library import Request, Stripe
-from lsg_engine.spec import ACTIVATION_KINDS
+from lsg_engine.spec import ACTIVATION_KINDS, ExpertSpec
 from lsg_engine.toolchain import Capability, choose
 
 _NATIVE = Path(__file__).with_name("native")
@@ -57,6 +60,9 @@ class Layer(Structure):
         ("parts", POINTER(StripeParts)),
         ("alpha", c_float),
         ("limit", c_float),
+        ("gate", c_void_p),
+        ("up", c_void_p),
+        ("down", c_void_p),
     )
 
 
@@ -89,27 +95,51 @@ def compile_link(compiler: Compiler) -> Path:
     return build_library("gpu", [_NATIVE / "link.cu"], compiler=compiler.command, flags=compiler.flags)
 
 
-def compile_step(compiler: Compiler, layout: ExpertLayout) -> Path:
-    """The kernels are built for one shape and format of experts. native/shape.cuh explains the macros."""
-    spec, format, sizes = layout.spec, layout.spec.formats.up, [each.size for each in layout.stripes]
-    constants = {
-        "HIDDEN": spec.hidden,
+def compile_step(compiler: Compiler, layout: ExpertLayout) -> dict[str, Path]:
+    """Builds what a layer needs, side by side: the "step" library, and one for each matrix that has its own launch.
+
+    All layers share the first, and layers share a matrix's library if they agree in that matrix.
+    """
+    builds = {"step": partial(_compile, compiler, "gpu-step", _NATIVE / "step.cu", _step_constants(layout))}
+    for matrix, role in _roles(layout.spec).items():
+        builds[matrix] = partial(_compile_matrix, compiler, layout, layout.spec.format_of(matrix), role)
+    with ThreadPoolExecutor() as threads:
+        return dict(zip(builds, threads.map(lambda build: build(), builds.values()), strict=True))
+
+
+def _roles(spec: ExpertSpec) -> dict[str, str]:
+    """The names are those of Role, in native/projection.cuh."""
+    if not spec.activation.gated:
+        return {"up": "up_without_gate", "down": "down"}
+    if spec.formats.gate == spec.formats.up:
+        return {"up": "gate_and_up", "down": "down"}
+    return {"gate": "gate", "up": "up_after_gate", "down": "down"}
+
+
+def _step_constants(layout: ExpertLayout) -> dict[str, int | str]:
+    return {"HIDDEN": layout.spec.hidden, "STRIPES": len(layout.stripes), "HALF": layout.spec.dtype == torch.float16}
+
+
+def _compile_matrix(compiler: Compiler, layout: ExpertLayout, format: Format, role: str) -> Path:
+    spec, sizes = layout.spec, [each.size for each in layout.stripes]
+    constants = _step_constants(layout) | {
+        "ROLE": role,
         "INNER": spec.intermediate,
-        "STRIPES": len(sizes),
         "WIDEST_STRIPE": max(sizes),
         "COMMON_DIVISOR": math.gcd(spec.hidden, *sizes),
+        "BIAS": spec.has_bias,
+        "ACTIVATION": 0 if role in ("gate", "down") else ACTIVATION_KINDS.index(spec.activation.kind),
         "BLOCK_ROWS": format.block_rows,
         "BLOCK_COLS": format.block_cols,
-        "HALF": spec.dtype == torch.float16,
         "HALF_SCALES": format.scale_dtype == torch.float16,
         "GLOBAL_SCALE": format.has_global_scale,
-        "GATED": spec.activation.gated,
-        "BIAS": spec.has_bias,
-        "ACTIVATION": ACTIVATION_KINDS.index(spec.activation.kind),
     }
-    flags = [*compiler.flags, *(f"-DLSG_{name}={int(value)}" for name, value in constants.items())]
-    source = PACKAGE / "formats" / format.name / "gpu.cu"
-    return build_library(f"gpu-{format.name}", [source], compiler=compiler.command, flags=flags)
+    return _compile(compiler, f"gpu-{format.name}-{role}", format.folder / "gpu.cu", constants)
+
+
+def _compile(compiler: Compiler, name: str, source: Path, constants: dict[str, int | str]) -> Path:
+    macros = (f"-DLSG_{key}={value if isinstance(value, str) else int(value)}" for key, value in constants.items())
+    return build_library(name, [source], compiler=compiler.command, flags=[*compiler.flags, *macros])
 
 
 def link_library(compiler: Compiler) -> ctypes.CDLL:
@@ -129,10 +159,12 @@ def link_library(compiler: Compiler) -> ctypes.CDLL:
     )
 
 
-def step_library(compiler: Compiler, layout: ExpertLayout) -> ctypes.CDLL:
-    stream, layer = c_void_p, POINTER(Layer)
-    return load_library(
-        compile_step(compiler, layout),
+def step_library(compiler: Compiler, layout: ExpertLayout) -> tuple[ctypes.CDLL, dict[str, c_void_p]]:
+    """The step's library, and the matrices' functions by their names in Layer."""
+    stream, layer, built = c_void_p, POINTER(Layer), compile_step(compiler, layout)
+    step = load_library(
+        built.pop("step"),
         lsg_gpu_block_pairs=(c_int, c_int, c_int, c_int),
         lsg_gpu_step=(c_int, stream, POINTER(Device), layer, layer, POINTER(Request), POINTER(Batch)),
     )
+    return step, {name: ctypes.cast(load_library(path).lsg_gpu_multiply, c_void_p) for name, path in built.items()}

@@ -15,7 +15,7 @@ AMPERE = (8, 0)
 def test_the_kernels_compile_for_sm80(name, dtype):
     layout = ExpertLayout(ExpertSpec.uniform(2048, 768, FORMATS[name], dtype=dtype))
     built = library.compile_step(library.Compiler.for_gpu(AMPERE), layout)
-    assert b"sm_80" in built.read_bytes()
+    assert [b"sm_80" in each.read_bytes() for each in built.values()] == [True] * 3
 
 
 def test_the_link_compiles_for_sm80():

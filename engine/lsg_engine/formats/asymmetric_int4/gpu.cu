@@ -1,10 +1,10 @@
 // Asymmetric INT4 on the GPU.
-#include "gpu/native/decoding.cuh"
+#include "formats/scaled.cuh"
 
 namespace lsg {
 
-using Format = Integers<true>;
+using Format = ScaledCodes<Integers<true>>;
 
 }  // namespace lsg
 
-#include "gpu/native/step.cuh"
+#include "gpu/native/experts.cuh"

@@ -1,10 +1,10 @@
 // BF16 on the GPU.
-#include "gpu/native/decoding.cuh"
+#include "formats/scaled.cuh"
 
 namespace lsg {
 
-using Format = Plain<false>;
+using Format = ScaledCodes<Plain<false>>;
 
 }  // namespace lsg
 
-#include "gpu/native/step.cuh"
+#include "gpu/native/experts.cuh"

@@ -1,10 +1,10 @@
 // FP16 on the GPU.
-#include "gpu/native/decoding.cuh"
+#include "formats/scaled.cuh"
 
 namespace lsg {
 
-using Format = Plain<true>;
+using Format = ScaledCodes<Plain<true>>;
 
 }  // namespace lsg
 
-#include "gpu/native/step.cuh"
+#include "gpu/native/experts.cuh"

@@ -1,9 +1,9 @@
 // FP8 on the GPU.
-#include "gpu/native/decoding.cuh"
+#include "formats/scaled.cuh"
 
 namespace lsg {
 
-struct Format {
+struct Decoder {
   static constexpr int kBits = 8, kScaleBytes = 4, kScaleCols = 32;
   static constexpr float kUndo = kHalf ? 1 : 1 / kShrink;
   using Factor = PreciseFactor;
@@ -21,7 +21,8 @@ struct Format {
     }
   }
 };
+using Format = ScaledCodes<Decoder>;
 
 }  // namespace lsg
 
-#include "gpu/native/step.cuh"
+#include "gpu/native/experts.cuh"

@@ -1,10 +1,10 @@
 // INT4 on the GPU.
-#include "gpu/native/decoding.cuh"
+#include "formats/scaled.cuh"
 
 namespace lsg {
 
-using Format = Integers<false>;
+using Format = ScaledCodes<Integers<false>>;
 
 }  // namespace lsg
 
-#include "gpu/native/step.cuh"
+#include "gpu/native/experts.cuh"

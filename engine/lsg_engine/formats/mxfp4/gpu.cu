@@ -1,9 +1,9 @@
 // MXFP4 on the GPU.
-#include "gpu/native/decoding.cuh"
+#include "formats/scaled.cuh"
 
 namespace lsg {
 
-struct Format : E2m1 {
+struct Decoder : E2m1 {
   static constexpr int kScaleBytes = 1, kScaleCols = 32;
 
   // The scale is an exponent alone, so in BF16 multiplying it by kFactorOfOne is adding 62.
@@ -11,7 +11,8 @@ struct Format : E2m1 {
     return kHalf ? twice(__uint_as_float(bits << 23)) : (min(bits, 192u) + 62) * 0x00800080;
   }
 };
+using Format = ScaledCodes<Decoder>;
 
 }  // namespace lsg
 
-#include "gpu/native/step.cuh"
+#include "gpu/native/experts.cuh"

@@ -1,9 +1,9 @@
 // NVFP4 on the GPU. A code times its E4M3 scale is exact in 16 bits; the matrix's own scale is applied to the sums.
-#include "gpu/native/decoding.cuh"
+#include "formats/scaled.cuh"
 
 namespace lsg {
 
-struct Format : E2m1 {
+struct Decoder : E2m1 {
   static constexpr int kScaleBytes = 1, kScaleCols = 16;
 
   // A piece's two scales are decoded as one pair. Each byte is widened with its sign, and moved into the float's
@@ -15,7 +15,8 @@ struct Format : E2m1 {
     return pick_bytes(both, 0, which ? 0x3232 : 0x1010);
   }
 };
+using Format = ScaledCodes<Decoder>;
 
 }  // namespace lsg
 
-#include "gpu/native/step.cuh"
+#include "gpu/native/experts.cuh"

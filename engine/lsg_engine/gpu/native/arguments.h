@@ -57,6 +57,20 @@ struct StripeParts {
   MatrixParts gate, up, down;
 };
 
+struct Layer;
+struct Batch;
+
+// The blocks that one launch of the matrix kernels computes. Thread blocks go on to further blocks if the wave has more
+// than was likely.
+struct Work {
+  const Wave* wave;
+  const Block* blocks;
+  int32_t likely_blocks;
+};
+
+// Launches one matrix's products, and returns a cudaError_t. Each format and shape has its own; see experts.cuh.
+using Multiply = int (*)(cudaStream_t, const Layer*, const Request*, const Batch*, const Work*);
+
 struct Layer {
   int32_t experts, slots;
   int64_t expert_bytes;
@@ -65,6 +79,7 @@ struct Layer {
   const Stripe* sources;     // the host store as the GPU sees it; this array is in host memory,
   const StripeParts* parts;  // and so is this array
   float alpha, limit;        // the activation's
+  Multiply gate, up, down;   // `gate` is null unless the gate's format differs from up's
 };
 
 struct Batch {

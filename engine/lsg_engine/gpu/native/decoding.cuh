@@ -1,16 +1,46 @@
-// What the formats' GPU decoders share. A format's gpu.cu defines `Format` as below, and then includes step.cuh.
+// What a format gives the matrix kernels. Its gpu.cu defines `Format` as below, and then includes experts.cuh.
 //
-//   kBits                      of one weight
-//   kScaleBytes, kScaleCols    the size of one scale, or 0, and the fewest columns that one can cover
+// Four lanes of a warp share a row. In one step each lane reads a piece, and decodes it in groups of eight weights.
+//
+//   kPieceCols                 the weights in a piece
+//   column(unit)               where in a step a group lies. `unit` counts the groups, lane by lane. Its bits may be
+//                              reordered, so a piece can be whatever lies side by side in memory
+//   Piece load(place)          only loads, so that a kernel can ask for many pieces before it waits for one
+//   decode(piece, group, out)  eight adjacent weights, as four pairs in the activations' type
 //   kUndo                      multiplies the finished sums; see kShrink
-//   Factor factor(bits, which) prepares scale number `which` of a piece, in the form that `decode` needs
-//   decode(words, factor, out) eight weights, from kBits / 4 words, to four pairs in the activations' type
+//   kAligned                   whether every piece lies wholly inside its row or outside
+//   kStaged                    whether a piece is 16 bytes of `codes` and a word of `scales`, which the kernel for
+//                              prompts may load apart, with codes_at, load_codes and load_scales
 //
-// Decoding is shifts, masks and 16-bit multiplies, so it needs no FP8 or FP4 instruction.
+// formats/scaled.cuh has most of that for a family of formats. No decoder needs an FP8 or FP4 instruction.
 #pragma once
-#include "shape.cuh"
+#include "arguments.h"
+#include "basics.cuh"
 
 namespace lsg {
+
+// Where a piece lies. A lane's rows are neighbours, so most addresses are those of its first row plus a constant.
+struct Place {
+  const char* record;
+  const MatrixParts& parts;
+  uint32_t row, first_row;
+  int run;  // The lane has at most this many rows, from a multiple of this number on.
+  int width;
+  uint32_t col;
+
+  // The address of byte `within` of the row, in the part at `offset`.
+  LSG_DEVICE const char* in(int32_t offset, uint32_t row_bytes, uint32_t within) const {
+    const uint32_t first = offset + first_row * row_bytes + within;
+    return record + first + (row - first_row) * row_bytes;
+  }
+};
+
+// Up to 16 bytes from any address, and zeros after them.
+LSG_DEVICE uint4 load_bytes(const void* from, int count) {
+  uint32_t words[4] = {};
+  LSG_UNROLLED(i, 16) words[i / 4] |= i < count ? uint32_t{static_cast<const uint8_t*>(from)[i]} << i % 4 * 8 : 0;
+  return {words[0], words[1], words[2], words[3]};
+}
 
 // The bits of a small float, moved into a BF16's fields, give its value times 2^-120 or so. Multiplying that up and
 // applying the scale in one step would overflow the factor, so the weights stay 2^64 too small. That is exact, since
@@ -20,82 +50,10 @@ constexpr float kShrink = 0x1p-64f;
 LSG_DEVICE uint32_t twice(float value) { return pack<kHalf>(value, value); }
 LSG_DEVICE uint32_t multiply(uint32_t a, uint32_t b) { return multiply_add<kHalf>(a, b, 0x80008000); }
 
-// A scale that 16 bits cannot hold, as the sum of two 16-bit numbers. The scaled weight is then rounded only once.
-struct PreciseFactor {
-  uint32_t high, low;
-
-  LSG_DEVICE static PreciseFactor of(float scale) {
-    const uint32_t high = twice(scale);
-    return {high, twice(scale - widen<kHalf>(high))};
-  }
-  LSG_DEVICE uint32_t times(uint32_t pair) const { return multiply_add<kHalf>(pair, high, multiply(pair, low)); }
-};
-
-// Byte `index` of a word holds two 4-bit codes. This puts one at the bottom of each half of a pair.
-LSG_DEVICE uint32_t nibble_pair(uint32_t word, int index) {
-  return pick_bytes(word & 0x0F0F0F0F, word >> 4 & 0x0F0F0F0F, 0x8480 + 0x0101 * index);
+// Adds eight columns from each lane, for one tile of rows and eight tokens.
+LSG_DEVICE void accumulate(float (&sums)[4], const uint32_t (&upper)[4], const uint32_t (&lower)[4], uint4 x) {
+  mma<kHalf>(sums, upper[0], lower[0], upper[1], lower[1], x.x, x.y);
+  mma<kHalf>(sums, upper[2], lower[2], upper[3], lower[3], x.z, x.w);
 }
-
-// E2M1 codes times a scale: MXFP4 and NVFP4 differ only in how they store that scale.
-struct E2m1 {
-  static constexpr int kBits = 4;
-  static constexpr float kUndo = kHalf ? 1 : 1 / kShrink;
-  static constexpr float kFactorOfOne = kHalf ? 1 : 0x1p126f * kShrink;
-  using Factor = uint32_t;
-
-  LSG_DEVICE static void decode(const uint32_t* words, Factor factor, uint32_t (&out)[4]) {
-    LSG_UNROLLED(i, 4) {
-      const uint32_t codes = nibble_pair(words[0], i);
-      // One multiply makes two copies of a code: one with its sign in place, and one with its magnitude.
-      const uint32_t values = kHalf ? multiply((codes << 12 & 0x80008000) | (codes << 9 & 0x0E000E00), 0x74007400)
-                                    : codes * 0x1040 & 0x81C081C0;
-      out[i] = multiply(values, factor);
-    }
-  }
-};
-
-// 4-bit integers minus a zero point, times a scale. The zero point is 8, or with `kHasZeros` it follows the scale.
-template <bool kHasZeros>
-struct Integers {
-  static constexpr int kBits = 4, kScaleBytes = kHasZeros ? 4 : 2, kScaleCols = 32;
-  static constexpr float kUndo = 1;
-  // From 1024 in FP16, and from 128 in BF16, numbers are one apart. So a code set into the low bits adds itself.
-  static constexpr uint32_t kBase = kHalf ? 0x64006400 : 0x43004300, kOne = kHalf ? 0x3C003C00 : 0x3F803F80;
-
-  struct Factor {
-    PreciseFactor scale;
-    uint32_t minus_zero;  // -(zero point + kBase)
-  };
-
-  LSG_DEVICE static Factor factor(uint32_t bits, int) {
-    const uint32_t minus_zero =
-        kHasZeros ? twice((kHalf ? -1024 : -128) - widen<kHalfScales>(bits >> 16)) : kBase | 0x80088008;
-    if (kHalfScales == kHalf) return {{pick_bytes(bits, 0, 0x1010), 0}, minus_zero};
-    return {PreciseFactor::of(widen<kHalfScales>(bits)), minus_zero};
-  }
-
-  LSG_DEVICE static void decode(const uint32_t* words, Factor factor, uint32_t (&out)[4]) {
-    LSG_UNROLLED(i, 4) {
-      const uint32_t levels = multiply_add<kHalf>(nibble_pair(words[0], i) | kBase, kOne, factor.minus_zero);
-      out[i] = kHalfScales == kHalf ? multiply(levels, factor.scale.high) : factor.scale.times(levels);
-    }
-  }
-};
-
-// Unscaled 16-bit weights. They are converted only where the activations have the other 16-bit type.
-template <bool kStoredHalf>
-struct Plain {
-  static constexpr int kBits = 16, kScaleBytes = 0, kScaleCols = 32;
-  static constexpr float kUndo = 1;
-  struct Factor {};
-
-  LSG_DEVICE static Factor factor(uint32_t, int) { return {}; }
-  LSG_DEVICE static void decode(const uint32_t* words, Factor, uint32_t (&out)[4]) {
-    LSG_UNROLLED(i, 4) {
-      const uint32_t pair = words[i];
-      out[i] = kStoredHalf == kHalf ? pair : pack<kHalf>(widen<kStoredHalf>(pair), widen<kStoredHalf>(pair >> 16));
-    }
-  }
-};
 
 }  // namespace lsg

@@ -8,12 +8,12 @@
 namespace lsg {
 
 struct FewTokens {
-  static constexpr int kPairs = 8, kWarps = 4, kStepsAtOnce = 4;
+  static constexpr int kWarps = 4, kStepsAtOnce = 4;
 };
 
-template <bool kDown>
+template <Role>
 __global__ void __launch_bounds__(32 * FewTokens::kWarps, 6) multiply_few(const __grid_constant__ Products products) {
-  using Rows = Projection<kDown, 1>;
+  using Rows = Projection<1>;
   constexpr int kWarps = FewTokens::kWarps;
   constexpr int kRounds = ceil_div(Rows::kSteps, kWarps * FewTokens::kStepsAtOnce);
   constexpr int kAtOnce = ceil_div(Rows::kSteps, kWarps * kRounds);
@@ -28,26 +28,25 @@ __global__ void __launch_bounds__(32 * FewTokens::kWarps, 6) multiply_few(const 
     const Target targets[] = {rows.target(lane % 4 * 2), rows.target(lane % 4 * 2 + 1)};
     float sums[1][4] = {};
     for (int first = warp; first < Rows::kSteps; first += kWarps * kAtOnce) {
-      uint4 pieces[kAtOnce][2];
-      uint32_t scales[kAtOnce][2];
+      Format::Piece pieces[kAtOnce][2];
       LSG_UNROLLED(i, kAtOnce) {
         const auto step = rows.step(min(first + i * kWarps, Rows::kSteps - 1));
-        LSG_UNROLLED(r, 2) pieces[i][r] = rows.load_piece(step, r), scales[i][r] = rows.load_scales(step, r);
+        LSG_UNROLLED(r, 2) pieces[i][r] = Format::load(rows.place(step, r));
       }
       LSG_UNROLLED(i, kAtOnce) {
         // A step past the end multiplies by zeros. Skipping it instead would let the compiler delay its loads.
         const bool wanted = has_token && first + i * kWarps < Rows::kSteps;
         const auto step = rows.step(min(first + i * kWarps, Rows::kSteps - 1));
         LSG_UNROLLED(group, kGroups) {
-          const int col = lane % 4 * kPieceCols + 8 * group;
+          const int col = Format::column(lane % 4 * kGroups) + Format::column(group);
           const uint16_t* from = input + step.input_offset + step.first_col + col;
           uint4 x = {};
           if (wanted && step.holds(col))
             x = kAligned ? __ldg(reinterpret_cast<const uint4*>(from))
                          : load_bytes(from, 2 * (step.width - step.first_col - col));
           uint32_t weights[2][4];
-          LSG_UNROLLED(r, 2) Rows::decode(pieces[i][r], scales[i][r], group, weights[r]);
-          Rows::accumulate(sums[0], weights[0], weights[1], x);
+          LSG_UNROLLED(r, 2) Format::decode(pieces[i][r], group, weights[r]);
+          accumulate(sums[0], weights[0], weights[1], x);
         }
       }
     }

@@ -12,7 +12,7 @@
 namespace lsg {
 
 struct ManyTokens {
-  static constexpr int kPairs = 80, kWarps = 4, kTiles = 4, kThreads = 32 * kWarps;
+  static constexpr int kPairs = kManyPairs, kWarps = 4, kTiles = 4, kThreads = 32 * kWarps;
   static constexpr int kStages = kGroups == 4 ? 2 : kGroups == 2 ? 3 : 4;
   // In units of 16 bytes.
   static constexpr int kTokenUnits = 4 * kGroups, kWeightUnits = 2 * kTiles * kThreads;
@@ -30,11 +30,11 @@ struct ManyTokens {
 };
 
 // For a block of at most 8 * kOctets pairs. A smaller block is passed down to a version that wastes fewer products.
-template <bool kDown, int kOctets>
-LSG_DEVICE void multiply_block(const Projection<kDown, ManyTokens::kTiles>& rows, ManyTokens::Pairs& pairs, int count) {
+template <typename Format, int kOctets>
+LSG_DEVICE void multiply_block(const Projection<ManyTokens::kTiles>& rows, ManyTokens::Pairs& pairs, int count) {
   if constexpr (kOctets > 2)
-    if (count <= 8 * (kOctets - 2)) return multiply_block<kDown, kOctets - 2>(rows, pairs, count);
-  using Rows = Projection<kDown, ManyTokens::kTiles>;
+    if (count <= 8 * (kOctets - 2)) return multiply_block<Format, kOctets - 2>(rows, pairs, count);
+  using Rows = Projection<ManyTokens::kTiles>;
   using Shape = ManyTokens;
   const unsigned thread = threadIdx.x, lane = thread % 32;
   uint4* const shared = dynamic_shared();
@@ -50,7 +50,8 @@ LSG_DEVICE void multiply_block(const Projection<kDown, ManyTokens::kTiles>& rows
       LSG_UNROLLED(round, kRounds) offsets[round] = pairs.input_rows[round * kAtOnce + thread / kSharing];
       LSG_UNROLLED(r, Rows::kRows) {
         uint4* to = stage + r * Shape::kThreads + thread;
-        kAligned ? copy_async(to, rows.piece(step, r), true) : void(*to = rows.load_piece(step, r));
+        const Place place = rows.place(step, r);
+        kAligned ? copy_async(to, Format::codes_at(place), true) : void(*to = Format::load_codes(place));
       }
       LSG_UNROLLED(round, kRounds) {
         if ((round + 1) * kAtOnce > Shape::kPairs && round * kAtOnce + thread / kSharing >= Shape::kPairs) continue;
@@ -72,7 +73,7 @@ LSG_DEVICE void multiply_block(const Projection<kDown, ManyTokens::kTiles>& rows
 
   float sums[kOctets][Shape::kTiles][4] = {};
   uint32_t next_scales[Rows::kRows];
-  LSG_UNROLLED(r, Rows::kRows) next_scales[r] = rows.load_scales(rows.step(0), r);
+  LSG_UNROLLED(r, Rows::kRows) next_scales[r] = Format::load_scales(rows.place(rows.step(0), r));
   LSG_UNROLLED(index, Shape::kStages - 1) start_copies(index, shared + index * Shape::kStageUnits);
   // Finding a target takes two dependent reads, so it comes after the first copies have started.
   if (thread < 8 * kOctets) pairs.targets[thread] = rows.target(thread);
@@ -84,7 +85,8 @@ LSG_DEVICE void multiply_block(const Projection<kDown, ManyTokens::kTiles>& rows
     uint4 pieces[Rows::kRows];
     uint32_t scales[Rows::kRows];
     LSG_UNROLLED(r, Rows::kRows) scales[r] = next_scales[r];
-    LSG_UNROLLED(r, Rows::kRows) next_scales[r] = rows.load_scales(rows.step(min(index + 1, Rows::kSteps - 1)), r);
+    LSG_UNROLLED(r, Rows::kRows)
+    next_scales[r] = Format::load_scales(rows.place(rows.step(min(index + 1, Rows::kSteps - 1)), r));
     // The branch keeps the compiler from delaying the loads above, which it would do to save registers.
     if (index + Shape::kStages - 1 < Rows::kSteps)
       start_copies(index + Shape::kStages - 1, shared + spare * Shape::kStageUnits);
@@ -101,12 +103,12 @@ LSG_DEVICE void multiply_block(const Projection<kDown, ManyTokens::kTiles>& rows
           pieces[r] = {uint32_t(half), uint32_t(half >> 32), uint32_t(half), uint32_t(half >> 32)};
         }
       }
-      LSG_UNROLLED(r, Rows::kRows) Rows::decode(pieces[r], scales[r], group, weights[r]);
+      LSG_UNROLLED(r, Rows::kRows) Format::decode({pieces[r], scales[r]}, group, weights[r]);
       const uint4* own = stage + Shape::token_unit(lane * kGroups + group);
       LSG_UNROLLED(octet, kOctets) {
         const uint4 x = own[octet * 8 * Shape::kTokenUnits];
         LSG_UNROLLED(tile, Shape::kTiles) {
-          Rows::accumulate(sums[octet][tile], weights[2 * tile], weights[2 * tile + 1], x);
+          accumulate(sums[octet][tile], weights[2 * tile], weights[2 * tile + 1], x);
         }
       }
     }
@@ -115,18 +117,18 @@ LSG_DEVICE void multiply_block(const Projection<kDown, ManyTokens::kTiles>& rows
   LSG_UNROLLED(octet, kOctets) rows.store(sums[octet], 8 * octet, pairs.targets + 8 * octet + lane % 4 * 2);
 }
 
-template <bool kDown>
+template <Role>
 __global__ void __launch_bounds__(ManyTokens::kThreads, 2) multiply_many(const __grid_constant__ Products products) {
   __shared__ ManyTokens::Pairs pairs;
   const int thread = threadIdx.x;
   const Wave wave = *products.wave;
   for (int index = blockIdx.y; index < wave.blocks; index += gridDim.y) {
     const Block block = products.blocks[wave.first_block + index];
-    const Projection<kDown, ManyTokens::kTiles> rows(products, block, thread / 32, ManyTokens::kWarps);
+    const Projection<ManyTokens::kTiles> rows(products, block, thread / 32, ManyTokens::kWarps);
     __syncthreads();  // The block before is done with shared memory.
     pairs.input_rows[thread] = rows.input_row(thread);
     __syncthreads();
-    multiply_block<kDown, ManyTokens::kPairs / 8>(rows, pairs, block.count);
+    multiply_block<Format, ManyTokens::kPairs / 8>(rows, pairs, block.count);
   }
 }
 

@@ -2,22 +2,31 @@
 //
 // Weights are the left operand of the tensor-core product, 16 rows by 16 columns, and tokens the right. Lane (g, t) of
 // a warp, with g = lane / 4 and t = lane % 4, supplies part of rows g and g + 8 and part of token g. The hardware's
-// idea of which columns those are does not matter, as long as weights and tokens agree. So each lane takes 16 adjacent
-// bytes of its rows, a piece, and the weights can stay as the checkpoint has them. Four pieces make a step.
+// idea of which columns those are does not matter, as long as weights and tokens agree. So each lane takes a piece of
+// its rows that the format chooses, and the weights can stay as the checkpoint has them. Four pieces make a step.
 //
 // Rows can be chosen just as freely. For gate and up, a lane's two rows are the same channel of each, so it can apply
 // the activation. And its rows of successive tiles are neighbours, so it can store its results side by side.
 #pragma once
-#include "arguments.h"
 #include "decoding.cuh"
+#include "shape.cuh"
 
 namespace lsg {
 
-constexpr int kPieceCols = 128 / Format::kBits, kStepCols = 4 * kPieceCols;
+// What this library computes. A gate whose format differs from up's goes first, and leaves its sums in `inner`.
+enum class Role { gate_and_up, gate, up_after_gate, up_without_gate, down };
+constexpr Role kRole = Role::LSG_ROLE;
+constexpr bool kDown = kRole == Role::down, kPaired = kRole == Role::gate_and_up;
+
+constexpr int kInner = LSG_INNER, kWidestStripe = LSG_WIDEST_STRIPE;
+constexpr bool kEqualStripes = kStripes * kWidestStripe == kInner;
+constexpr int kCommonDivisor = LSG_COMMON_DIVISOR;  // of the hidden size and of every stripe's size
+constexpr bool kGlobalScale = LSG_GLOBAL_SCALE, kBias = LSG_BIAS;
+constexpr int kActivation = LSG_ACTIVATION;
+
+constexpr int kPieceCols = Format::kPieceCols, kStepCols = 4 * kPieceCols;
 constexpr int kGroups = kPieceCols / 8;  // of eight columns, which are decoded together
-constexpr int kPieceScales = ceil_div(kPieceCols, Format::kScaleCols);
-// Then every piece is aligned, and lies wholly inside its row or outside. Other shapes are read a byte at a time.
-constexpr bool kAligned = kCommonDivisor % kPieceCols == 0;
+constexpr bool kAligned = Format::kAligned;
 
 struct Products {
   const Wave* wave;
@@ -33,13 +42,6 @@ struct Target {
   uint32_t row;
   float weight;
 };
-
-// Up to 16 bytes from any address, and zeros after them.
-LSG_DEVICE uint4 load_bytes(const void* from, int count) {
-  uint32_t words[4] = {};
-  LSG_UNROLLED(i, 16) words[i / 4] |= i < count ? uint32_t{static_cast<const uint8_t*>(from)[i]} << i % 4 * 8 : 0;
-  return {words[0], words[1], words[2], words[3]};
-}
 
 // The kinds are those of spec.py, in its order.
 LSG_DEVICE float activate(float gate, float up, float alpha, float limit) {
@@ -57,11 +59,11 @@ LSG_DEVICE float activate(float gate, float up, float alpha, float limit) {
   return gated(clamped_gate, clamped_gate) * clamped_up;
 }
 
-// One lane's view of `kTiles` tiles of 16 rows, of an expert's down projection or of its gate and up.
-template <bool kDown, int kTiles>
+// One lane's view of `kTiles` tiles of 16 rows, of one of an expert's matrices. With kPaired, its rows alternate
+// between gate and up.
+template <int kTiles>
 class Projection {
  public:
-  static constexpr bool kPaired = !kDown && kGated;          // whether its rows alternate between gate and up
   static constexpr int kRows = 2 * kTiles;                   // rows that a lane reads
   static constexpr int kOutputs = kPaired ? kTiles : kRows;  // values that a lane computes for a token
   static constexpr int kWarpOutputs = 8 * kOutputs;
@@ -112,41 +114,8 @@ class Projection {
   LSG_DEVICE const uint16_t* inputs() const { return kDown ? products_.batch.inner : products_.batch.x; }
 
   // The lane's piece of its row `index`. Past the matrix's edge it is some other piece, which is multiplied by zeros.
-  LSG_DEVICE const char* piece(const Step& step, int index) const {
-    const uint32_t row_bytes = step.width * Format::kBits / 8;
-    const uint32_t first = matrix(step.parts, index).codes + row(0) * row_bytes + col(step) * Format::kBits / 8;
-    return block_.record + first + rows_down(index) * row_bytes;
-  }
-
-  LSG_DEVICE uint4 load_piece(const Step& step, int index) const {
-    if (kAligned) return load_once(piece(step, index));
-    return load_bytes(piece(step, index), (step.width - col(step)) * Format::kBits / 8);
-  }
-
-  // The stored scales of that piece, the first in the lowest bits.
-  LSG_DEVICE uint32_t load_scales(const Step& step, int index) const {
-    if constexpr (Format::kScaleBytes == 0) return 0;
-    constexpr int kAcross = kBlockCols ? kBlockCols : 1 << 30, kDownward = kBlockRows ? kBlockRows : 1 << 30;
-    const uint32_t row_bytes = ceil_div(step.width, kAcross) * Format::kScaleBytes;
-    const uint32_t first =
-        matrix(step.parts, index).scales + row(0) / kDownward * row_bytes + col(step) / kAcross * Format::kScaleBytes;
-    const uint32_t blocks_down = kDownward % kOutputs ? row(index) / kDownward - row(0) / kDownward : 0;
-    const char* from = block_.record + first + blocks_down * row_bytes;
-    if (kPieceScales > 1 && !kAligned)
-      return load_bytes(from, min(kPieceScales, ceil_div(step.width - col(step), kAcross))).x;
-    return load_early<kPieceScales * Format::kScaleBytes>(from);
-  }
-
-  // Group `group` of a piece, as four pairs.
-  LSG_DEVICE static void decode(const uint4& piece, uint32_t scales, int group, uint32_t (&out)[4]) {
-    const uint32_t words[4] = {piece.x, piece.y, piece.z, piece.w};
-    Format::decode(words + group * 4 / kGroups, Format::factor(scales, group * kPieceScales / kGroups), out);
-  }
-
-  // Adds eight columns from each lane, for one tile of rows and eight tokens.
-  LSG_DEVICE static void accumulate(float (&sums)[4], const uint32_t (&upper)[4], const uint32_t (&lower)[4], uint4 x) {
-    mma<kHalf>(sums, upper[0], lower[0], upper[1], lower[1], x.x, x.y);
-    mma<kHalf>(sums, upper[2], lower[2], upper[3], lower[3], x.z, x.w);
+  LSG_DEVICE Place place(const Step& step, int index) const {
+    return {block_.record, matrix(step.parts, index), row(index), row(0), kOutputs, step.width, col(step)};
   }
 
   // Finishes and stores the sums of the eight tokens from `first_pair` on. The lane has two of them, whose
@@ -168,13 +137,18 @@ class Projection {
         LSG_UNROLLED(r, kOutputs) outputs[r] = values[r] * targets[token].weight;
         write(outputs, batch.pair_out + int64_t{targets[token].row} * kHidden);
       } else {
+        uint16_t* inner = batch.inner + int64_t{targets[token].row} * kInner + parts.first;
         LSG_UNROLLED(r, kOutputs) {
-          if constexpr (kGated)
+          if constexpr (kPaired)
             outputs[r] = activate(values[2 * r], values[2 * r + 1], products_.alpha, products_.limit);
+          else if constexpr (kRole == Role::gate)
+            outputs[r] = values[r];
+          else if constexpr (kRole == Role::up_after_gate)
+            outputs[r] = activate(widen<kHalf>(inner[row(r)]), values[r], products_.alpha, products_.limit);
           else
             outputs[r] = activate(values[r], 1, products_.alpha, products_.limit);
         }
-        write(outputs, batch.inner + int64_t{targets[token].row} * kInner + parts.first);
+        write(outputs, inner);
       }
     }
   }
@@ -183,14 +157,12 @@ class Projection {
   static constexpr bool kWholeSteps = (!kDown || kEqualStripes) && (kDown ? kWidestStripe : kHidden) % kStepCols == 0;
 
   LSG_DEVICE static const MatrixParts& matrix(const StripeParts& parts, int index) {
-    return kDown ? parts.down : !kGated || index % 2 ? parts.up : parts.gate;
+    return kDown ? parts.down : kRole == Role::gate || (kPaired && index % 2 == 0) ? parts.gate : parts.up;
   }
   LSG_DEVICE uint32_t row(int index) const {
     const int wanted = first_output_ + (kPaired ? index / 2 : index);
     return all_rows_exist_ ? wanted : min(wanted, height_ - 1);
   }
-  // The distance from the lane's first row. It is mostly a constant, which costs no instruction in an address.
-  LSG_DEVICE uint32_t rows_down(int index) const { return row(index) - row(0); }
   LSG_DEVICE uint32_t col(const Step& step) const {
     const int own = lane_ % 4 * kPieceCols;
     return step.holds(own) ? step.first_col + own : 0;

@@ -3,13 +3,10 @@
 //   the caller's stream:  route -> the hits' products ------------------------------------------> combine
 //   link:                      \-> receive_plan -> copy wave 0 -> copy wave 1 ... -> copy ahead    /
 //   arrivals:                                                \-> wave 0's products -> wave 1's ... -/
-#pragma once
 #include <algorithm>
 
 #include "fetch.cuh"
-#include "few_tokens.cuh"
 #include "handoff.cuh"
-#include "many_tokens.cuh"
 
 using namespace lsg;
 
@@ -17,24 +14,15 @@ namespace {
 
 constexpr int kInlineValues = 32 << 10;  // A larger batch is too much for `route`'s one thread block to send.
 
-// `experts` is how many the wave is likely to have. Thread blocks go on to further blocks if it has more.
-void multiply(cudaStream_t stream, const Step& step, const Wave* wave, const Block* blocks, int experts) {
+// `experts` is how many the wave is likely to have. Returns a cudaError_t.
+int multiply(cudaStream_t stream, const Step& step, const Wave* wave, const Block* blocks, int experts) {
   const auto& [device, layer, request, batch, rows_follow] = step;
-  Products products{wave, blocks, batch, request.top_k, layer.alpha, layer.limit, {}};
-  std::copy_n(layer.parts, kStripes, products.parts);
   const int64_t pairs = int64_t{request.tokens} * request.top_k, own_pairs = pairs * experts / layer.experts;
-  const int count = std::min<int64_t>({pairs, experts + own_pairs / request.block_pairs, 65535});
-  if (request.block_pairs == FewTokens::kPairs) {
-    constexpr int kThreads = 32 * FewTokens::kWarps;
-    launch<multiply_few<false>>(stream, dim3(Projection<false, 1>::thread_blocks(1), count), kThreads, products);
-    launch<multiply_few<true>>(stream, dim3(Projection<true, 1>::thread_blocks(1), count), kThreads, products);
-  } else {
-    using Many = ManyTokens;
-    const dim3 first(Projection<false, Many::kTiles>::thread_blocks(Many::kWarps), count);
-    const dim3 second(Projection<true, Many::kTiles>::thread_blocks(Many::kWarps), count);
-    launch<multiply_many<false>, Many::kSharedBytes>(stream, first, Many::kThreads, products);
-    launch<multiply_many<true>, Many::kSharedBytes>(stream, second, Many::kThreads, products);
-  }
+  const Work work{wave, blocks, int32_t(std::min<int64_t>({pairs, experts + own_pairs / request.block_pairs, 65535}))};
+  int error = 0;
+  for (const Multiply matrix : {layer.gate, layer.up, layer.down})
+    if (matrix && !error) error = matrix(stream, &layer, &request, &batch, &work);
+  return error;
 }
 
 void copy_wave(const Step& step, const Layer& source, int wave) {
@@ -58,8 +46,8 @@ void follow(cudaStream_t later, cudaStream_t earlier, cudaEvent_t event) {
 // Chooses the matrix kernel, by its Request::block_pairs. FewTokens reads an expert again for every 8 tokens.
 // Routing is uneven, so ManyTokens takes over well before the average expert has that many.
 extern "C" int lsg_gpu_block_pairs(int tokens, int top_k, int experts) {
-  const bool few = tokens <= FewTokens::kPairs || int64_t{tokens} * top_k <= FewTokens::kPairs / 2 * experts;
-  return few ? FewTokens::kPairs : ManyTokens::kPairs;
+  const bool few = tokens <= kFewPairs || int64_t{tokens} * top_k <= kFewPairs / 2 * experts;
+  return few ? kFewPairs : kManyPairs;
 }
 
 // `next` is the following layer, if the request looks ahead. Returns a cudaError_t.
@@ -79,12 +67,13 @@ extern "C" int lsg_gpu_step(cudaStream_t stream, const Device* device, const Lay
     follow(streams.arrivals, streams.link, streams.planned);
     launch<send_rows>(streams.arrivals, std::min<int64_t>(16, values / 8192), 256, step);
   }
-  if (layer->slots && request->use_slots) multiply(stream, step, &state->hits, batch->hit_blocks, layer->slots);
+  int error = 0;
+  if (layer->slots && request->use_slots) error = multiply(stream, step, &state->hits, batch->hit_blocks, layer->slots);
   for (int wave = 0; wave < request->waves; ++wave) {
     if (request->may_fetch) copy_wave(step, *layer, wave);
     follow(streams.arrivals, streams.link, streams.copied);
     const int experts = request->wave_places ? request->wave_places : layer->slots;
-    multiply(streams.arrivals, step, state->waves + wave, batch->wave_blocks, experts);
+    if (!error) error = multiply(streams.arrivals, step, state->waves + wave, batch->wave_blocks, experts);
     cudaEventRecord(streams.computed[wave % 2], streams.arrivals);
   }
   follow(stream, request->waves || step.rows_follow ? streams.arrivals : streams.link, streams.planned);
@@ -95,6 +84,6 @@ extern "C" int lsg_gpu_step(cudaStream_t stream, const Device* device, const Lay
   for (int pause = 0; pause < device->pauses; ++pause) launch<pause_for_cpu>(stream, 1, 1, *device);
   const int threads = request->tokens > 64 ? 512 : 128;
   launch<combine>(stream, std::min<int64_t>((values - 1) / (8 * threads) + 1, 256), threads, step);
-  return cudaGetLastError();
+  return error ? error : cudaGetLastError();
 }
 #pragma GCC visibility pop
