@@ -12,10 +12,12 @@ from types import SimpleNamespace
 
 import lsg_cpu.library
 import pytest
+import torch
 from lsg_engine import copier
 from lsg_engine.build import PACKAGE
 from lsg_engine.cpu import library as cpu
 from lsg_engine.formats import Bf16
+from lsg_engine.formats.gguf import GGUF_FORMATS
 from lsg_engine.gpu import library as gpu
 from lsg_engine.layout import ExpertLayout
 from lsg_engine.pool import library as pool
@@ -33,6 +35,7 @@ LOADERS = {
     gpu: lambda: (
         gpu.link_library(EMULATOR),
         gpu.step_library(EMULATOR, ExpertLayout(ExpertSpec.uniform(32, 32, Bf16()))),
+        gpu.dense_library(EMULATOR, GGUF_FORMATS["Q8_0"], torch.bfloat16),
     ),
     lsg_cpu.library: lambda: lsg_cpu.library.library.__wrapped__("avx2"),
 }

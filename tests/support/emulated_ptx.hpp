@@ -95,6 +95,15 @@ inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void __threadfence_system() { __threadfence(); }
 inline float __uint_as_float(uint32_t bits) { return __builtin_bit_cast(float, bits); }
 inline float __fdividef(float a, float b) { return a / b; }
+inline uint32_t __dp4a(uint32_t a, uint32_t b, uint32_t sum) {
+  for (int at = 0; at < 32; at += 8) sum += (a >> at & 0xFF) * (b >> at & 0xFF);
+  return sum;
+}
+inline uint32_t __dp2a_lo(uint32_t halves, uint32_t bytes, uint32_t sum) {
+  return sum + (halves & 0xFFFF) * (bytes & 0xFF) + (halves >> 16) * (bytes >> 8 & 0xFF);
+}
+inline uint32_t __dp2a_hi(uint32_t halves, uint32_t bytes, uint32_t sum) { return __dp2a_lo(halves, bytes >> 16, sum); }
+#define __popc __builtin_popcount
 #define __expf expf
 #define __ldcs __ldg
 template <typename T>
@@ -220,6 +229,12 @@ uint32_t load_early(const void* from) {
   using Bits = std::conditional_t<kBytes == 1, uint8_t, std::conditional_t<kBytes == 2, uint16_t, uint32_t>>;
   return __ldg(static_cast<const Bits*>(from));
 }
+template <int kCount>
+void load_early(const void* from, uint32_t (&words)[kCount]) {
+  using Bits = std::conditional_t<kCount == 2, uint64_t, uint4>;
+  const Bits bits = __ldg(static_cast<const Bits*>(from));
+  std::memcpy(words, &bits, sizeof words);
+}
 inline uint4 load_fresh(const void* from) { return load_once(from); }
 
 // A copy lands as late as it may, so that reading it too early shows.
@@ -245,19 +260,24 @@ std::string kernel_name() {
   return signature.substr(start, end - start);
 }
 
-template <auto kKernel, int kSharedBytes = 0, typename... Arguments>
-void launch(cudaStream_t stream, dim3 grid, int threads, const Arguments&... arguments) {
+template <auto kKernel, typename... Arguments>
+void launch_sharing(cudaStream_t stream, dim3 grid, int threads, int shared_bytes, const Arguments&... arguments) {
   if (!grid.x || !grid.y) __builtin_trap();
   emulator::kernel = [&] { kKernel(arguments...); };
   gridDim = grid, blockDim = threads;
   order_begin_kernel(stream, kernel_name<kKernel>().c_str());
   for (blockIdx.y = 0; blockIdx.y < grid.y; ++blockIdx.y) {
     for (blockIdx.x = 0; blockIdx.x < grid.x; ++blockIdx.x) {
-      emulator::shared.assign(kSharedBytes / sizeof(uint4), uint4{~0u, ~0u, ~0u, ~0u});  // NaNs
+      emulator::shared.assign(shared_bytes / sizeof(uint4), uint4{~0u, ~0u, ~0u, ~0u});  // NaNs
       emulator::run_block();
     }
   }
   order_end_kernel();
+}
+
+template <auto kKernel, int kSharedBytes = 0, typename... Arguments>
+void launch(cudaStream_t stream, dim3 grid, int threads, const Arguments&... arguments) {
+  launch_sharing<kKernel>(stream, grid, threads, kSharedBytes, arguments...);
 }
 
 }  // namespace lsg

@@ -2,7 +2,14 @@
 
 from functools import cache
 
+import pytest
 import torch
+from lsg_engine.formats.gguf import GGUF_FORMATS
+
+
+def types_in_ci(*names):
+    """Every type's name, as parameters. Each type takes a build of its own, so all but these are marked long."""
+    return [pytest.param(name, marks=() if name in names else pytest.mark.long) for name in GGUF_FORMATS]
 
 
 def random_rows(format, rows, cols, size=1.0):

@@ -86,9 +86,8 @@ struct E2m1 {
   LSG_DEVICE static void decode(const uint32_t* words, Factor factor, uint32_t (&out)[4]) {
     LSG_UNROLLED(i, 4) {
       const uint32_t codes = nibble_pair(words[0], i);
-      // One multiply makes two copies of a code: one with its sign in place, and one with its magnitude.
-      const uint32_t values = kHalf ? multiply((codes << 12 & 0x80008000) | (codes << 9 & 0x0E000E00), 0x74007400)
-                                    : codes * 0x1040 & 0x81C081C0;
+      const uint32_t values =
+          kHalf ? multiply((codes << 12 & 0x80008000) | (codes << 9 & 0x0E000E00), 0x74007400) : e2m1_in_bf16(codes);
       out[i] = multiply(values, factor);
     }
   }

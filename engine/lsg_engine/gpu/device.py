@@ -4,7 +4,7 @@ import ctypes
 
 import torch
 
-from lsg_engine.gpu.library import Compiler, link_library
+from lsg_engine.gpu.library import Compiler, check, error_text, link_library
 from lsg_engine.gpu.waiting import Patience
 from lsg_engine.pool.library import Link
 from lsg_engine.settings import Settings
@@ -73,8 +73,9 @@ class Gpu:
             seen = ctypes.c_void_p()
             if error := self.native.lsg_gpu_pin(memory.data_ptr(), memory.numel(), seen):
                 done = sum(each.numel() for each, _ in list(self._pinned.values()))
+                cause = error_text(self.compiler, error)
                 raise MemoryError(
-                    f"CUDA cannot pin more than {done / 2**30:.1f} GiB of host memory ({self._text(error)}). "
+                    f"CUDA cannot pin more than {done / 2**30:.1f} GiB of host memory ({cause}). "
                     "WSL2 allows about half of the RAM; elsewhere, check ulimit -l, or Docker's --ulimit memlock"
                 )
             self._pinned[memory.data_ptr()] = memory, seen.value or 0
@@ -85,8 +86,7 @@ class Gpu:
             self.check(self.native.lsg_gpu_unpin(memory.data_ptr()))
 
     def check(self, error: int) -> None:
-        if error:
-            raise RuntimeError(f"the engine's CUDA call failed: {self._text(error)}")
+        check(self.compiler, error)
 
     def close(self) -> None:
         self.native.lsg_dma_destroy(self._dma)
@@ -100,6 +100,3 @@ class Gpu:
             name = torch.cuda.get_device_name(self.device)
             raise ValueError(f"the engine needs an NVIDIA GPU of SM80 or later, not {name}")
         return Compiler.for_gpu(capability)
-
-    def _text(self, error: int) -> str:
-        return str(self.native.lsg_gpu_error_text(error).decode())

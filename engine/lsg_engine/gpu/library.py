@@ -1,4 +1,4 @@
-"""The native CUDA libraries, as ctypes sees them. Each structure mirrors the one of its name in native/arguments.h."""
+"""The native CUDA libraries, as ctypes sees them. Each structure mirrors the one of its name in native/."""
 
 import ctypes
 import math
@@ -14,6 +14,8 @@ import torch
 
 from lsg_engine.build import build_library, load_library
 from lsg_engine.formats import Format
+from lsg_engine.formats.gguf.blocks import GgufFormat
+from lsg_engine.formats.gguf.tables import table_flags
 from lsg_engine.layout import ExpertLayout
 from lsg_engine.pool.library import Request, Stripe
 from lsg_engine.spec import ACTIVATION_KINDS, ExpertSpec
@@ -80,6 +82,10 @@ class Batch(Structure):
     )
 
 
+class Dense(Structure):
+    _fields_ = (("codes", c_void_p), ("scales", c_void_p), ("rows", c_int32), ("cols", c_int32))
+
+
 class Compiler(NamedTuple):
     command: str
     flags: Sequence[str]
@@ -129,12 +135,27 @@ def _compile_matrix(compiler: Compiler, layout: ExpertLayout, format: Format, ro
         "COMMON_DIVISOR": math.gcd(spec.hidden, *sizes),
         "BIAS": spec.has_bias,
         "ACTIVATION": 0 if role in ("gate", "down") else ACTIVATION_KINDS.index(spec.activation.kind),
+    }
+    return _compile_format(compiler, format, role, constants)
+
+
+def compile_dense(compiler: Compiler, format: GgufFormat, dtype: torch.dtype) -> Path:
+    return _compile_format(compiler, format, "dense", {"HALF": dtype == torch.float16})
+
+
+def _compile_format(compiler: Compiler, format: Format, use: str, constants: dict[str, int | str]) -> Path:
+    """formats/scaled.cuh and formats/gguf/blocks.cuh explain the macros."""
+    constants = constants | {
         "BLOCK_ROWS": format.block_rows,
         "BLOCK_COLS": format.block_cols,
         "HALF_SCALES": format.scale_dtype == torch.float16,
         "GLOBAL_SCALE": format.has_global_scale,
     }
-    return _compile(compiler, f"gpu-{format.name}-{role}", format.folder / "gpu.cu", constants)
+    if isinstance(format, GgufFormat):
+        constants |= {"CODE_BYTES": format.code_bytes, "SCALE_BYTES": format.scale_bytes}
+        constants |= {field.name: f"{field.plane}+{in_plane.start}" for field, _, in_plane in format.places()}
+        compiler = compiler._replace(flags=[*compiler.flags, *table_flags()])
+    return _compile(compiler, f"gpu-{format.name}-{use}", format.folder / "gpu.cu", constants)
 
 
 def _compile(compiler: Compiler, name: str, source: Path, constants: dict[str, int | str]) -> Path:
@@ -156,6 +177,24 @@ def link_library(compiler: Compiler) -> ctypes.CDLL:
         lsg_streams_await_ahead=(c_int, streams, stream),
         lsg_dma_create=(c_int, c_int, c_int, POINTER(dma)),
         lsg_dma_destroy=(None, dma),
+    )
+
+
+def error_text(compiler: Compiler, error: int) -> str:
+    return str(link_library(compiler).lsg_gpu_error_text(error).decode())
+
+
+def check(compiler: Compiler, error: int) -> None:
+    if error:
+        raise RuntimeError(f"the engine's CUDA call failed: {error_text(compiler, error)}")
+
+
+def dense_library(compiler: Compiler, format: GgufFormat, dtype: torch.dtype) -> ctypes.CDLL:
+    stream = tensor = c_void_p
+    return load_library(
+        compile_dense(compiler, format, dtype),
+        lsg_gpu_dense=(c_int, stream, POINTER(Dense), tensor, c_int, tensor, c_int64),
+        lsg_gpu_unpack=(c_int, stream, POINTER(Dense), tensor, c_int, c_int, tensor),
     )
 
 

@@ -3,6 +3,7 @@
 #pragma once
 #include "ptx.cuh"
 
+// After `if constexpr`, this needs braces around it. Without them, nvcc drops the statement that follows the loop too.
 #define LSG_UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
 
 namespace lsg {

@@ -1,4 +1,5 @@
-// What a format gives the matrix kernels. Its gpu.cu defines `Format` as below, and then includes experts.cuh.
+// What a format gives the matrix kernels. Its gpu.cu defines `Format` as below, and then includes experts.cuh, or
+// kernels.cuh if dense layers can have the format too.
 //
 // Four lanes of a warp share a row. In one step each lane reads a piece, and decodes it in groups of eight weights.
 //
@@ -12,7 +13,8 @@
 //   kStaged                    whether a piece is 16 bytes of `codes` and a word of `scales`, which the kernel for
 //                              prompts may load apart, with codes_at, load_codes and load_scales
 //
-// formats/scaled.cuh has most of that for a family of formats. No decoder needs an FP8 or FP4 instruction.
+// formats/scaled.cuh and formats/gguf/blocks.cuh each have most of that for a family of formats.
+// No decoder needs an FP8 or FP4 instruction.
 #pragma once
 #include "arguments.h"
 #include "basics.cuh"
@@ -47,8 +49,18 @@ LSG_DEVICE uint4 load_bytes(const void* from, int count) {
 // BF16 has the range, and the float32 sums are multiplied back at the end.
 constexpr float kShrink = 0x1p-64f;
 
-LSG_DEVICE uint32_t twice(float value) { return pack<kHalf>(value, value); }
-LSG_DEVICE uint32_t multiply(uint32_t a, uint32_t b) { return multiply_add<kHalf>(a, b, 0x80008000); }
+template <bool kInHalf = kHalf>
+LSG_DEVICE uint32_t twice(float value) {
+  return pack<kInHalf>(value, value);
+}
+template <bool kInHalf = kHalf>
+LSG_DEVICE uint32_t multiply(uint32_t a, uint32_t b) {
+  return multiply_add<kInHalf>(a, b, 0x80008000);
+}
+
+// From an E2M1 code at the bottom of each half of a pair, its value times 2^-126. One multiplication makes two copies
+// of a code: one with its sign in place, and one with its magnitude.
+LSG_DEVICE uint32_t e2m1_in_bf16(uint32_t codes) { return codes * 0x1040 & 0x81C081C0; }
 
 // Adds eight columns from each lane, for one tile of rows and eight tokens.
 LSG_DEVICE void accumulate(float (&sums)[4], const uint32_t (&upper)[4], const uint32_t (&lower)[4], uint4 x) {

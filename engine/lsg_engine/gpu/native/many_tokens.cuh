@@ -4,6 +4,8 @@
 // registers hold. So a weight is decoded once for ten products, and a token's values are read from shared memory once
 // for four. The next steps' bytes are on their way into shared memory meanwhile.
 //
+// A GGUF type's pieces are several times as large, and wait in registers. So there, eight warps take 32 rows each.
+//
 // Decoding hardly overlaps the products, so the loop is as fast as it is short: its addresses are a few bases plus
 // constants.
 #pragma once
@@ -12,10 +14,11 @@
 namespace lsg {
 
 struct ManyTokens {
-  static constexpr int kPairs = kManyPairs, kWarps = 4, kTiles = 4, kThreads = 32 * kWarps;
-  static constexpr int kStages = kGroups == 4 ? 2 : kGroups == 2 ? 3 : 4;
+  static constexpr int kPairs = kManyPairs, kWarps = Format::kStaged ? 4 : 8, kTiles = Format::kStaged ? 4 : 2,
+                       kThreads = 32 * kWarps;
+  static constexpr int kStages = kGroups >= 4 ? 2 : kGroups == 2 ? 3 : 4;
   // In units of 16 bytes.
-  static constexpr int kTokenUnits = 4 * kGroups, kWeightUnits = 2 * kTiles * kThreads;
+  static constexpr int kTokenUnits = 4 * kGroups, kWeightUnits = Format::kStaged ? 2 * kTiles * kThreads : 0;
   static constexpr int kStageUnits = kWeightUnits + kPairs * kTokenUnits;
   static constexpr int kSharedBytes = 16 * kStages * kStageUnits;
 
@@ -39,6 +42,9 @@ LSG_DEVICE void multiply_block(const Projection<ManyTokens::kTiles>& rows, ManyT
   const unsigned thread = threadIdx.x, lane = thread % 32;
   uint4* const shared = dynamic_shared();
 
+  static_assert(Format::kStaged || Shape::kStages == 2, "registers hold the pieces of only one more step");
+  typename Format::Piece next[Rows::kRows];  // If the codes are staged, this has only the scales.
+
   // A thread copies just the weights that it will read itself. The tokens' values are copied for the whole block.
   const auto start_copies = [&](int index, uint4* stage) {
     if (index < Rows::kSteps) {
@@ -49,20 +55,24 @@ LSG_DEVICE void multiply_block(const Projection<ManyTokens::kTiles>& rows, ManyT
       uint32_t offsets[kRounds];
       LSG_UNROLLED(round, kRounds) offsets[round] = pairs.input_rows[round * kAtOnce + thread / kSharing];
       LSG_UNROLLED(r, Rows::kRows) {
-        uint4* to = stage + r * Shape::kThreads + thread;
         const Place place = rows.place(step, r);
-        kAligned ? copy_async(to, Format::codes_at(place), true) : void(*to = Format::load_codes(place));
+        if constexpr (Format::kStaged) {
+          uint4* to = stage + r * Shape::kThreads + thread;
+          kAligned ? copy_async(to, Format::codes_at(place), true) : void(*to = Format::load_codes(place));
+        } else {
+          next[r] = Format::load(place);
+        }
       }
       LSG_UNROLLED(round, kRounds) {
-        if ((round + 1) * kAtOnce > Shape::kPairs && round * kAtOnce + thread / kSharing >= Shape::kPairs) continue;
+        if ((round + 1) * kAtOnce > 8 * kOctets && round * kAtOnce + thread / kSharing >= 8 * kOctets) continue;
         const uint16_t* row = rows.inputs() + (offsets[round] + step.input_offset);
         const uint16_t* own =
-            rows.inputs() + (offsets[round] + step.input_offset + step.first_col + thread % kSharing * 8);
+            rows.inputs() + (offsets[round] + step.input_offset + step.first_col + Format::column(thread % kSharing));
         LSG_UNROLLED(i, Shape::kTokenUnits / kSharing) {
-          const int col = (i * kSharing + thread % kSharing) * 8;
+          const int unit = i * kSharing + thread % kSharing, col = Format::column(unit);
           uint4* to = stage + round * kAtOnce * Shape::kTokenUnits +
-                      Shape::token_unit(thread / kSharing * Shape::kTokenUnits + col / 8);
-          const uint16_t* from = step.holds(col) ? own + i * kSharing * 8 : row;
+                      Shape::token_unit(thread / kSharing * Shape::kTokenUnits + unit);
+          const uint16_t* from = step.holds(col) ? own + Format::column(i * kSharing) : row;
           kAligned ? copy_async(to, from, step.holds(col))
                    : void(*to = load_bytes(from, 2 * (step.width - step.first_col - col)));
         }
@@ -72,8 +82,9 @@ LSG_DEVICE void multiply_block(const Projection<ManyTokens::kTiles>& rows, ManyT
   };
 
   float sums[kOctets][Shape::kTiles][4] = {};
-  uint32_t next_scales[Rows::kRows];
-  LSG_UNROLLED(r, Rows::kRows) next_scales[r] = Format::load_scales(rows.place(rows.step(0), r));
+  if constexpr (Format::kStaged) {
+    LSG_UNROLLED(r, Rows::kRows) next[r].scales = Format::load_scales(rows.place(rows.step(0), r));
+  }
   LSG_UNROLLED(index, Shape::kStages - 1) start_copies(index, shared + index * Shape::kStageUnits);
   // Finding a target takes two dependent reads, so it comes after the first copies have started.
   if (thread < 8 * kOctets) pairs.targets[thread] = rows.target(thread);
@@ -82,11 +93,12 @@ LSG_DEVICE void multiply_block(const Projection<ManyTokens::kTiles>& rows, ManyT
     await_copy_groups<Shape::kStages - 2>();
     __syncthreads();
     const uint4* stage = shared + current * Shape::kStageUnits;
-    uint4 pieces[Rows::kRows];
-    uint32_t scales[Rows::kRows];
-    LSG_UNROLLED(r, Rows::kRows) scales[r] = next_scales[r];
-    LSG_UNROLLED(r, Rows::kRows)
-    next_scales[r] = Format::load_scales(rows.place(rows.step(min(index + 1, Rows::kSteps - 1)), r));
+    typename Format::Piece pieces[Rows::kRows];
+    LSG_UNROLLED(r, Rows::kRows) pieces[r] = next[r];
+    if constexpr (Format::kStaged) {
+      const auto step = rows.step(min(index + 1, Rows::kSteps - 1));
+      LSG_UNROLLED(r, Rows::kRows) next[r].scales = Format::load_scales(rows.place(step, r));
+    }
     // The branch keeps the compiler from delaying the loads above, which it would do to save registers.
     if (index + Shape::kStages - 1 < Rows::kSteps)
       start_copies(index + Shape::kStages - 1, shared + spare * Shape::kStageUnits);
@@ -94,16 +106,18 @@ LSG_DEVICE void multiply_block(const Projection<ManyTokens::kTiles>& rows, ManyT
       end_copy_group();
     LSG_UNROLLED(group, kGroups) {
       uint32_t weights[Rows::kRows][4];
-      LSG_UNROLLED(r, Rows::kRows) {
-        const uint4* piece = stage + r * Shape::kThreads + thread;
-        if constexpr (kGroups == 1 || 8 * kOctets < Shape::kPairs) {
-          if (group == 0) pieces[r] = *piece;
-        } else if (group % (kGroups / 2) == 0) {  // The largest block has registers for only half of each piece.
-          const uint64_t half = reinterpret_cast<const volatile uint64_t*>(piece)[group > 0];
-          pieces[r] = {uint32_t(half), uint32_t(half >> 32), uint32_t(half), uint32_t(half >> 32)};
+      if constexpr (Format::kStaged) {
+        LSG_UNROLLED(r, Rows::kRows) {
+          const uint4* piece = stage + r * Shape::kThreads + thread;
+          if constexpr (kGroups == 1 || 8 * kOctets < Shape::kPairs) {
+            if (group == 0) pieces[r].codes = *piece;
+          } else if (group % (kGroups / 2) == 0) {  // The largest block has registers for only half of each piece.
+            const uint64_t half = reinterpret_cast<const volatile uint64_t*>(piece)[group > 0];
+            pieces[r].codes = {uint32_t(half), uint32_t(half >> 32), uint32_t(half), uint32_t(half >> 32)};
+          }
         }
       }
-      LSG_UNROLLED(r, Rows::kRows) Format::decode({pieces[r], scales[r]}, group, weights[r]);
+      LSG_UNROLLED(r, Rows::kRows) Format::decode(pieces[r], group, weights[r]);
       const uint4* own = stage + Shape::token_unit(lane * kGroups + group);
       LSG_UNROLLED(octet, kOctets) {
         const uint4 x = own[octet * 8 * Shape::kTokenUnits];
@@ -118,7 +132,8 @@ LSG_DEVICE void multiply_block(const Projection<ManyTokens::kTiles>& rows, ManyT
 }
 
 template <Role>
-__global__ void __launch_bounds__(ManyTokens::kThreads, 2) multiply_many(const __grid_constant__ Products products) {
+__global__ void __launch_bounds__(ManyTokens::kThreads, 8 / ManyTokens::kWarps)
+    multiply_many(const __grid_constant__ Products products) {
   __shared__ ManyTokens::Pairs pairs;
   const int thread = threadIdx.x;
   const Wave wave = *products.wave;

@@ -8,8 +8,8 @@
 // Rows can be chosen just as freely. For gate and up, a lane's two rows are the same channel of each, so it can apply
 // the activation. And its rows of successive tiles are neighbours, so it can store its results side by side.
 #pragma once
-#include "decoding.cuh"
 #include "shape.cuh"
+#include "steps.cuh"
 
 namespace lsg {
 
@@ -24,8 +24,6 @@ constexpr int kCommonDivisor = LSG_COMMON_DIVISOR;  // of the hidden size and of
 constexpr bool kGlobalScale = LSG_GLOBAL_SCALE, kBias = LSG_BIAS;
 constexpr int kActivation = LSG_ACTIVATION;
 
-constexpr int kPieceCols = Format::kPieceCols, kStepCols = 4 * kPieceCols;
-constexpr int kGroups = kPieceCols / 8;  // of eight columns, which are decoded together
 constexpr bool kAligned = Format::kAligned;
 
 struct Products {

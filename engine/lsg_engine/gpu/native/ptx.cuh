@@ -87,6 +87,18 @@ LSG_DEVICE uint32_t load_early(const void* from) {
   return bits;
 }
 
+// The same for 8 or 16 bytes.
+template <int kCount>
+LSG_DEVICE void load_early(const void* from, uint32_t (&words)[kCount]) {
+  if constexpr (kCount == 2)
+    asm volatile("ld.global.ca.L2::128B.v2.u32 {%0,%1}, [%2];" : "=r"(words[0]), "=r"(words[1]) : "l"(from) : "memory");
+  else
+    asm volatile("ld.global.ca.L2::128B.v4.u32 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                 : "l"(from)
+                 : "memory");
+}
+
 // For bytes that the host has just written: no cache may answer.
 LSG_DEVICE uint4 load_fresh(const void* from) {
   uint4 bytes;
@@ -120,11 +132,17 @@ LSG_DEVICE uint64_t now_ns() {
   return time;
 }
 
+// With up to 48 KB of shared memory.
+template <auto kKernel, typename... Arguments>
+void launch_sharing(cudaStream_t stream, dim3 grid, int threads, int shared_bytes, const Arguments&... arguments) {
+  kKernel<<<grid, threads, shared_bytes, stream>>>(arguments...);
+}
+
 template <auto kKernel, int kSharedBytes = 0, typename... Arguments>
 void launch(cudaStream_t stream, dim3 grid, int threads, const Arguments&... arguments) {
   if constexpr (kSharedBytes > 0)
     cudaFuncSetAttribute(kKernel, cudaFuncAttributeMaxDynamicSharedMemorySize, kSharedBytes);
-  kKernel<<<grid, threads, kSharedBytes, stream>>>(arguments...);
+  launch_sharing<kKernel>(stream, grid, threads, kSharedBytes, arguments...);
 }
 
 }  // namespace lsg
