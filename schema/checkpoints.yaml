@@ -52,3 +52,16 @@ modules:
     experts:
       [mlp.experts.0.down_proj, block_sparse_moe.experts.0.w2, feed_forward.experts.0.down_proj,
        mixer.experts.0.down_proj, ffn.experts.0.w2, experts.0.down_proj, experts.0.w2, moe.down_proj]
+
+# What the bundled engine makes of a GGUF's tensors. Each pattern is searched for in a tensor's name. A tensor stays as
+# the file has it, but FP32 becomes 16 bits.
+gguf:
+  embedding: token_embd.weight
+  head: output.weight
+  experts: '^blk\.\d+\.ffn_(gate|up|down|gate_up)_exps\.(weight|bias)$'
+  cut_by_ranks: 'ffn_down_exps\.weight'  # Its blocks run along the channels that the ranks share out.
+  skipped: 'nextn\.(embed_tokens|shared_head_head)\.'  # The draft head uses the model's own.
+  # These are unpacked to 16 bits, and kept this many times.
+  unpacked: {'ffn_gate_inp': 1, 'nextn\.eh_proj': 1, 'attn_(k|v|kv)_b\.': 2}
+  # The `model_type` of a GGUF's config, where its checkpoint has another.
+  model_types: {qwen3_5_moe: qwen3_5_moe_text, gemma4: gemma4_text, kimi_k2: deepseek_v3, kimi_k25: deepseek_v3}

@@ -26,6 +26,11 @@ models:
   moe-fp8:
     extends: moe
     config: {quantization_config: *fp8}
+  moe-gguf:
+    extends: moe
+    path: /models/moe-Q4_K_M.gguf
+    config:
+      quantization_config: {quant_method: gguf, architecture: qwen3moe, types: [F32, Q4_K, Q6_K], block: 256}
   moe-nvfp4:
     extends: moe
     config:

@@ -5,6 +5,8 @@
 #   reasoning     the values of --reasoning-parser that suit some model of the family. `new` takes the first
 #   tools         the values of --tool-call-parser, likewise. `auto` has SGLang choose by the chat template
 #   by_name       other parsers for checkpoints whose path matches a pattern; null for none. The first match counts
+#   by_template   for a GGUF: the parsers if its chat template matches a pattern. They win over `by_name`, and for each
+#                 kind of parser the first match counts
 #   narrowed      for lint: the only parsers that suit checkpoints whose path matches a pattern. The first match counts
 #   draft         the flags that draft with the checkpoint's own head, if there is a head
 #   window_ratio  set if SGLang keeps sliding-window layers in a cache of their own: its default size, as a share of
@@ -23,6 +25,11 @@ families:
       '[-_]coder': {reasoning: null, tools: qwen3_coder}
       thinking: {reasoning: qwen3-thinking}
       instruct: {reasoning: null}
+    by_template:
+      '<function=': {tools: qwen3_coder}
+      '<tool_call>': {tools: qwen}
+      enable_thinking: {reasoning: qwen3}
+      'assistant(\\n|\n)<think>': {reasoning: qwen3-thinking}
     narrowed:
       # The other reasoning parsers take a whole answer for thinking until they see its end.
       'qwen3-coder': {reasoning: [qwen3], tools: [qwen3_coder]}
@@ -51,6 +58,11 @@ families:
       mistral-small-4: {reasoning: mistral, tools: mistral}
       mistral-large: {reasoning: null, tools: mistral}
       'gigachat3-': {reasoning: null, tools: gigachat3}
+    by_template:
+      tool_calls_section_begin: {reasoning: kimi_k2, tools: kimi_k2}
+      '```json': {tools: deepseekv3}
+      '(not )?thinking is (not )?defined': {reasoning: deepseek-v3, tools: deepseekv31}
+      'Assistant｜><think>': {reasoning: deepseek-r1}
     narrowed:
       'kimi-k2': {reasoning: [kimi_k2, deepseek-r1], tools: [kimi_k2]}
       'deepseek-v3\.1': {reasoning: [deepseek-v3], tools: [deepseekv31]}
@@ -85,6 +97,9 @@ families:
     tools: [glm, glm45, glm47]
     by_name:
       '4\.7': {tools: glm47}
+    by_template:
+      '\{\{[-\s]*.<tool_call>.\s*[+~]\s*tc\.name': {tools: glm47}  # Earlier models have a line break before the call.
+      '<arg_key>': {tools: glm}
     narrowed:
       'glm-4\.7': {tools: [glm47]}
     draft: *chain
@@ -160,6 +175,8 @@ families:
     by_name:
       'granite-3\.0': {tools: null}
       'granite-4\.[01](?!-tiny-preview)': {tools: qwen}
+    by_template:
+      '<tool_call>': {tools: qwen}
     narrowed:
       'granite-3\.[1-3]': {tools: [granite]}
   # Fine-tunes of these model types write in many formats, so only checkpoints of known names get parsers or are judged.

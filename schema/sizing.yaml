@@ -89,6 +89,8 @@ new:
     fp8: {quant_method: fp8}
     int4: {quant_method: awq, bits: 4, group_size: 128, zero_point: true}
     nvfp4: {quant_method: modelopt, quant_algo: NVFP4}
+  # The usual quants of a GGUF, with about the bits of a routed expert's weight. Other weights are kept more exact.
+  ggufs: {dense_bits: 6.5, expert_bits: {Q4_K_M: 4.85, Q3_K_M: 3.9, Q2_K: 2.9, IQ2_XXS: 2.15, IQ1_S: 1.75}}
   # These settings change the model's answers, so `new` mentions their evidence and never pins them.
   lossy: [env.LSG_QUANTIZE, env.LSG_QUANTIZE_DENSE, env.LSG_INT8_ACTIVATIONS, args.quantization, args.kv-cache-dtype]
   # Settings with their reasons. A setting that the release lacks is left out.

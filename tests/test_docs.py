@@ -25,6 +25,7 @@ from lsgctl.serve.network import free_port
 from tests.compatibility.surface import recorded
 from tests.support.checkpoints import write_files
 from tests.support.example_recipes import complete_example
+from tests.support.gguf_headers import qwen3, write_gguf
 from tests.support.serving import MOCK_ENGINE
 
 ROOT = Path(__file__).parent.parent
@@ -90,6 +91,7 @@ def project(tmp_path, monkeypatch):
         save(f"{name}.yaml", MY_RECIPE)
     save("serve.sh", "sglang serve --model-path org/model --tp-size 2\n")
     save("chats.jsonl", '{"prompt": "Hello"}\n' * 6)
+    write_gguf("Qwen3-30B-A3B-Q4_K_M.gguf", *qwen3(layers=2))
     Path("new").symlink_to(sys.prefix)
     for program in OUTSIDE_PROGRAMS:
         save(f"bin/{program}", "#!/bin/sh\ncat >/dev/null\n")

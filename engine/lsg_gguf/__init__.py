@@ -1,6 +1,6 @@
 """Reads GGUF models without their weights. lsgctl and the engine both import this package, and it imports neither."""
 
-from lsg_gguf.config import config_of, generation_config_of
+from lsg_gguf.config import config_of, generation_config_of, model_types
 from lsg_gguf.errors import GgufError, Unreachable, Unsupported
 from lsg_gguf.header import Tensor
 from lsg_gguf.model import Model, check_types, download, read_model
@@ -22,6 +22,7 @@ __all__ = [
     "generation_config_of",
     "hub_name",
     "is_gguf",
+    "model_types",
     "quants_in",
     "read_model",
     "shard_names",

@@ -41,6 +41,12 @@ def generation_config_of(model: Model) -> Config:
     return {"eos_token_id": end_tokens(model) or None, "do_sample": True, **sampling}
 
 
+def model_types() -> set[str]:
+    """Each `model_type` that `config_of` can give."""
+    entries = (each for own in table("families")["families"].values() for each in (own, *own.get("variants", ())))
+    return {each["fixed"]["model_type"] for each in entries if "model_type" in each.get("fixed", ())}
+
+
 def _family(model: Model) -> dict[str, Any]:
     """The family's entry, merged with what is common and with its variants that apply."""
     known, keys = table("families"), Keys(model)

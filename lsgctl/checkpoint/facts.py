@@ -25,6 +25,10 @@ class FaultyCheckpoint(CheckpointError):
     """The checkpoint is so damaged that no server could load it. Stored or stated facts must not hide that."""
 
 
+class HubUnavailable(CheckpointError):
+    """The hub gave no answer about the model, so facts that were stored earlier may be used."""
+
+
 class Checkpoint(NamedTuple):
     """`config` is config.json, plus any quantisation that a file in SIDECARS describes. An unknown size is None."""
 
@@ -33,16 +37,10 @@ class Checkpoint(NamedTuple):
     expert_bytes: int | None = None  # The routed experts, without the draft head's.
     draft_bytes: int | None = None  # 0 if the checkpoint has no draft head, whatever its config says.
     has_original: bool = False  # Whether the hub has one of the SECOND_COPIES, which the server does not read.
+    # Why the bundled engine cannot load the `weights` or the `tokenizer` of a GGUF, each with what to do.
+    refusals: Mapping[str, tuple[str, str | None]] = {}
 
 
 def mapping(value: Any) -> Mapping[str, Any]:
     """The value if it is a mapping, and otherwise an empty one. A checkpoint's files may hold anything."""
     return value if isinstance(value, Mapping) else {}
-
-
-def gguf_error(name: str) -> CheckpointError:
-    """The error for a model in GGUF, llama.cpp's format."""
-    hint = "use the model's safetensors checkpoint, in FP8, NVFP4 or MXFP4 if it has to be small"
-    return CheckpointError(
-        f"{name} is in GGUF format, which lsgctl cannot size and the bundled engine cannot load", hint=hint
-    )

@@ -41,6 +41,15 @@ def read_folder(folder: Path, sizes: bool = True) -> Checkpoint:
     return _measured(layout, config) if sizes else Checkpoint(config)
 
 
+def require_no_gguf(folder: Path) -> None:
+    """Raises if the folder has GGUF models and no other weights, since a server takes the file and not its folder."""
+    if not _layout(folder).present:
+        from lsgctl.checkpoint.gguf_choices import choices_in_folder, choose_one
+
+        if choices := choices_in_folder(str(folder)):
+            raise choose_one(str(folder), choices)
+
+
 def require_whole(folder: Path, may_have_none: bool = False) -> None:
     """Raises if a shard is missing or cut short. With `may_have_none`, a folder without a single shard passes."""
     layout = _layout(folder)

@@ -7,8 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from lsgctl.checkpoint.config import config_of
-from lsgctl.checkpoint.facts import CONFIG, SECOND_COPIES, Checkpoint, CheckpointError, FaultyCheckpoint, gguf_error
+from lsgctl.checkpoint.facts import CONFIG, SECOND_COPIES, Checkpoint, CheckpointError, FaultyCheckpoint, HubUnavailable
 from lsgctl.checkpoint.folder import read_json
+from lsgctl.checkpoint.gguf import read_gguf
+from lsgctl.checkpoint.gguf_choices import Choice, choices_in_repo, choose_one
+from lsgctl.checkpoint.gguf_facts import is_gguf
 from lsgctl.checkpoint.known import remember, remembered
 from lsgctl.checkpoint.layout import Layout, is_safetensors
 from lsgctl.checkpoint.limits import tensor_sizes
@@ -19,15 +22,13 @@ _REQUESTS_AT_ONCE = 8
 _SECONDS = 15
 
 
-class HubUnavailable(CheckpointError):
-    """The hub gave no answer about the model, so facts that were stored earlier may be used."""
-
-
 def hub_checkpoint(hub_id: str, revision: str | None = None) -> Checkpoint:
     """The facts of the revision as it is now. Raises CheckpointError with the cause if the hub does not give them.
 
     The hub is always asked which commit that is, and each commit's facts are fetched once.
     """
+    if is_gguf(hub_id):
+        return read_gguf(hub_id, revision)
     if revision and is_commit(revision) and (known := remembered(hub_id, revision)):
         return known
     from huggingface_hub import constants, errors
@@ -48,18 +49,34 @@ def hub_checkpoint(hub_id: str, revision: str | None = None) -> Checkpoint:
         raise HubUnavailable(message, hint="check the network, or name a folder that holds the model") from None
 
 
-def _current(hub_id: str, revision: str | None) -> Checkpoint:
+def gguf_choices(repo: str, revision: str | None = None) -> list[Choice]:
+    """The repository's GGUF models. There are none if the hub does not answer."""
+    from huggingface_hub.utils import httpx
+
+    try:
+        return choices_in_repo(repo, _listing(repo, revision)[1])
+    except (httpx.HTTPError, OSError, ValueError):
+        return []
+
+
+def _listing(hub_id: str, revision: str | None) -> tuple[str, dict[str, int]]:
+    """The revision's commit, and the bytes of each of its files."""
     from huggingface_hub import model_info
 
     info = model_info(hub_id, revision=revision, timeout=_SECONDS, files_metadata=True)
     if not (info.sha and is_commit(info.sha)):
         raise ValueError("its answer names no commit")
+    return info.sha, {each.rfilename: each.size or 0 for each in info.siblings or ()}
+
+
+def _current(hub_id: str, revision: str | None) -> Checkpoint:
+    commit, files = _listing(hub_id, revision)
     # Noted before the fetch, so that an earlier commit's facts are not used if the fetch fails.
-    note_commit(hub_id, revision, info.sha)
-    if known := remembered(hub_id, info.sha):
+    note_commit(hub_id, revision, commit)
+    if known := remembered(hub_id, commit):
         return known
-    checkpoint = _fetch(hub_id, info.sha, {each.rfilename: each.size or 0 for each in info.siblings or ()})
-    remember(hub_id, info.sha, checkpoint)
+    checkpoint = _fetch(hub_id, commit, files)
+    remember(hub_id, commit, checkpoint)
     return checkpoint
 
 
@@ -68,8 +85,8 @@ def _fetch(hub_id: str, commit: str, files: Mapping[str, int]) -> Checkpoint:
     from huggingface_hub import hf_hub_download, utils
 
     layout = Layout(hub_id, [name for name in files if "/" not in name])
-    if not layout.present and any(name.endswith(".gguf") for name in files):
-        raise gguf_error(hub_id)
+    if not layout.present and (choices := choices_in_repo(hub_id, files)):
+        raise choose_one(hub_id, choices)
     if not layout.config:
         raise CheckpointError(f"the hub model {hub_id} has no {CONFIG}, so its size cannot be told")
     with utils.disable_progress_bars():  # type: ignore[attr-defined]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lsgctl.checkpoint.facts import Checkpoint, CheckpointError
 from lsgctl.checkpoint.folder import read_folder, read_json
+from lsgctl.checkpoint.gguf_facts import gguf_repo, is_gguf
 from lsgctl.checkpoint.revisions import hub_folder, known_commit, own_folder
 from lsgctl.errors import LsgctlError
 from lsgctl.files import write_atomically
@@ -16,12 +17,20 @@ _HUB_ID = re.compile(r"\w[\w.-]*(?:/[\w.-]+)?")
 
 
 def is_hub_id(path: str) -> bool:
-    """Whether a model's path has the form of a hub id, and is not also a local file or folder."""
+    """Whether a model's path has the form of a hub id or of a GGUF on the hub, and is not also a local path."""
+    if is_gguf(path):
+        return gguf_repo(path) is not None
     return _HUB_ID.fullmatch(path) is not None and not os.path.exists(path)
 
 
 def known_checkpoint(path: str, revision: str | None = None, sizes: bool = True) -> Checkpoint | None:
-    """The facts of a folder, or of a hub model that was read or downloaded before. None if there are none."""
+    """The facts of a folder or a GGUF, or of a hub model that was read or downloaded before. None if there are none."""
+    if is_gguf(path):
+        from lsgctl.checkpoint.gguf import known_gguf
+
+        with suppress(CheckpointError):
+            return known_gguf(path, revision)
+        return None
     if not is_hub_id(path):
         return _from_folder(Path(path), sizes) if os.path.isdir(path) else None
     commit = known_commit(path, revision)
@@ -30,7 +39,7 @@ def known_checkpoint(path: str, revision: str | None = None, sizes: bool = True)
 
 def folder_of(path: str, revision: str | None = None) -> Path:
     """Where the model's files are if this host has them: its own folder, or its snapshot in the hub's cache."""
-    if not is_hub_id(path):
+    if is_gguf(path) or not is_hub_id(path):
         return Path(path)
     return hub_folder(path) / "snapshots" / (known_commit(path, revision) or "none")
 

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lsgctl.checkpoint.facts import mapping
+from lsgctl.checkpoint.gguf_facts import GGUF
 from lsgctl.checkpoint.module_names import LAYERS, REGEX, layers_named
 
 # Bytes for one weight, including its share of the scales. MXFP4 has a 1-byte scale for 32 weights, NVFP4 one for 16,
@@ -40,6 +41,8 @@ _PLAIN = _Scheme("bf16", BYTES_PER_WEIGHT["bf16"])
 def expert_format(config: Mapping[str, Any], flag: str | None = None) -> str | None:
     """The format of most routed experts, as a key of BYTES_PER_WEIGHT. `flag` is --quantization's value."""
     said = mapping(config.get("quantization_config"))
+    if said.get("quant_method") == GGUF:  # Its types differ from tensor to tensor, so its sizes are never counted.
+        return None
     if own := said.get("moe_quant_algo"):
         return _format_named(own)
     if listed := Counter(each.format for each in _listed(said, "experts") if each and each != _PLAIN):
@@ -123,6 +126,8 @@ def _unlisted_format(said: Mapping[str, Any], part: str) -> str | None:
     """The format of a module that no list names."""
     if not said or part == "head":
         return "bf16"
+    if said.get("quant_method") == GGUF:
+        return None
     if said.get("quant_method") == "fp8":  # All linear layers, whatever the experts are in.
         return "fp8"
     targets = [_targets(group) for group in _groups(said)]

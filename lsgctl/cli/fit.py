@@ -7,7 +7,10 @@ import typer
 from rich.text import Text
 
 from lsgctl import cluster
-from lsgctl.checkpoint.facts import CONFIG, PARAMS, CheckpointError, FaultyCheckpoint
+from lsgctl.checkpoint.facts import CONFIG, CheckpointError, FaultyCheckpoint
+from lsgctl.checkpoint.folder import has_config
+from lsgctl.checkpoint.gguf_choices import choices_in_folder
+from lsgctl.checkpoint.gguf_facts import is_gguf
 from lsgctl.cli import completion, models, options
 from lsgctl.cli.output import print_json, say
 from lsgctl.cli.tables import console
@@ -17,6 +20,7 @@ from lsgctl.fit.decode_rate import decode_rate, ram_rate, reads_ram, roughly
 from lsgctl.fit.shape import impossible_dimension
 from lsgctl.host import detect
 from lsgctl.host.bandwidth import read_rate
+from lsgctl.lint.rules.gguf import require_loadable
 from lsgctl.new import NothingFits, new_recipe
 from lsgctl.new.hardware import is_this_host
 from lsgctl.paths import RECIPES_DIR
@@ -33,7 +37,7 @@ def command(
         str | None,
         typer.Argument(
             metavar="RECIPE|MODEL",
-            help="A recipe, or a model as `lsgctl new` takes it: a folder, a hub id or a file in models/.",
+            help="A recipe, or a model as `lsgctl new` takes it: a folder, a hub id, a GGUF or a file in models/.",
             autocompletion=completion.recipes,
         ),
     ] = None,
@@ -57,6 +61,7 @@ def command(
             raise
         except CheckpointError as error:
             say(error.message)
+        require_loadable(resolved)
         if impossible := impossible_dimension(shape_of(resolved)):
             raise FaultyCheckpoint(impossible, resolved.locate("model"))
     elif model := recipe or changes.model:
@@ -86,13 +91,16 @@ def command(
 
 def _is_model(name: str) -> bool:
     """Whether the argument names a model. A misspelt recipe must get the error for a recipe."""
+    if name.lower().endswith(".gguf"):
+        return True
     try:
-        return kind_of(select(name).path) == "model" or name.lower().endswith((CONFIG, ".gguf", ".safetensors"))
+        return kind_of(select(name).path) == "model" or name.lower().endswith((CONFIG, ".safetensors"))
     except LsgctlError:
         if os.path.isdir(name):
-            return any(each in (CONFIG, PARAMS) or each.endswith(".gguf") for each in os.listdir(name))
-        owner, slash, _ = name.partition("/")
-        could_be_recipe = ":" in name or name.endswith((".yaml", ".yml")) or (RECIPES_DIR / owner).is_dir()
+            return has_config(name) or bool(choices_in_folder(name))
+        (owner, slash, _), file = name.partition("/"), name.partition(":")[0]
+        has_variants = ":" in name and not is_gguf(name)
+        could_be_recipe = has_variants or file.endswith((".yaml", ".yml")) or (RECIPES_DIR / owner).is_dir()
         return not could_be_recipe if slash else Library().find("model", name, (os.getcwd(),)) is not None
 
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from lsgctl.checkpoint.facts import CheckpointError
 from lsgctl.checkpoint.folder import has_config, read_folder
+from lsgctl.checkpoint.gguf import known_gguf
+from lsgctl.checkpoint.gguf_facts import is_gguf
 from lsgctl.checkpoint.hub import hub_checkpoint
 from lsgctl.checkpoint.known import is_hub_id
 from lsgctl.cli import options
@@ -23,6 +25,8 @@ def fetch_facts(recipe: Recipe) -> None:
     path = recipe.model.path
     if has_config(path):
         read_folder(Path(path))
+    elif is_gguf(path) and known_gguf(path, recipe.text("args.revision")):
+        return
     elif is_hub_id(path) and not any(map(recipe.get, _OWN_SOURCE)) and not _is_taken_at_its_word(recipe):
         try:
             hub_checkpoint(path, recipe.text("args.revision"))
@@ -34,7 +38,7 @@ def _is_taken_at_its_word(recipe: Recipe) -> bool:
     """Whether the recipe states enough of the model's size, for its revision, that the hub need not be asked."""
     weights = weights_of(shape_from(recipe.model.config), recipe.model.facts, recipe.text("args.quantization"))
     is_enough = weights.dense is not None and (recipe.model.name is not None or not weights.is_counted)
-    return is_enough and not may_state_another_revision(recipe)
+    return is_enough and not is_gguf(recipe.model.path) and not may_state_another_revision(recipe)
 
 
 def try_to_fetch_facts(recipe: Recipe) -> None:

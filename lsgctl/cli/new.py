@@ -17,7 +17,7 @@ def command(
         str,
         typer.Argument(
             metavar="MODEL",
-            help="A checkpoint's folder, a hub id or a file in models/.",
+            help="A checkpoint's folder, a hub id, a .gguf file, OWNER/REPO:QUANT or a file in models/.",
             autocompletion=completion.models,
         ),
     ],

@@ -105,7 +105,7 @@ class RecipeOptions(NamedTuple):
         typer.Option(
             "--model",
             metavar="MODEL",
-            help="Use this model instead: a file in models/, a checkpoint's folder or a hub id.",
+            help="Use this model instead: a file in models/, a folder, a hub id, a .gguf file or OWNER/REPO:QUANT.",
             autocompletion=completion.models,
         ),
     ] = None

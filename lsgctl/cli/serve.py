@@ -22,7 +22,7 @@ from lsgctl.recipe import Recipe
 from lsgctl.serve import Options, Server, Supervision, detach
 from lsgctl.serve.clients import ANTHROPIC_PATH, client_settings
 from lsgctl.serve.display import Display
-from lsgctl.serve.preflight import installation
+from lsgctl.serve.preflight import installation, model_files
 from lsgctl.serve.records.status import first_of_each_stage
 from lsgctl.serve.supervising.startup import Stopped
 from lsgctl.terminal import printable
@@ -130,7 +130,7 @@ def _new(changes: options.RecipeOptions, wishes: options.SizeOptions, python: st
     settings = [each for each in changes.set_ or () if each.startswith(("env.", "args."))]
     resolved = options.RecipeOptions(settings, changes.unset, site=changes.site, allow=changes.allow).load(str(file))
     if check:
-        installation.require_weights(resolved)
+        model_files.require_weights(resolved)
     return resolved
 
 

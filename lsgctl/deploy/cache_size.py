@@ -3,6 +3,8 @@
 import re
 
 from lsgctl.amounts import GB
+from lsgctl.checkpoint.gguf_facts import gguf_repo, is_gguf
+from lsgctl.checkpoint.gguf_names import bits_in
 from lsgctl.checkpoint.known import is_hub_id
 from lsgctl.fit import shape_of
 from lsgctl.fit.model_facts import model_facts
@@ -28,10 +30,12 @@ def cache_gib(recipe: Recipe, notes: list[str]) -> int:
 def _weights_gb(recipe: Recipe, notes: list[str]) -> float:
     if total := weights_of(shape_of(recipe), model_facts(recipe, sizes=True).facts).total:
         return total / GB
-    name = recipe.model.path.rpartition("/")[2]
+    name = (gguf_repo(recipe.model.path) or recipe.model.path).rpartition("/")[2]
+    # A quant's weights have at most two bits more than its name says.
+    bits = min(16, (bits_in(recipe.model.path) or 16) + 2) if is_gguf(recipe.model.path) else 16
     # A name with a count of experts, as in 17B-16E, gives only the parameters that one token uses.
     named = None if re.search(r"\d+E\b", name) else _BILLIONS.search(name)
-    guess = 2 * int(named[1] or 1) * float(named[2]) if named else _UNKNOWN_MODEL_GB
+    guess = bits / 8 * int(named[1] or 1) * float(named[2]) if named else _UNKNOWN_MODEL_GB
     notes.append(
         f"the size of {recipe.model.path} is not known, so the volume claim assumes {guess:g} GB"
         f"{', from its name' if named else ''}; `model.weights_gb` states it"

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from lsg_gguf import shard_names
+
+from lsgctl.checkpoint.gguf_facts import is_gguf
 from lsgctl.checkpoint.known import is_hub_id
 from lsgctl.recipe import Recipe
 from lsgctl.recipe.named_paths import is_in_image, named_paths
@@ -60,11 +63,12 @@ def _named(recipe: Recipe) -> Iterator[_Named]:
     model = None if recipe.role == "router" else recipe.get("args.model-path")
     paths = []
     if model and not (model.secret or is_hub_id(model.text) or "://" in model.text):
-        paths.append(_Named(model.text, os.path.isfile(model.text) or model.text.endswith(".gguf"), False))
+        paths.append(_Named(model.text, os.path.isfile(model.text) or is_gguf(model.text), False))
     for each in named_paths(recipe):
         is_unread = each.front_only and recipe.number("args.node-rank", 0)
         if not (is_unread or (each.may_be_a_name and not os.path.exists(each.path))):
             paths.append(_Named(each.path, each.kind == "file" or os.path.isfile(each.path), each.access == "write"))
+    paths += [_Named(shard, True, False) for each in paths if is_gguf(each.path) for shard in shard_names(each.path)]
     return (each for each in paths if not (each.path.startswith("~") or is_in_image(each.path)))
 
 

@@ -25,6 +25,8 @@ from lsgctl.recipe.reading.schemas import schema_of
 from lsgctl.recipe.reading.validation import faults
 
 Entry = dict[str, Any]
+# When a refusal of a support table holds, what the engine then cannot do, and the model of its example.
+_ANY_MODEL, _GGUF = ("hybrid", "run", "moe"), ("hybrid and gguf", "load a GGUF", "moe-gguf")
 
 
 def read_source(source: str) -> list[Entry]:
@@ -35,27 +37,42 @@ def read_source(source: str) -> list[Entry]:
 
 
 def read_refusals(path: Path, engine: str) -> list[Entry]:
-    """A check for each flag that a plugin's support table refuses."""
+    """A check for each setting that a plugin's support table refuses, with any model or with a GGUF."""
+    table = _tree(path).entries
+    refusals = [(_ANY_MODEL, *each) for each in _refused_flags(table["refused_flags"].value, engine)]
+    if "gguf" in table:
+        own = table["gguf"].value.entries
+        refusals += ((_GGUF, *each) for each in _refused_flags(own["refused_flags"].value, engine))
+        for name in own["refused_env"].value.items:
+            refusals.append((_GGUF, name.location, name.text, name.text, {"env": {name.text: "fp8"}}))
     checks = []
-    for flag, (key, node) in _tree(path).entries["refused_flags"].value.entries.items():
+    for (premise, verb, model), location, condition, refused, bad in refusals:
+        check = {
+            "rule": "incompatible-flags",
+            "severity": "error",
+            "engines": engine,
+            "if": f"{condition} and {premise}",
+            "say": f"the bundled engine cannot {verb} with {refused}",
+            "bad": {"model": model, **bad},
+            "good": {part: dict.fromkeys(bad[part]) for part in ("env", "args") if part in bad},
+        }
+        checks.append(checked(check, {"": location}))
+    return checks
+
+
+def _refused_flags(table: Any, engine: str) -> Iterator[tuple[Location, str, str, Entry]]:
+    """For each refusal: its place, its condition, what is refused in words, and an example."""
+    for flag, (key, node) in table.entries.items():
         name, values = flag.replace("-", "_"), yaml_tree.plain(node)
         cases = [(f"{name} == {value!r}", f"--{flag} {value}", value) for value in values.get("not", ())]
-        if "only" in values:
-            cases.append((f"{name} not in ({values['only']!r}, None)", f"--{flag}", values.get("example", True)))
+        if isinstance(only := values.get("only"), list):
+            allowed = tuple(each.lower() for each in only)
+            cases.append((f"{name} and {name}.lower() not in {allowed!r}", f"--{flag} {{{name}}}", values["example"]))
+        elif "only" in values:
+            cases.append((f"{name} not in ({only!r}, None)", f"--{flag}", values.get("example", True)))
+        release = {"engine": f"{engine}@{values['since']}"} if "since" in values else {}
         for condition, refused, example in cases:
-            check: dict[str, Any] = {
-                "rule": "incompatible-flags",
-                "severity": "error",
-                "engines": engine,
-                "if": f"{condition} and hybrid",
-                "say": f"the bundled engine cannot run with {refused}",
-                "bad": {"model": "moe", "args": {flag: example}},
-                "good": {"args": {flag: None}},
-            }
-            if since := values.get("since"):
-                check["bad"]["engine"] = f"{engine}@{since}"
-            checks.append(checked(check, {"": key.location}))
-    return checks
+            yield key.location, condition, refused, {"args": {flag: example}, **release}
 
 
 def read_checks(path: Path) -> list[Entry]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from lsgctl.amounts import GB
 from lsgctl.checkpoint.facts import Checkpoint
+from lsgctl.checkpoint.gguf_facts import GgufFacts, gguf_facts, is_gguf
 from lsgctl.checkpoint.known import is_hub_id, known_checkpoint
 from lsgctl.checkpoint.revisions import known_commit
 from lsgctl.paths import RECIPES_DIR
@@ -34,10 +35,12 @@ def model_facts(recipe: Recipe, sizes: bool = False) -> ModelFacts:
     to read, so they are included only with `sizes`.
     """
     model, revision = recipe.model, recipe.text("args.revision")
+    if is_gguf(model.path):
+        return _gguf_facts(recipe)
     stated = model.facts
     is_outdated = _states_another_revision(recipe) and _checkpoint(os.getcwd(), model.path, revision, False) is not None
     if is_outdated:
-        stated = {key: value for key, value in stated.items() if recipe.locate(f"model.{key}") == COMMAND_LINE}
+        stated = _on_command_line(recipe)
     # A stated size may be rounded, or of another revision, so it is never mixed with measured sizes.
     is_stated = bool(stated.get("weights_gb"))
     checkpoint = _checkpoint(os.getcwd(), model.path, revision, sizes and not is_stated)
@@ -47,6 +50,25 @@ def model_facts(recipe: Recipe, sizes: bool = False) -> ModelFacts:
     found |= {key: value for key, value in own.items() if key not in _SIZES or not is_stated}
     config = {**found.get("config", {}), **stated.get("config", {})}
     return ModelFacts({**found, **stated, "config": config}, checkpoint is not None)
+
+
+def _gguf_facts(recipe: Recipe) -> ModelFacts:
+    """A GGUF's header wins over the recipe, whose facts may be of another quant, or of the model in another format."""
+    model, typed = recipe.model, _on_command_line(recipe)
+    checkpoint = _checkpoint(os.getcwd(), model.path, recipe.text("args.revision"), True)
+    is_moved = model.path != model.checkpoint or "path" in typed
+    is_of_gguf = gguf_facts(model.config) is not None
+    stated = {key: value for key, value in model.facts.items() if key not in _SIZES or is_of_gguf or not is_moved}
+    config = model.config if is_of_gguf else {**model.config, **GgufFacts().as_config()}
+    if checkpoint is None:
+        return ModelFacts({**stated, **typed, "config": config}, False)
+    is_whole = "model_type" in checkpoint.config  # The header gives no config for a family that lsgctl does not know.
+    config = {**({} if is_whole else config), **checkpoint.config}
+    return ModelFacts({**stated, **as_facts(checkpoint), **typed, "config": config}, is_whole)
+
+
+def _on_command_line(recipe: Recipe) -> dict[str, Any]:
+    return {key: value for key, value in recipe.model.facts.items() if recipe.locate(f"model.{key}") == COMMAND_LINE}
 
 
 def may_state_another_revision(recipe: Recipe) -> bool:

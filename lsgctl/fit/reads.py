@@ -1,12 +1,12 @@
 """The weights that decoding one token reads."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from lsgctl.checkpoint.quantization import BYTES_PER_WEIGHT
 from lsgctl.fit.expert_memory import quantized_at_load
 from lsgctl.fit.setup import Setup
-from lsgctl.fit.weights import Weights, outer_weights
+from lsgctl.fit.weights import Weights, expert_sizes, outer_weights
 from lsgctl.host.cards import Card
 
 
@@ -20,7 +20,7 @@ class Reads(NamedTuple):
     layers_in_ram: float = 0
     experts: int = 0  # In each of those layers.
     top_k: int = 0
-    expert_in_ram: float = 0  # The bytes of one.
+    expert_in_ram: float = 0  # The bytes of one, on average.
     slots: float = 0
 
     @property
@@ -29,18 +29,18 @@ class Reads(NamedTuple):
         return self.layers_in_ram * self.top_k * self.expert_in_ram
 
 
-def reads_of(setup: Setup, weights: Weights, in_ram: Collection[int] = (), expert_in_ram: float = 0) -> Reads | None:
-    """The layers `in_ram` keep their experts there, with `expert_in_ram` bytes each. None if a size is not known."""
+def reads_of(setup: Setup, weights: Weights, in_ram: Mapping[int, float] = {}) -> Reads | None:
+    """`in_ram` has the bytes of an expert in each layer that keeps its experts there. None if a size is not known."""
     shape, stage = setup.shape, setup.stage
     if weights.dense is None or not shape.layers or (shape.experts and not (shape.top_k and shape.moe_layers)):
         return None
     outer = outer_weights(shape)
     head = (outer.head or outer.embedding) if stage.is_last else 0
     dense = max(0, weights.dense - sum(outer)) * stage.share_of_all + head
-    if setup.on_cpu and (stored := quantized_at_load(setup.recipe, "LSG_QUANTIZE_DENSE")):
+    if setup.on_cpu and not shape.gguf and (stored := quantized_at_load(setup.recipe, "LSG_QUANTIZE_DENSE")):
         dense *= stored / BYTES_PER_WEIGHT["bf16"]
-    expert = (weights.experts or 0) / len(shape.moe_layers) / shape.experts if shape.experts else 0
-    resident, chosen = stage.how_many(shape.moe_layers) - stage.how_many(in_ram), shape.top_k or 0
+    resident = {layer: size for layer, size in expert_sizes(shape, weights.experts or 0).items() if layer not in in_ram}
+    pooled, chosen = stage.how_many(in_ram), shape.top_k or 0
     cards, layers = () if setup.on_cpu else stage.cards, shape.layers * stage.share_of_all
-    held = dense + resident * chosen * expert
-    return Reads(cards, setup.tp, layers, held, stage.how_many(in_ram), shape.experts or 0, chosen, expert_in_ram)
+    held, expert_in_ram = dense + chosen * stage.total(resident), stage.total(in_ram) / pooled if pooled else 0
+    return Reads(cards, setup.tp, layers, held, pooled, shape.experts or 0, chosen, expert_in_ram)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from lsgctl.checkpoint import quantization
 from lsgctl.checkpoint.config import flat
 from lsgctl.checkpoint.facts import mapping
+from lsgctl.checkpoint.gguf_facts import GgufFacts, gguf_facts
 from lsgctl.files import parse_json
 from lsgctl.fit import layer_kinds
 from lsgctl.fit.layer_kinds import positive
@@ -61,6 +62,11 @@ class Shape(NamedTuple):
     def quantization(self) -> Mapping[str, Any]:
         """The config's `quantization_config`, which is empty for an unquantised model."""
         return mapping(self.config.get("quantization_config"))
+
+    @property
+    def gguf(self) -> GgufFacts | None:
+        """What is known of the model's tensors, if it is a GGUF."""
+        return gguf_facts(self.config)
 
     @property
     def moe_layers(self) -> Sequence[int]:

@@ -1,6 +1,6 @@
 """Which layers and cards each stage of pipeline parallelism has. A server without that has one stage."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -26,6 +26,12 @@ class Stage(NamedTuple):
     def how_many(self, layers: Collection[int]) -> float:
         """How many of these layers the stage has."""
         return len(layers) * self.share_of_all if self.layers is None else sum(each in self.layers for each in layers)
+
+    def total(self, sizes: Mapping[int, float]) -> float:
+        """The sum of those layers' sizes that the stage has."""
+        if self.layers is None:
+            return sum(sizes.values()) * self.share_of_all
+        return sum(size for layer, size in sizes.items() if layer in self.layers)
 
     def share(self, layers: Collection[int]) -> float:
         """The share of these layers that the stage has."""

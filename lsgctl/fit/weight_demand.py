@@ -1,5 +1,6 @@
 """Where a recipe puts the weights: all in VRAM, or the routed experts in RAM."""
 
+import math
 from typing import NamedTuple
 
 from lsgctl.amounts import GIB, MIB
@@ -12,13 +13,13 @@ from lsgctl.fit.setup import Demand, Setup
 from lsgctl.fit.shape import json_object
 from lsgctl.fit.sizing import sizing
 from lsgctl.fit.stages import least_free
-from lsgctl.fit.weights import Weights, draft_expert_share, quantized_by
+from lsgctl.fit.weights import Weights, draft_expert_share, expert_sizes, quantized_by
 from lsgctl.recipe.engine_use import keeps_experts_in_ram
 
 _FLAGS_THAT_MOVE_WEIGHTS = ("kt-weight-path", "enable-paged-experts", "offload-group-size")
 _OFFLOAD_TABLE = "args.ple-offload-embedding"
 _WEIGHTS_UNKNOWN = (
-    "the weights' size: `lsgctl fit` reads it from the checkpoint's folder, or from the hub when that answers; "
+    "the weights' size: `lsgctl fit` reads it from the checkpoint's files, or from the hub when that answers; "
     "or set model.weights_gb"
 )
 
@@ -112,36 +113,48 @@ def _least_total(setup: Setup, total: float, flag: str | None) -> float:
 def _with_experts_in_ram(setup: Setup) -> WeightDemand:
     """The experts go to RAM, except in GPU-resident layers. The GPUs hold the rest, the pool and buffers."""
     recipe, shape, weights, engine = setup.recipe, setup.shape, setup.weights, expert_memory_of(setup.recipe)
+    if shape.gguf and not weights.experts:
+        return WeightDemand()
     if not (weights.experts and shape.expert_weights and shape.experts and shape.layers and shape.moe_layers):
         needs = "num_hidden_layers, hidden_size, moe_intermediate_size and the number of experts"
         unknown = f"the experts' size: model.config needs {needs}, and a known quantisation"
         return WeightDemand(Demand(unknown=[unknown]))
-    expert = on_disk = weights.experts / len(shape.moe_layers) / shape.experts
-    stored = quantized_at_load(recipe, "LSG_QUANTIZE")
+    on_disk, stored = expert_sizes(shape, weights.experts), quantized_at_load(recipe, "LSG_QUANTIZE")
+    shrinks_to = 1.0
     if stored and shape.expert_format(recipe.text("args.quantization")) == "bf16":
-        expert = shape.expert_weights * stored
+        shrinks_to = shape.expert_weights * stored * len(on_disk) / sum(on_disk.values())
     chosen = parse_layers(recipe.text("env.LK_GPU_RESIDENT_MOE_LAYERS") or "")[0]
-    in_ram = [layer for layer in shape.moe_layers if layer not in chosen]
-    pooled, resident = setup.stage.how_many(in_ram), setup.stage.how_many(set(shape.moe_layers) & chosen)
-    vram, ram = _dense_weights(setup), {"experts": len(in_ram) * shape.experts * expert * setup.ranks / setup.shards}
-    if resident:
-        vram["resident experts"] = resident * shape.experts * on_disk / setup.tp
-    slot_bytes = engine.layers_with_slots(setup.stage.how_many(range(shape.layers)), pooled) * expert / setup.tp
+    in_ram = {layer: size * shrinks_to for layer, size in on_disk.items() if layer not in chosen}
+    stage, share, largest = setup.stage, _largest_share(setup), max(on_disk.values()) * shrinks_to
+    vram, ram = _dense_weights(setup), {"experts": sum(in_ram.values()) * shape.experts * setup.ranks / setup.shards}
+    if resident := stage.total({layer: size for layer, size in on_disk.items() if layer in chosen}):
+        vram["resident experts"] = resident * shape.experts * share
+    pooled = stage.how_many(in_ram)
+    without_experts = engine.layers_with_slots(stage.how_many(range(shape.layers)), pooled) - pooled
+    slot_bytes = (stage.total(in_ram) + without_experts * largest) * share
     if setup.drafts and weights.draft:
-        share = draft_expert_share(shape)
-        draft_experts = weights.draft * share * expert / on_disk / setup.tp
-        vram["draft"], ram["draft"] = weights.draft * (1 - share) / setup.tp, draft_experts * setup.ranks
-        slot_bytes += draft_experts / shape.experts if setup.auto_slots else 0
+        in_experts = weights.draft * draft_expert_share(shape, weights.draft)
+        vram["draft"] = (weights.draft - in_experts) / setup.tp
+        ram["draft"] = in_experts * shrinks_to * setup.ranks / setup.tp
+        slot_bytes += in_experts * shrinks_to * share / shape.experts if setup.auto_slots else 0
     slots = None if setup.auto_slots else min(max(0, recipe.number("env.LK_POOL_SLOTS", 0)), shape.experts)
     if slots:
         vram["pool"] = slots * slot_bytes
-    reads = reads_of(setup, weights, in_ram, expert)
+    reads = reads_of(setup, weights, in_ram)
     found = WeightDemand(Demand(vram, ram), slot_bytes=slot_bytes, slots=slots, reads=reads)
     if not prefills_on_gpu(recipe):
         return found
-    prefill = engine.prefill(recipe, expert / setup.tp, shape.experts, shape.hidden or 0, vram.get("pool", 0))
+    prefill = engine.prefill(recipe, largest * share, shape.experts, shape.hidden or 0, vram.get("pool", 0))
     buffers = Demand({"prefill buffers": prefill.size}, unknown=prefill.unknown)
     return found._replace(demand=found.demand.plus(buffers), shared_with_pool=prefill.shared_with_pool)
+
+
+def _largest_share(setup: Setup) -> float:
+    """The part of a layer's experts that the fullest rank holds. A GGUF's channels are shared out in whole blocks."""
+    ways = setup.tp // max(1, setup.recipe.number("args.ep-size", 1))
+    gguf = setup.shape.gguf
+    blocks = (setup.shape.expert_intermediate or 0) // gguf.block if gguf and gguf.block else 0
+    return math.ceil(blocks / ways) / blocks * ways / setup.tp if blocks and ways else 1 / setup.tp
 
 
 def _dense_weights(setup: Setup) -> dict[str, float]:
@@ -150,7 +163,7 @@ def _dense_weights(setup: Setup) -> dict[str, float]:
         return {}
     beyond = Formulas(setup.shape, tp=setup.tp)["beyond_an_even_share"]
     size = setup.stage.dense_bytes(setup.shape, setup.weights.dense) / setup.tp + beyond * setup.stage.share_of_all
-    stored = setup.on_cpu and quantized_at_load(setup.recipe, "LSG_QUANTIZE_DENSE")
+    stored = setup.on_cpu and not setup.shape.gguf and quantized_at_load(setup.recipe, "LSG_QUANTIZE_DENSE")
     return {"weights": size} | ({"quantised copies": size * stored / BYTES_PER_WEIGHT["bf16"]} if stored else {})
 
 

@@ -64,6 +64,8 @@ def weights_of(shape: Shape, facts: Mapping[str, Any], flag: str | None = None) 
 
 def outer_weights(shape: Shape) -> OuterWeights:
     """The weights that only the first or the last stage of a pipeline uses."""
+    if gguf := shape.gguf:
+        return OuterWeights(gguf.embedding_gb * GB, gguf.head_gb * GB, 0)
     count = Formulas(shape)
     return OuterWeights(count["bf16"] * count["embedding"], count["head"], count["bf16"] * count["image_encoder"])
 
@@ -86,8 +88,19 @@ def quantized_by(flag: str, shape: Shape, facts: Mapping[str, Any]) -> Quantized
     return Quantized(loaded, dense + routed + sum(shrunk[part] for part in method["late"]))
 
 
-def draft_expert_share(shape: Shape) -> float:
-    """The share of a draft head's bytes that are routed experts."""
+def expert_sizes(shape: Shape, experts: float) -> dict[int, float]:
+    """The bytes of one expert in each layer that has some, if all come to `experts`. Only a GGUF's layers differ."""
+    layers, listed = shape.moe_layers if shape.experts else (), gguf.expert_bytes if (gguf := shape.gguf) else ()
+    shares = {layer: listed[layer] if layer < len(listed) else 0 for layer in layers}
+    shares = shares if all(shares.values()) else dict.fromkeys(layers, 1)
+    whole = sum(shares.values()) * (shape.experts or 0)
+    return {layer: experts * share / whole for layer, share in shares.items()}
+
+
+def draft_expert_share(shape: Shape, draft: float = 0) -> float:
+    """The share of a draft head's bytes that are routed experts. For a GGUF, the head's bytes make that exact."""
+    if draft and (gguf := shape.gguf) and (listed := gguf.expert_bytes[shape.layers or 0 :]):
+        return min(1, sum(listed) * (shape.experts or 0) / draft)
     count = Formulas(shape)
     experts = count["draft_experts"] * count["expert_weights"]
     return experts / (experts + (_attention(shape, "full") or 0) + count["shared_experts"]) if experts else 0

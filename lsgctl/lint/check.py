@@ -10,7 +10,19 @@ from lsgctl.errors import LsgctlError, RecipeError
 from lsgctl.expressions.facts import Facts
 from lsgctl.lint.config import config_near
 from lsgctl.lint.constraints import violations
-from lsgctl.lint.rules import address, checkpoint, effect, evidence, memory, names, release, secrets, trust, values
+from lsgctl.lint.rules import (
+    address,
+    checkpoint,
+    effect,
+    evidence,
+    gguf,
+    memory,
+    names,
+    release,
+    secrets,
+    trust,
+    values,
+)
 from lsgctl.problem import Location, Problem, did_you_mean
 from lsgctl.recipe import Evidence, Library, Overrides, Recipe, Selection, Setting, resolve_variants, select
 from lsgctl.recipe.reading.selection import files_under, is_lsgctl_file, kind_of
@@ -127,6 +139,7 @@ def _problems(recipe: Recipe, whole: Recipe, known: Sequence[Evidence]) -> Itera
     yield from violations(facts)
     yield from effect.check(facts)
     yield from checkpoint.check(facts)
+    yield from gguf.check(recipe)
     yield from memory.check(facts)
     yield from evidence.check(recipe, known)
     if recipe.waivers:

@@ -12,6 +12,8 @@ from lsgctl.new.search import Search
 
 def why_engine(search: Search, best: Candidate) -> str:
     """The reason for the engine, where the user has left that open."""
+    if search.shape.gguf:
+        return "it keeps a GGUF's weights packed, in RAM and in VRAM"
     if best.on_cpu:
         return (
             "its CPU kernels are faster than SGLang's" if best.in_ram else "the bundled engine does not run this model"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from lsgctl.checkpoint.families import family_of
+from lsgctl.checkpoint.gguf_names import gguf_stem
 from lsgctl.lint import lint
 from lsgctl.new.candidate import Candidate
 from lsgctl.new.evidence import findings_for
@@ -30,7 +31,7 @@ class NewRecipe(NamedTuple):
 def new_recipe(
     model: str, wishes: Wishes = _NO_WISHES, file: str = "new.yaml", say: Callable[[str], None] = lambda _: None
 ) -> NewRecipe:
-    """A recipe for a folder, a hub id or a model layer. It may use the network, and raises NothingFits.
+    """A recipe for a folder, a hub id, a GGUF or a model layer. It may use the network, and raises NothingFits.
 
     Layers and evidence are looked up from `file`, where the recipe is meant to go; nothing is written. `say` gets what
     the user should know besides.
@@ -60,6 +61,7 @@ def new_recipe(
 def file_name(model: str) -> str:
     """A name for the file of a model's recipe."""
     name = os.path.basename(os.path.abspath(model)).removesuffix(".yaml")
+    name = gguf_stem(name)
     return (re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII).strip("._-").lower()[:80] or "model") + ".yaml"
 
 

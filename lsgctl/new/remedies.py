@@ -3,27 +3,21 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from lsgctl.amounts import GB
-from lsgctl.checkpoint.quantization import BYTES_PER_WEIGHT
+from lsgctl.amounts import GB, part_of_size
 from lsgctl.errors import LsgctlError
 from lsgctl.fit import GIB
-from lsgctl.fit.model_facts import model_facts
-from lsgctl.fit.shape import shape_from
 from lsgctl.fit.sizing import sizing
-from lsgctl.fit.weights import weights_of
 from lsgctl.host.cards import cards_of
 from lsgctl.new.candidate import Candidate
 from lsgctl.new.engines import engine_lists
 from lsgctl.new.known_models import same_shape
+from lsgctl.new.other_weights import smaller_quants, usual_format, usual_gguf
 from lsgctl.new.reasons import nearest_by_engine
-from lsgctl.new.search import Search, halved
+from lsgctl.new.search import halved
 from lsgctl.new.situation import Situation
-from lsgctl.recipe import Recipe
 
 _SHORTEST_CONTEXT = 1024
 _QUANTIZE = "env.LSG_QUANTIZE"
@@ -43,11 +37,13 @@ def remedies(situation: Situation, closest: Sequence[Candidate]) -> Iterator[Rem
     yield from simple
     widened = iter if simple else _or_combined
     yield from filter(None, [first_that_fits(widened(quantized_at_load(situation)))])
-    if known := first_that_fits(widened(_known_checkpoints(situation))):
+    runnable, search = _runnable(closest), situation.search
+    others = _smaller_quants(situation, runnable) if situation.shape.gguf else widened(_known_checkpoints(situation))
+    is_barred = not situation.shape.gguf and any(each.objections for each in closest)
+    if known := first_that_fits(others):
         yield known
-    else:
-        yield from _unknown_checkpoint(situation, is_barred=any(each.objections for each in closest))
-    runnable = _runnable(closest)
+    elif usual := usual_format(search, is_barred) or usual_gguf(search):
+        yield Remedy(usual, None)
     larger = [first_that_fits(kind(situation, runnable)) for kind in (_more_ram, _larger_cards, _more_cards)]
     yield from filter(None, larger if any(larger) else [first_that_fits(_both_memories(situation, runnable))])
 
@@ -129,30 +125,10 @@ def _known_checkpoints(situation: Situation) -> Iterator[Remedy]:
         yield Remedy(what, situation.changed(each.layer))
 
 
-def _unknown_checkpoint(situation: Situation, is_barred: bool) -> Iterator[Remedy]:
-    """`is_barred` says that an engine cannot run this checkpoint, so even a larger format may help."""
-    present, formats = situation.shape.expert_format(), sizing()["new"]["quantized"]
-    for name, quantization in formats.items():
-        may_help = name != present and (is_barred or (present and BYTES_PER_WEIGHT[name] < BYTES_PER_WEIGHT[present]))
-        if may_help and (found := _as_quantized(situation.search, quantization).best):
-            yield Remedy(f"a checkpoint in {name.upper()}, of about {found.recipe.model.weights_gb:.0f} GB", None)
-            return
-
-
-def _as_quantized(search: Search, quantization: object) -> Search:
-    """The search for a quantised checkpoint of the model. For an MoE, only the experts are assumed to shrink."""
-    shape = shape_from({**search.shape.config, "quantization_config": quantization, "expert_dtype": ""})
-    first = search.base_of(search.engines[0][0])
-    now, then = weights_of(search.shape, model_facts(first, sizes=True).facts), weights_of(shape, {})
-    total = ((now.dense if shape.experts else then.dense) or 0) + (then.experts or 0) + now.engram
-    facts = {"config": shape.config, "weights_gb": total / GB, "draft_gb": 0}
-    model = first.model._replace(config=shape.config, weights_gb=total / GB, facts=facts)
-
-    @cache
-    def base_of(engine: str) -> Recipe:
-        return replace(search.base_of(engine), model=model)
-
-    return Search(search.engines, base_of, search.ground._replace(shape=shape), search.usable, search.context)
+def _smaller_quants(situation: Situation, runnable: Sequence[Candidate]) -> Iterator[Remedy]:
+    if runnable:
+        for each in smaller_quants(situation.here, min(each.ram_shortfall + each.vram_shortfall for each in runnable)):
+            yield Remedy(f"a smaller quant, of {part_of_size(each.size / GB, None)}", situation.changed(each.name))
 
 
 def _runnable(candidates: Iterable[Candidate]) -> list[Candidate]:

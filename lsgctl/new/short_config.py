@@ -6,6 +6,7 @@ from typing import Any
 
 from lsgctl.checkpoint.conventions import conventions
 from lsgctl.checkpoint.facts import mapping
+from lsgctl.checkpoint.gguf_facts import gguf_facts
 from lsgctl.checkpoint.module_names import layers_named
 from lsgctl.checkpoint.quantization import expert_format
 from lsgctl.fit.formulas import Formulas
@@ -33,7 +34,9 @@ def short_config(whole: Mapping[str, Any]) -> dict[str, Any]:
     """Leaves out each key that changes none of the model's figures. The recipe has to state the sizes."""
     nested = conventions()["nested_configs"]
     config = {key: value for key, value in shape_from(whole).config.items() if key not in nested and value is not None}
-    if said := mapping(config.get("quantization_config")):
+    if gguf := gguf_facts(config):
+        config |= gguf._replace(expert_bytes=()).as_config()  # A long list, which the file gives wherever it is.
+    elif said := mapping(config.get("quantization_config")):
         config["quantization_config"] = _short_quantization(said)
     if vision := mapping(config.get("vision_config")):
         config["vision_config"] = {key: vision[key] for key in vision if key.endswith(_VISION)} or vision

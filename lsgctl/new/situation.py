@@ -108,7 +108,8 @@ class Situation:
             how = "raise max_position_embeddings with --set args.json-model-override-args=JSON"
             hint = f"for more, scale its RoPE and {how}"
             raise LsgctlError(f"--context {context} is too long: the model allows {most}", hint=hint)
-        engines = self._engines if self.shape.experts else self._engines[:1]
+        # Stock SGLang is slow with a GGUF, and gets some families wrong, even where all of it would fit in VRAM.
+        engines = self._engines[-1:] if self.shape.gguf else self._engines if self.shape.experts else self._engines[:1]
         return Search(
             engines, cache(self._base), Ground(self.shape, self.unset, self.place.library), self.usable, context
         )

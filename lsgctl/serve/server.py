@@ -105,7 +105,7 @@ class Server:
             self._log = Log(self.run.log, self._display.say if self.options.verbose else None)
             self._ports = held.pop_all()
         try:
-            self._locked = at_its_commit(self.recipe, downloads[0])
+            self._locked = at_its_commit(self.recipe, downloads[0].commit if downloads[0] else None)
             self._write_lock(self._locked)
             for number, (process, download) in enumerate(zip(self.processes, downloads, strict=True)):
                 reports = self.run.status_folder / str(number)

@@ -109,11 +109,6 @@ needless:
        --cache-idle-slots / --no-cache-idle-slots ~CACHE_IDLE_SLOTS, -dt --defrag-thold X ~DEFRAG_THOLD,
        -cpent --checkpoint-every-n-tokens X, --ctx-checkpoints-interval X, --ctx-checkpoints-tolerance X,
        --ctx-checkpoints-eviction X, --swa-compress, -khad --k-cache-hadamard, -vhad --v-cache-hadamard]
-  - why: a checkpoint has its image encoder inside
-    options:
-      [-mm --mmproj X ~MMPROJ, -mmu --mmproj-url X ~MMPROJ_URL,
-       --mmproj-auto / --no-mmproj --no-mmproj-auto ~MMPROJ_AUTO,
-       --mmproj-offload / --no-mmproj-offload ~MMPROJ_OFFLOAD, -mmdev --mmproj-device X ~MMPROJ_DEVICE]
   - why: "`lsgctl logs` shows the log, and `lsgctl ps` the speed"
     options:
       [--log-disable, --log-file X ~LOG_FILE, --log-jsonl / --no-log-jsonl ~LOG_JSONL, --log-colors SWITCH ~LOG_COLORS,
@@ -126,7 +121,7 @@ needless:
       [-to --timeout X ~TIMEOUT, --sse-ping-interval X ~SSE_PING_INTERVAL]
 
 lost:
-  - why: a chat takes these only from its request, or else from the checkpoint's generation_config.json
+  - why: a chat takes these only from its request, or else from the model's own defaults
     options:
       [--temp --temperature X ~TEMPERATURE, --top-k X ~TOP_K, --top-p X ~TOP_P, --min-p X ~MIN_P,
        --repeat-penalty X ~REPEAT_PENALTY]
@@ -180,11 +175,16 @@ lost:
        --reasoning-preserve / --no-reasoning-preserve ~REASONING_PRESERVE,
        --reasoning-budget-message X ~THINK_BUDGET_MESSAGE, --spm-infill, -e --escape / --no-escape,
        --reasoning-tokens X]
-  - why: the checkpoint's config.json decides, unless json-model-override-args changes it
+  - why: the model's own config decides, unless json-model-override-args changes it
     options:
       [--override-kv X, --rope-freq-base X ~ROPE_FREQ_BASE, --yarn-ext-factor X ~YARN_EXT_FACTOR,
        --yarn-attn-factor X ~YARN_ATTN_FACTOR, --yarn-beta-slow X ~YARN_BETA_SLOW, --yarn-beta-fast X ~YARN_BETA_FAST,
        -ser --smart-expert-reduction X]
+  - why: a GGUF is served for text alone; images need the model's safetensors checkpoint
+    options:
+      [-mm --mmproj X ~MMPROJ, -mmu --mmproj-url X ~MMPROJ_URL,
+       --mmproj-auto / --no-mmproj --no-mmproj-auto ~MMPROJ_AUTO,
+       --mmproj-offload / --no-mmproj-offload ~MMPROJ_OFFLOAD, -mmdev --mmproj-device X ~MMPROJ_DEVICE]
   - why: the checkpoint's own limits on images and video apply
     options:
       [--image-min-tokens X ~IMAGE_MIN_TOKENS, --image-max-tokens X ~IMAGE_MAX_TOKENS,

@@ -73,3 +73,15 @@ def mock_hub(models, gated=()):
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}", sent
         server.shutdown()
+
+
+@contextmanager
+def hub_in_use(models, folder, monkeypatch, gated=()):
+    """Points new processes at a `mock_hub`, with empty caches in `folder`. Yields the files that were sent whole."""
+    with mock_hub(models, gated) as (url, sent):
+        variables = {"HF_ENDPOINT": url, "HF_HOME": folder / "hf", "XDG_CACHE_HOME": folder / "cache"}
+        for name, value in (variables | {"no_proxy": "127.0.0.1", "HF_HUB_ETAG_TIMEOUT": 10}).items():
+            monkeypatch.setenv(name, str(value))
+        for name in ("HF_HUB_OFFLINE", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_TOKEN"):
+            monkeypatch.delenv(name, raising=False)
+        yield sent

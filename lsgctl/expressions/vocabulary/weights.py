@@ -33,7 +33,7 @@ def sglang_runs_experts(facts: Facts) -> bool:
     """Whether the model has experts that run on SGLang's own kernels: all, or the layers left to it on `hybrid`."""
     if not facts["experts"] or facts["kt_weight_path"]:
         return False
-    left = facts.settings.get("env.LK_GPU_RESIDENT_MOE_LAYERS")
+    left = not facts["gguf"] and facts.settings.get("env.LK_GPU_RESIDENT_MOE_LAYERS")  # A GGUF's stay in slots.
     return not facts["hybrid"] or bool(facts["bundled"] and left and left.text)
 
 

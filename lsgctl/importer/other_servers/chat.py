@@ -4,7 +4,10 @@ import json
 from typing import Any
 
 from lsgctl.checkpoint.families import Family, family_of
+from lsgctl.checkpoint.gguf_facts import GgufFacts, is_gguf
 from lsgctl.files import parse_json
+from lsgctl.fit.formulas import Formulas
+from lsgctl.fit.shape import shape_from
 from lsgctl.importer.other_servers.models import Model
 from lsgctl.importer.other_servers.options import OFF, ON, as_switch
 from lsgctl.importer.other_servers.translation import Translation
@@ -19,7 +22,10 @@ def choose_chat(work: Translation, model: Model) -> None:
         work.set("args.is-embedding", True, sources=["embedding"])
     if "args.is-embedding" in work.settings:
         return
-    family = family_of({"model_type": model.model_type})
+    as_gguf = GgufFacts().as_config() if is_gguf(model.path) else {}
+    family = family_of(model.config or {"model_type": model.model_type, **as_gguf})
+    if as_gguf and model.config and not Formulas(shape_from(model.config))["draft_layers"]:
+        family = family._replace(draft={})
     _parsers(work, family, model)
     work.set("args.enable-cache-report", True, "answers count their cached tokens")
     if family.remote_code and "args.trust-remote-code" not in work.settings:

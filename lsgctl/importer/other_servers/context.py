@@ -2,6 +2,7 @@
 
 import json
 
+from lsgctl.checkpoint.gguf_facts import is_gguf
 from lsgctl.fit.sizing import sizing
 from lsgctl.importer.other_servers.models import Model
 from lsgctl.importer.other_servers.options import OFF, ON
@@ -63,7 +64,7 @@ def _stretch(work: Translation, model: Model) -> int | None:
     longest = int(factor * original)
     scaling = {"rope_type": "yarn", "factor": float(factor), "original_max_position_embeddings": original}
     override = {"rope_scaling": scaling, "max_position_embeddings": longest}
-    nested = {"text_config": override} if model.is_among("nested_config") else override
+    nested = {"text_config": override} if model.is_among("nested_config") and not is_gguf(model.path) else override
     work.set(_OVERRIDE, json.dumps(nested, separators=(",", ":")), "YaRN")
     work.use(*_ROPE)
     return longest

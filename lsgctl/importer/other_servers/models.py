@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from lsgctl.amounts import GB
+from lsgctl.checkpoint.gguf_facts import is_gguf
+from lsgctl.checkpoint.gguf_names import without_quant
 from lsgctl.checkpoint.known import known_checkpoint
 from lsgctl.fit.model_facts import bundled_facts, bundled_paths
 from lsgctl.fit.shape import shape_from
-from lsgctl.fit.weights import weights_of
 from lsgctl.importer.other_servers.options import table_of
 
 _FORMAT_ENDING = re.compile(r"[-_.](?:nvfp4|mxfp4|fp8|bf16|awq|gptq)(?:-.*)?$", re.IGNORECASE)
@@ -24,10 +24,10 @@ class Model(NamedTuple):
     has_experts: bool | None = None
     longest_context: int | None = None
     expert_bits: int | None = None
-    gb: float | None = None
     name: str = ""  # The hub id of the known model that it is, or is made from.
     experts: int | None = None
     top_k: int | None = None
+    config: Mapping[str, Any] = {}  # Only if it was read from the model's own files.
 
     def is_among(self, key: str) -> bool:
         """Whether its type is in this list of schema/other-servers/models.yaml."""
@@ -36,12 +36,26 @@ class Model(NamedTuple):
 
 def model_at(path: str) -> Model:
     """The model in a folder or at a hub id. If its files are not here, its name tells what it can."""
+    if is_gguf(path):
+        return gguf_at(path)
     name = path.rstrip("/").rpartition("/")[2].rpartition("--")[2]
     if checkpoint := known_checkpoint(path, sizes=False):
-        return _from_facts(path, {"config": checkpoint.config})
+        return _from_facts(path, {"config": checkpoint.config})._replace(config=checkpoint.config)
     if same := next((each for each in _known() if plain(_name_of(each)) == plain(name)), None):
         return same._replace(path=path)
     return made_from(name)._replace(path=path)
+
+
+def gguf_at(path: str, is_here: bool = True, other_name: str = "") -> Model:
+    """The model in a GGUF. If its header gives no config, the names of its file and folders tell what they can."""
+    checkpoint = known_checkpoint(path) if is_here else None
+    if checkpoint and "model_type" in checkpoint.config:
+        return _from_facts(path, {"config": checkpoint.config})._replace(config=checkpoint.config)
+    names = [name for part in (*reversed(re.split(r"[/\\:]", path)[-3:]), other_name) if (name := without_quant(part))]
+    models = (named(name) or made_from(name) for name in names)
+    model = next((each for each in models if each.model_type or each.has_experts is not None), Model(path))
+    has_experts = bool(checkpoint.expert_bytes) if checkpoint else model.has_experts
+    return model._replace(path=path, has_experts=has_experts, expert_bits=None)
 
 
 def made_from(name: str) -> Model:
@@ -57,14 +71,14 @@ def made_from(name: str) -> Model:
     return Model(name, model_type, False if is_dense else None, name=name)
 
 
-def named(name: str, bits: int = 16) -> Model | None:
-    """The known checkpoint of this name. Of several formats: the one with these `bits`, or else the most exact."""
+def named(name: str) -> Model | None:
+    """The known checkpoint of this name. Of several formats, the most exact."""
     name = plain(_MAKER.sub("", table_of("models")["short_names"].get(name.lower(), name)))
     formats = (each for each in _known() if name in _spellings(each))
 
-    def rank(model: Model) -> tuple[bool, int, bool, bool]:
+    def rank(model: Model) -> tuple[int, bool, bool]:
         is_original = _name_of(model) == _base_name(model)
-        return model.expert_bits == bits, model.expert_bits or 0, is_original, not model.path.startswith("amd/")
+        return model.expert_bits or 0, is_original, not model.path.startswith("amd/")
 
     return max(formats, key=rank, default=None)
 
@@ -78,19 +92,16 @@ def _known() -> list[Model]:
 def _listed() -> Iterator[Model]:
     for kind in ("with_experts", "dense"):
         for model_type, checkpoints in table_of("models")[kind].items():
-            for path, (billions, context, *stated) in checkpoints.items():
-                bits = stated[0] if stated else 16
-                gb = billions * (bits if bits > 4 else 5) / 8  # Scales and dense layers add to 4-bit experts.
-                yield Model(path, model_type, kind != "dense", context, bits, gb, path)
+            for path, (context, *bits) in checkpoints.items():
+                yield Model(path, model_type, kind != "dense", context, bits[0] if bits else 16, path)
 
 
 def _from_facts(path: str, facts: Mapping[str, Any]) -> Model:
     shape = shape_from(facts["config"])
-    total, form = weights_of(shape, facts).total, shape.expert_format() or ""
+    form, model_type = shape.expert_format() or "", shape.config.get("model_type")
     bits = 4 if "4" in form else 8 if "8" in form else None if shape.quantization else 16
-    model_type, gb = shape.config.get("model_type"), total / GB if total else None
     has_experts = bool(shape.experts) if shape.layers else None
-    return Model(path, str(model_type), has_experts, shape.max_context, bits, gb, path, shape.experts, shape.top_k)
+    return Model(path, str(model_type), has_experts, shape.max_context, bits, path, shape.experts, shape.top_k)
 
 
 def _name_of(model: Model) -> str:

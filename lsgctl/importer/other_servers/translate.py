@@ -7,6 +7,7 @@ from dataclasses import replace
 from lsgctl.catalog import EngineRef
 from lsgctl.catalog.engines import traits_of
 from lsgctl.catalog.images import engine_of_image
+from lsgctl.checkpoint.gguf_facts import is_gguf
 from lsgctl.fit.sizing import sizing
 from lsgctl.importer.found import Found, FoundLaunch, Remark, Text, Unknown
 from lsgctl.importer.other_servers.address import choose_address
@@ -67,9 +68,10 @@ def _translated(
         work.refuse(_why_no_model(work))
     if model.has_experts is False and not engine:
         work.engine = bundled._replace(name=names["in_vram"])
+        cause = "SGLang loads few families as GGUF, and slowly, so" if is_gguf(model.path) else "If it is too large,"
         work.notes.append(
             "this model has no experts to keep in RAM, so stock SGLang serves it, and all of it has to fit in VRAM. "
-            "If it is too large, give an AWQ or FP8 checkpoint with --model"
+            f"{cause} give an AWQ or FP8 checkpoint with --model"
         )
     if engine and not traits_of(engine.name).plugin:
         work.notes.append(f"what these notes say of experts in RAM holds for the bundled engine, not for {engine}")

@@ -4,11 +4,13 @@ import os
 import re
 from pathlib import Path
 
+from lsgctl.checkpoint.gguf_choices import choices_in_folder
+from lsgctl.checkpoint.gguf_facts import is_gguf
+from lsgctl.checkpoint.gguf_names import bits_in
 from lsgctl.checkpoint.known import is_hub_id
-from lsgctl.importer.other_servers.gguf_stand_in import Gguf, stand_in
+from lsgctl.importer.other_servers.gguf import gguf_of
 from lsgctl.importer.other_servers.models import Model, model_at, named
 from lsgctl.importer.other_servers.options import table_of
-from lsgctl.importer.other_servers.processors import uses_no_gpu
 from lsgctl.importer.other_servers.programs import KT_RUN, SGLANG_KT
 from lsgctl.importer.other_servers.translation import Translation
 
@@ -29,37 +31,24 @@ def choose_model(work: Translation, wanted: str | None) -> tuple[Model, int | No
         method = re.fullmatch(r"AMXINT([48])|MOE_INT([48])", (work.text("method") or "").upper())
         experts = work.given["expert-weights"].value if "expert-weights" in work.given else ""
         work.do_without("the engine reads the experts from the checkpoint itself", "expert-weights")
-        in_gguf = Gguf("", str(experts).split("/")[::-1], False).bits if work.text("method") == "LLAMAFILE" else None
+        in_gguf = bits_in(str(experts)) if work.text("method") == "LLAMAFILE" else None
         return model or Model(path), int(method[1] or method[2]) if method else in_gguf
-    gguf = _gguf(given, not work.has_other_paths)
     config = given.get("config", "")
     has_weights = ("/" in config and is_hub_id(config)) or (config and any(Path(config).glob("*.safetensors")))
-    if wanted or has_weights or not gguf:
-        if gguf and not wanted:
-            work.notes.append(f"the recipe serves {config} itself, since the bundled engine cannot load {gguf.label}")
-        return model_at(wanted or config), gguf.bits if gguf else None
-    model, note = stand_in(gguf, uses_no_gpu(work))
-    work.notes.append(note)
-    work.reasons[_PATH] = (
-        f"in place of {gguf.label}" if model.path != gguf.path else "put its safetensors checkpoint here"
-    )
-    return model, gguf.bits
-
-
-def _gguf(given: dict[str, str], is_here: bool) -> Gguf | None:
-    if repository := given.get("repository") or given.get("docker-model"):
-        names = [os.path.basename(given.get("file", "")), repository.rpartition("/")[2]]
-        # llama.cpp takes this format where none is named.
-        return Gguf(repository, [*filter(None, names), "Q4_K_M"], is_here=False)
-    path = given.get("url") or given.get("model", "")
-    names = re.split(r"[/\\]", path.rstrip("/"))[::-1][:3]
-    if config := os.path.basename(given.get("config", "").rstrip("/")):
-        names.insert(0 if named(config) else len(names), config)
-    return Gguf(path, names, is_here) if path else None
+    bits = bits_in(" ".join(given.get(each, "") for each in _SOURCES if each != "config"))
+    # KTransformers takes a folder of GGUF files, whose file's name is not known if that folder is not here.
+    if wanted or (has_weights and not choices_in_folder(given.get("model", os.devnull))):
+        if "model" in given and not wanted:
+            work.notes.append(f"the recipe serves {config} itself; --model names the GGUF's file instead")
+        return model_at(wanted or config), bits
+    return gguf_of(work, given), None
 
 
 def choose_expert_format(work: Translation, model: Model, bits: int | None) -> None:
     """Keeps a checkpoint's 16-bit experts about as small as the launch had them, so that they fit the same RAM."""
+    if is_gguf(model.path):
+        work.do_without("the experts keep the GGUF's types", "method")
+        return
     formats = (name for most, name in table_of("models")["expert_formats"].items() if bits and bits <= int(most))
     form = next(formats, None)
     # FP8 has blocks of 128 channels, and a card's share of an expert is often no multiple of that.

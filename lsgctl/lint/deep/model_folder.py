@@ -10,6 +10,7 @@ from typing import Any
 
 from lsgctl.checkpoint.facts import CONFIG, PARAMS, SIDECARS, CheckpointError
 from lsgctl.checkpoint.folder import read_json
+from lsgctl.checkpoint.gguf_facts import GgufFacts, gguf_facts, is_gguf
 from lsgctl.checkpoint.known import folder_of, known_checkpoint
 from lsgctl.fit.model_facts import bundled_facts, model_facts
 from lsgctl.lint.deep.verdict import Unchecked
@@ -24,6 +25,8 @@ Files = dict[str, Mapping[str, Any]]
 
 def model_folder(recipe: Recipe, scratch: Path) -> str:
     """The folder for the recipe's model. The engine reads a checkpoint's own files, so they win over stated facts."""
+    if is_gguf(recipe.model.path):
+        return _gguf_folder(model_facts(recipe).facts["config"], recipe.model.path, scratch, "model")
     files = _own_files(recipe.model.path, recipe.text("args.revision"))
     return _write(files or {CONFIG: _nested(model_facts(recipe).facts["config"])}, recipe.model.path, scratch, "model")
 
@@ -31,10 +34,20 @@ def model_folder(recipe: Recipe, scratch: Path) -> str:
 def draft_folder(recipe: Recipe, draft: Setting, scratch: Path) -> str:
     """The folder for the draft model that the setting names."""
     files = _own_files(draft.text, recipe.text("args.speculative-draft-model-revision"))
+    if is_gguf(draft.text):
+        return _gguf_folder(files.get(CONFIG, {}), draft.text, scratch, draft.key)
     if not files and not bundled_facts(draft.text):
         hint = f"fetch it: hf download {draft.text} {CONFIG}"
         raise Unchecked(f"the config of the draft model {draft.text} is not on this host", hint, draft.key)
     return _write(files or {CONFIG: _nested(bundled_facts(draft.text)["config"])}, draft.text, scratch, draft.key)
+
+
+def _gguf_folder(config: Mapping[str, Any], path: str, scratch: Path, key: str) -> str:
+    """The engine's checks run without the plugin that reads a GGUF, so they see the model as unquantised."""
+    if gguf_facts(config) not in (None, GgufFacts()) and "model_type" not in config:
+        raise Unchecked(f"lsgctl makes no config from the header of {path}", "state `model.config`", key)
+    plain = {name: value for name, value in config.items() if name != "quantization_config"}
+    return _write({CONFIG: _nested(plain)}, path, scratch, key)
 
 
 def _own_files(path: str, revision: str | None) -> Files:

@@ -30,7 +30,7 @@ def check(facts: Facts) -> Iterator[Problem]:
     if impossible := impossible_dimension(shape):
         yield Problem(recipe.locate("model"), "error", _RULE, impossible)
     taken = traits_of(recipe.engine.name).support.get("checkpoints")
-    if not (taken and keeps_experts_in_ram(recipe)):
+    if not (taken and keeps_experts_in_ram(recipe)) or shape.gguf:
         return
     at, flag = recipe.locate("model"), recipe.text("args.quantization")
     if not shape.experts and shape.layers and model_facts(recipe).is_whole:

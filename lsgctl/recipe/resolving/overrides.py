@@ -2,6 +2,7 @@
 
 import os
 
+from lsgctl.checkpoint.gguf_facts import is_gguf
 from lsgctl.errors import RecipeError, UsageError
 from lsgctl.problem import COMMAND_LINE, Problem
 from lsgctl.recipe.naming import setting_key
@@ -45,7 +46,7 @@ def parse_value(text: str) -> Node:
 
 
 def _is_checkpoint(name: str) -> bool:
-    return ("/" in name or os.path.isdir(name)) and not name.endswith((".yaml", ".yml"))
+    return ("/" in name or os.path.isdir(name) or is_gguf(name)) and not name.endswith((".yaml", ".yml"))
 
 
 def _assignment(text: str) -> tuple[list[str], Node]:

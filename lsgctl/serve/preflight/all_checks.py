@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from lsgctl.serve.launching import environment
+from lsgctl.serve.launching.hub_cache import Download
 from lsgctl.serve.launching.processes import Process
-from lsgctl.serve.preflight import host_checks, installation
+from lsgctl.serve.preflight import host_checks, installation, model_files
 from lsgctl.serve.redact import Redactor
 
 
@@ -16,8 +17,8 @@ def check(
     warn: Callable[[str], None],
     *,
     thorough: bool,
-) -> list[Path | None]:
-    """Runs the checks, and returns each process's download folder. Unless `thorough`, only the shell is checked."""
+) -> list[Download | None]:
+    """Runs the checks, and returns each process's download. Unless `thorough`, only the shell is checked."""
     downloads, warnings = [], []
     servers = [process.recipe for process in processes if not process.is_router]
     for process in processes:
@@ -32,7 +33,7 @@ def check(
                 installed = installation.probe(process.python, env, "engine")
                 warnings += filter(None, [installation.check_engine(process.recipe, process.python, installed)])
                 warnings += () if process.is_router else host_checks.check_host(process, env, servers, installed)
-            downloads.append(installation.check_model(process.recipe, process.python, env) if thorough else None)
+            downloads.append(model_files.check_model(process.recipe, process.python, env) if thorough else None)
         finally:
             for warning in dict.fromkeys(warnings):
                 warn(warning)

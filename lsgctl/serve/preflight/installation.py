@@ -1,7 +1,6 @@
-"""Asks the engine's interpreter what it has: the right release, our plugin, and the model."""
+"""Asks the engine's interpreter what it has: the right release, and our plugin."""
 
 import json
-import os
 import subprocess
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -11,19 +10,13 @@ from typing import Any
 from lsgctl.catalog import EngineRef
 from lsgctl.catalog.engines import traits_of
 from lsgctl.catalog.releases import host_of, version_of
-from lsgctl.checkpoint.folder import require_sound_snapshot, require_whole
-from lsgctl.checkpoint.known import is_hub_id
-from lsgctl.checkpoint.revisions import is_offline
 from lsgctl.errors import LsgctlError
 from lsgctl.recipe import Recipe
 from lsgctl.search_paths import script_command, without_working_folder
 
 _PROBE = Path(__file__).with_name("probe.py")
 _PROBE_SECONDS = 120
-# With any other --load-format, the server makes its weights up or takes them from elsewhere.
-_FORMATS_THAT_READ_THE_FOLDER = ("auto", "safetensors")
 _MODULES = ("*.py", "*.pyc", "*.so", "*/__init__.*")
-_WEIGHT_FILES = ("*.safetensors", "*.bin", "*.pt")
 
 
 def probe(python: str, env: Mapping[str, str], *question: str) -> dict[str, Any]:
@@ -93,61 +86,3 @@ def _check_release(recipe: Recipe, python: str, found: Mapping[str, Any]) -> str
         )
         raise LsgctlError(message, recipe.locate("engine"), hint)
     return None
-
-
-def check_model(recipe: Recipe, python: str, env: Mapping[str, str]) -> Path | None:
-    """Raises unless the model is here, whole, or on the hub. For a hub model, returns its folder in the hub's cache."""
-    path, location = recipe.model.path, recipe.locate("args.model-path")
-    if _reads_a_folder(recipe):
-        require_whole(Path(path))
-    if os.path.exists(path) or "://" in path or recipe.role == "router" or env.get("SGLANG_USE_MODELSCOPE"):
-        return None
-    if not is_hub_id(path):
-        hint = "give its folder under `models` in the site file, or with --set model.path=FOLDER"
-        raise LsgctlError(f"the model folder {path} does not exist", location, hint)
-    answer = probe(python, env, "model", path, *filter(None, [recipe.text("args.revision")]))
-    if "config" in answer:
-        if recipe.text("args.load-format", "auto") in _FORMATS_THAT_READ_THE_FOLDER:
-            require_sound_snapshot(_snapshot(recipe, Path(answer["config"]).parent), not is_offline(env))
-        return Path(answer["config"]).parents[2]
-    if "error" not in answer or answer["error"] in ("EntryNotFoundError", "RemoteEntryNotFoundError"):
-        return None  # Some formats have no config.json.
-    hint = "check its name and the network; a gated or private model needs HF_TOKEN"
-    raise LsgctlError(
-        f"the model {path} is not a local folder, and the hub does not give it: {answer['detail'][:200]}",
-        location,
-        hint,
-    )
-
-
-def _snapshot(recipe: Recipe, in_cache: Path) -> Path:
-    """The snapshot that has the weights. With --download-dir, only the config is in the hub's own cache."""
-    folder = recipe.text("args.download-dir")
-    return Path(folder, *in_cache.parts[-3:]) if folder else in_cache
-
-
-def require_weights(recipe: Recipe) -> None:
-    """Raises if the server would look for weights in a folder that has none."""
-    folder = Path(recipe.model.path)
-    if _reads_a_folder(recipe) and not any(file for pattern in _WEIGHT_FILES for file in folder.glob(pattern)):
-        raise LsgctlError(
-            f"{folder} has a config but no weights", hint="download them, or name the model by its hub id"
-        )
-
-
-def _reads_a_folder(recipe: Recipe) -> bool:
-    is_plain = recipe.text("args.load-format", "auto") in _FORMATS_THAT_READ_THE_FOLDER
-    return is_plain and recipe.role != "router" and os.path.isdir(recipe.model.path)
-
-
-def downloaded_bytes(folder: Path, since: float) -> int | None:
-    """How much of a model has been downloaded into this cache folder, or None if no download is under way.
-
-    A partial file from before the time `since` is what a killed download left, and the hub's client does not resume it.
-    """
-    try:
-        blobs = [(blob.suffix == ".incomplete", blob.stat()) for blob in (folder / "blobs").iterdir()]
-    except OSError:
-        return None
-    growing = [stat.st_size for is_partial, stat in blobs if is_partial and stat.st_mtime >= since]
-    return sum(growing) + sum(stat.st_size for is_partial, stat in blobs if not is_partial) if growing else None

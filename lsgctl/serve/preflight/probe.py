@@ -1,6 +1,6 @@
-"""Run by the engine's interpreter, where lsgctl may not be installed: `probe.py engine` or `probe.py model ID [REV]`.
+"""Run by the engine's interpreter, where lsgctl may not be installed: `probe.py QUESTION [WORD...]`.
 
-It prints one line of JSON, and imports neither torch nor SGLang.
+Each question is a function here. It prints one line of JSON, and imports neither torch nor SGLang.
 """
 
 import contextlib
@@ -55,5 +55,24 @@ def model(name: str, revision: str | None = None) -> dict[str, object]:
     return {"config": config}
 
 
+def gguf(name: str, revision: str, cache: str) -> dict[str, object]:
+    """Where a GGUF of the hub goes in the hub's cache, and the bytes of each file that may have to be downloaded."""
+    if find_spec("lsg_gguf") is None:
+        return {}
+    reader = import_module("lsg_gguf")
+    cache = cache or import_module("huggingface_hub.constants").HF_HUB_CACHE
+    try:
+        found = reader.read_model(name, revision or None, cache=cache)
+    except reader.GgufError as error:
+        return {"error": error.message, "hint": error.hint}
+    folder = Path(cache, f"models--{reader.hub_name(name).repo.replace('/', '--')}").absolute()
+    if not found.commit:
+        commit = next((each.name for each in found.files[0].parents if each.parent == folder / "snapshots"), None)
+        return {"folder": str(folder), "commit": commit, "sizes": {}}
+    ends = sorted((each.offset + each.nbytes, str(each.file)) for each in found.tensors.values())
+    return {"folder": str(folder), "commit": found.commit, "sizes": {file: end for end, file in ends}}
+
+
 if __name__ == "__main__":
-    print(json.dumps(engine() if sys.argv[1] == "engine" else model(*sys.argv[2:])))
+    question = {each.__name__: each for each in (engine, model, gguf)}[sys.argv[1]]
+    print(json.dumps(question(*sys.argv[2:])))

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import Path
 
 from lsgctl.catalog.releases import with_release
-from lsgctl.checkpoint.revisions import commit_in, is_commit
+from lsgctl.checkpoint.revisions import is_commit
 from lsgctl.masking import mask_passwords
 from lsgctl.recipe import Recipe, Secret
 from lsgctl.recipe.resolving.launch_settings import with_settings, without_literal_secrets
@@ -33,12 +32,8 @@ def lock_text(recipe: Recipe, inherited: Mapping[str, str]) -> str:
     )
 
 
-def at_its_commit(recipe: Recipe, download: Path | None) -> Recipe:
-    """The recipe with the commit that its revision stands for in `download`, the model's folder in the hub's cache.
-
-    A branch would give other weights after the repository's next change.
-    """
-    commit = download and commit_in(download / "refs" / (recipe.text("args.revision") or "main"))
+def at_its_commit(recipe: Recipe, commit: str | None) -> Recipe:
+    """The recipe with the commit that its revision stands for. A branch would give other weights after a change."""
     # SGLang asks a tokenizer's own repository for the same revision, and roles may differ in their model.
     if not (commit and is_commit(commit)) or "prefill" in recipe.roles or recipe.get("args.tokenizer-path"):
         return recipe

@@ -9,12 +9,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from lsgctl import cluster
-from lsgctl.amounts import part_of_size
+from lsgctl.amounts import GB, part_of_size
 from lsgctl.catalog.engines import Plugin
 from lsgctl.serve.display import Display
 from lsgctl.serve.failure import failure
 from lsgctl.serve.launching.command import Command
-from lsgctl.serve.preflight import installation
 from lsgctl.serve.records import status
 from lsgctl.serve.records.runs import Run
 from lsgctl.serve.redact import Redactor
@@ -162,8 +161,8 @@ def _stage(member: Member, since: float) -> tuple[str, str]:
     if member.process.is_router:
         return "waiting for the router to find its workers", ""
     reports, progress = status.read_reports(member.command.reports), member.child.progress
-    if (folder := member.command.download) and (done := installation.downloaded_bytes(folder, since)) is not None:
-        return "downloading the model", part_of_size(done / 1e9, member.process.recipe.model.weights_gb)
+    if (download := member.command.download) and (done := download.bytes_done(since)) is not None:
+        return "downloading the model", part_of_size(done / GB, download.gb)
     if any(report.get("state") == "compiling" for report in reports):
         return "starting the bundled engine", ""
     return progress.phase, status.loading_progress(reports) or progress.detail

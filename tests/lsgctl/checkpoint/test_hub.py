@@ -12,7 +12,7 @@ from lsgctl.recipe import load
 from lsgctl.serve.network import free_port
 from tests.support.checkpoints import REAL, SMALL_MOE, shard, small_files
 from tests.support.layouts import LAYOUTS, index
-from tests.support.mock_hub import commit_of, mock_hub
+from tests.support.mock_hub import commit_of, hub_in_use
 from tests.support.serving import MOCK_ENGINE, Served, lsgctl
 
 pytestmark = pytest.mark.slow
@@ -38,12 +38,7 @@ ON_A_4090 = "engine: hybrid\nmodel: {path: org/huge}\nhardware: 1x4090"
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
     """The files that the hub has sent whole."""
-    with mock_hub(MODELS, gated=["org/gated"]) as (url, sent):
-        variables = {"HF_ENDPOINT": url, "HF_HOME": tmp_path / "hf", "XDG_CACHE_HOME": tmp_path / "cache"}
-        for name, value in (variables | {"no_proxy": "127.0.0.1", "HF_HUB_ETAG_TIMEOUT": 10}).items():
-            monkeypatch.setenv(name, str(value))
-        for name in ("HF_HUB_OFFLINE", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_TOKEN"):
-            monkeypatch.delenv(name, raising=False)
+    with hub_in_use(MODELS, tmp_path, monkeypatch, gated=["org/gated"]) as sent:
         yield sent
 
 
@@ -66,7 +61,7 @@ def test_each_layout_has_the_size_that_it_has_in_a_folder(hub):
     [
         ("org/gated", "is gated"),
         ("org/missing", "the hub has no such model"),
-        ("org/gguf", "GGUF format"),
+        ("org/gguf", "name the model itself: org/gguf:Q4_K_M"),
         ("org/infinite", "is damaged"),
         ("org/stale", "lists none of the weight files"),
         ("org/partial", "lacks 1 of its 2 weight files"),

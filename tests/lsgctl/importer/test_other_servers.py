@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import struct
 from pathlib import Path
 from random import Random
 from types import SimpleNamespace
@@ -14,6 +13,7 @@ from lsgctl.checkpoint.families import family_of
 from lsgctl.fit.model_facts import bundled_paths
 from lsgctl.importer.other_servers.options import TABLES, options_of, table_of
 from lsgctl.recipe import Secret, load
+from tests.support.gguf_headers import deepseek, qwen3, write_gguf
 
 OSS = "llama-server -m /models/gpt-oss-120b-mxfp4.gguf"
 QWEN = "llama-server -m Qwen3-30B-A3B-BF16.gguf"
@@ -59,7 +59,7 @@ def test_a_llama_server_line_becomes_a_recipe_for_an_agent(imported):
     result = imported(f"{OSS} -c 65536 -ngl 99 --n-cpu-moe 26 -fa on --jinja --port 31000")
     assert result.engine == "hybrid"
     assert result.settings == {
-        "model-path": "openai/gpt-oss-120b",
+        "model-path": "/models/gpt-oss-120b-mxfp4.gguf",
         "context-length": "65536",
         "port": "31000",
         "max-running-requests": "4",
@@ -69,7 +69,6 @@ def test_a_llama_server_line_becomes_a_recipe_for_an_agent(imported):
         "sleep-on-idle": True,
         "LK_POWER_SAVING": "1",
     }
-    assert "so the recipe serves openai/gpt-oss-120b, of about 65 GB" in result.notes.splitlines()[0]
     assert all(f"no need for {option}:" in result.notes for option in ("-ngl", "--n-cpu-moe", "-fa", "--jinja"))
 
 
@@ -161,11 +160,10 @@ def test_wishes_for_the_template_become_its_defaults(imported, options, values):
     assert json.loads(imported(f"{QWEN} {options}").settings["default-chat-template-kwargs"]) == values
 
 
-@pytest.mark.parametrize(("model", "is_nested"), [("Qwen3-30B-A3B", False), ("Qwen3.5-35B-A3B", True)])
+@pytest.mark.parametrize(("model", "is_nested"), [("Qwen3.5-35B-A3B.gguf", False), ("Qwen/Qwen3.5-35B-A3B", True)])
 def test_yarn_stretches_the_context(imported, model, is_nested):
-    result = imported(
-        f"llama-server -m {model}.gguf -c 524288 --rope-scaling yarn --rope-scale 4 --yarn-orig-ctx 32768"
-    )
+    line = "llama-server -m x.gguf -c 524288 --rope-scaling yarn --rope-scale 4 --yarn-orig-ctx 32768"
+    result = imported(line, "--model", model)
     scaling = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 32768}
     override = {"rope_scaling": scaling, "max_position_embeddings": 131072}
     assert json.loads(result.settings["json-model-override-args"]) == (
@@ -185,36 +183,32 @@ def test_a_models_own_head_drafts_and_a_gguf_draft_is_named(imported):
 
 
 @pytest.mark.parametrize(
-    ("source", "path", "form"),
+    ("source", "path", "tools"),
     [
-        ("-hf unsloth/Qwen3-Coder-30B-A3B-Instruct-GGUF:UD-Q4_K_XL", "Qwen/Qwen3-Coder-30B-A3B-Instruct", "int4"),
-        ("-hf Qwen/Qwen3-30B-A3B-GGUF", "QuixiAI/Qwen3-30B-A3B-AWQ", None),
-        ("-hf Qwen/Qwen3-30B-A3B-GGUF -ngl 0", "Qwen/Qwen3-30B-A3B", "int4"),
-        ("-m DeepSeek-V4-Flash-Q8_0.gguf", "deepseek-ai/DeepSeek-V4-Flash", None),
-        ("-m Meta-Llama-3.1-8B-Instruct-Q8_0.gguf", "meta-llama/Llama-3.1-8B-Instruct", None),
-        ("-hf someone/Qwen3-30B-A3B-GGUF -hff q8_0.gguf", "Qwen/Qwen3-30B-A3B-FP8", None),
-        ("-m Qwen_Qwen3-Coder-Next-Q6_K_L.gguf", "Qwen/Qwen3-Coder-Next", "fp8"),
-        ("-m GLM-4.7-Flash.i1-IQ3_XXS.gguf", "zai-org/GLM-4.7-Flash", "int4"),
-        ("-m /m/GLM-4.5-Air-GGUF/Q4_K_M/model-00001-of-00002.gguf", "zai-org/GLM-4.5-Air", "int4"),
-        ("-m ggml-org_gpt-oss-20b-GGUF_gpt-oss-20b-mxfp4.gguf", "openai/gpt-oss-20b", None),
-        ("-m gpt-oss-120b-F16.gguf", "openai/gpt-oss-120b", None),
-        ("-m Qwen3.6-35B-A3B-UD-Q4_K_M.gguf", "nvidia/Qwen3.6-35B-A3B-NVFP4", None),
-        ("-m Qwen3.6-35B-A3B-Q8_0.gguf", "Qwen/Qwen3.6-35B-A3B", "fp8"),
-        ("-m gemma-4-26B-A4B-it-Q4_0.gguf", "google/gemma-4-26B-A4B-it", "int4"),
-        ("-mu 'https://example.com/DeepSeek-R1-Q2_K.gguf?download=true'", "deepseek-ai/DeepSeek-R1", None),
-        ("-m Qwen3.8-Flash-Next-Q4_0.gguf", "lovedheart/Qwen3.8-Flash-Next-NVFP4-W4A16-ATTN-FP8-MTP-NVFP4", None),
-        ("--gpt-oss-20b-default", "openai/gpt-oss-20b", None),
+        ("-hf u/Qwen3-Coder-30B-A3B-Instruct-GGUF:UD-Q4_K_XL", None, "qwen3_coder"),
+        ("-hf Qwen/Qwen3-30B-A3B-GGUF", "Qwen/Qwen3-30B-A3B-GGUF:Q4_K_M", "qwen"),
+        ("-hf u/Qwen3-30B-A3B-Q8_0-GGUF:latest", "u/Qwen3-30B-A3B-Q8_0-GGUF:Q8_0", "qwen"),
+        ("-hf u/Qwen3-30B-A3B-GGUF -hff q8_0.gguf", "u/Qwen3-30B-A3B-GGUF:q8_0.gguf", "qwen"),
+        ("--gpt-oss-20b-default", "ggml-org/gpt-oss-20b-GGUF:MXFP4", "gpt-oss"),
+        ("-m Qwen_Qwen3-Coder-Next-Q6_K_L.gguf", None, "qwen3_coder"),
+        ("-m GLM-4.7-Flash.i1-IQ3_XXS.gguf", None, "glm47"),
+        ("-m /m/GLM-4.5-Air-GGUF/Q4_K_M/model-00001-of-00002.gguf", None, "glm"),
+        ("-m ggml-org_gpt-oss-20b-GGUF_gpt-oss-20b-mxfp4.gguf", None, "gpt-oss"),
+        ("-m /m/Qwen3-30B-A3B-abliterated-Q4_K_M.gguf", None, "qwen"),
+        ("-m models/mine/x.gguf", "./models/mine/x.gguf", None),
+        ("-mu 'https://example.com/DeepSeek-R1-Q2_K.gguf?token=hunter2'", "./DeepSeek-R1-Q2_K.gguf", "deepseekv3"),
+        ("-mu https://hf.co/u/r/resolve/main/Q8_0/x.gguf?download=true", "u/r:Q8_0/x.gguf", None),
     ],
 )
-def test_a_known_checkpoint_stands_in_for_the_gguf(imported, source, path, form):
-    assert_has(imported(f"llama-server {source}"), {"model-path": path, "LSG_QUANTIZE": form})
+def test_the_gguf_stays_and_its_name_tells_the_parsers(imported, source, path, tools):
+    result = imported(f"llama-server {source}")
+    assert_has(result, {"model-path": path or source.split()[1], "tool-call-parser": tools, "LSG_QUANTIZE": None})
+    assert "hunter2" not in result.text + result.notes
 
 
-def test_a_fine_tune_is_not_taken_for_its_base_but_has_its_parsers(imported):
-    path = "/m/Qwen3-30B-A3B/Qwen3-30B-A3B-abliterated-Q4_K_M.gguf"
-    result = imported(f"llama-server -m {path}")
-    assert_has(result, {"model-path": path, "tool-call-parser": "qwen", "LSG_QUANTIZE": None})
-    assert "does not start yet" in result.notes and "--model" in result.notes
+def test_a_family_that_is_not_loaded_as_gguf_is_named(imported):
+    assert "does not load this family as GGUF" in imported("llama-server -m DeepSeek-V4-Flash-Q8_0.gguf").notes
+    assert "this family" not in imported("llama-server -m Qwen3.5-35B-A3B-Q8_0.gguf").notes
 
 
 def test_model_replaces_a_gguf_that_need_not_be_known(imported):
@@ -237,49 +231,17 @@ def test_a_dense_model_goes_to_stock_sglang(imported, name, engine):
     assert (result.engine, "LK_THREADS" in result.settings) == (engine, engine == "hybrid")
 
 
-def write_gguf(path, name, base, experts):
-    gguf = pytest.importorskip("gguf")
-    writer = gguf.GGUFWriter(path, "qwen3moe")
-    writer.add_name(name)
-    writer.add_tags(["text-generation"])
-    writer.add_base_model_repo_url(0, f"https://huggingface.co/{base}")
-    writer.add_block_count(2)
-    writer.add_expert_count(experts)
-    writer.add_token_list(["a", "b"])
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.close()
+def test_the_header_wins_over_the_name(imported):
+    write_gguf("Qwen3-8B.gguf", *deepseek(4, template="<|tool_calls_section_begin|>"))
+    result = imported("llama-server -m Qwen3-8B.gguf -c 0 --spec-type draft-mtp")
+    assert result.engine == "hybrid"
+    assert_has(result, {"tool-call-parser": "kimi_k2", "context-length": "40960", "speculative-algorithm": None})
 
 
-@pytest.mark.parametrize(
-    ("file", "name", "base", "experts", "path", "engine"),
-    [
-        ("model-bf16.gguf", "Qwen3 30B A3B", "Qwen/Qwen3-30B-A3B-Base", 128, "Qwen/Qwen3-30B-A3B", "hybrid"),
-        ("Mine-9B-Q8_0.gguf", "Mine 9B", "org/Mine-9B", 8, "org/Mine-9B", "hybrid"),
-        ("Mine-9B-Q8_0.gguf", "Mine 9B", "org/Mine-9B", 0, "org/Mine-9B", "sglang"),
-        ("Tuned.gguf", "Tuned", "Qwen/Qwen3-30B-A3B", 128, "Tuned.gguf", "hybrid"),
-        ("Qwen3-30B-A3B-x.gguf", "Qwen3 30B A3B", "Qwen/Qwen3-30B-A3B", 128, "Qwen3-30B-A3B-x.gguf", "hybrid"),
-    ],
-)
-def test_the_header_names_the_model_unless_it_names_a_base(imported, file, name, base, experts, path, engine):
-    write_gguf(file, name, base, experts)
-    result = imported(f"llama-server -m {file}")
-    assert (result.settings["model-path"], result.engine) == (path, engine)
-
-
-@pytest.mark.parametrize("content", [b"", b"GGUF", struct.pack("<4sIQQQ", b"GGUF", 3, 0, 2**63, 2**62), b"\xff" * 99])
-def test_a_damaged_header_tells_nothing(imported, content):
-    Path("x.gguf").write_bytes(content)
-    assert imported("llama-server -m x.gguf").settings["model-path"] == "x.gguf"
-
-
-def test_all_shards_count_for_the_ggufs_size(imported):
-    for number in (1, 2):
-        with open(f"GLM-4.7-Flash-Q4_K_M-0000{number}-of-00002.gguf", "wb") as file:
-            file.truncate(9 * 10**9)
-    assert (
-        "61 GB against the GGUF's 18 GB" in imported("llama-server -m GLM-4.7-Flash-Q4_K_M-00001-of-00002.gguf").notes
-    )
+def test_ktransformers_folder_becomes_its_gguf(imported):
+    write_gguf("q4/m.gguf", *qwen3(2), shards=2)
+    result = imported("python -m ktransformers.local_chat --model_path Qwen/Qwen3-30B-A3B --gguf_path ./q4")
+    assert_has(result, {"model-path": "./q4/m-00001-of-00002.gguf", "LSG_QUANTIZE": None})
 
 
 def test_no_secret_reaches_the_recipe_or_the_notes(imported):
@@ -317,7 +279,7 @@ def test_variables_are_options_and_arguments_win(imported):
     ],
 )
 def test_the_program_is_found_however_it_is_started(imported, start):
-    assert_has(imported(f"{start} -m ./gpt-oss-20b.gguf -c 4096"), {"model-path": "openai/gpt-oss-20b"})
+    assert_has(imported(f"{start} -m ./gpt-oss-20b.gguf -c 4096"), {"model-path": "./gpt-oss-20b.gguf"})
 
 
 @pytest.mark.parametrize(
@@ -353,7 +315,7 @@ def test_compose_services_become_variants_each_with_its_engine(imported):
 
 def test_a_page_and_a_command_in_quotes_are_read(imported, cli):
     assert imported(f"Run:\n\n```sh\n{OSS} --port 9000\n```", name="README.md").settings["port"] == "9000"
-    assert "path: openai/gpt-oss-120b" in cli("import", OSS).out
+    assert "path: /models/gpt-oss-120b-mxfp4.gguf" in cli("import", OSS).out
 
 
 def test_a_systemd_unit_is_read(imported, refused):
@@ -460,7 +422,7 @@ def test_kt_flags_stay_on_a_named_release_of_sglang(imported, start, options):
         (
             "python ktransformers/server/main.py --model_path /m/config --gguf_path /m/DeepSeek-R1-Q4_K_M/ "
             "--cpu_infer 62 --cache_lens 32768 --max_batch_size 4 --force_think --backend_type balance_serve",
-            {"model-path": "deepseek-ai/DeepSeek-R1", "context-length": "32768", "port": "10002", "LK_THREADS": "62"},
+            {"reasoning-parser": "deepseek-r1", "context-length": "32768", "port": "10002", "LK_THREADS": "62"},
         ),
         (
             "python -m ktransformers.local_chat --model_path Qwen/Qwen3-30B-A3B --gguf_path ./q4_k_m",

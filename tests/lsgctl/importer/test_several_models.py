@@ -52,7 +52,7 @@ def test_each_model_of_llama_swap_gets_a_recipe(cli, write):
     assert (
         qwen.items()
         >= {
-            "model-path": "Qwen/Qwen3-30B-A3B",
+            "model-path": "/my models/Qwen3-30B-A3B-BF16.gguf",
             "served-model-name": "qwen-30b",
             "context-length": "16384",
             "port": "9002",
@@ -60,7 +60,7 @@ def test_each_model_of_llama_swap_gets_a_recipe(cli, write):
             "CUDA_VISIBLE_DEVICES": "1",
         }.items()
     )
-    assert (boxed["model-path"], boxed["port"]) == ("openai/gpt-oss-20b", "9000")
+    assert (boxed["model-path"], boxed["port"]) == ("a/gpt-oss-20b-GGUF:MXFP4", "9000")
     assert "host" not in qwen | boxed
     assert load("out/qwen-30b.yaml").description == "For code"
     assert all(each in result.err for each in ("left out: ears", "qwen:30b's aliases, ttl", "apiKeys, groups"))
@@ -70,7 +70,7 @@ def test_each_model_of_llama_swap_gets_a_recipe(cli, write):
 def test_one_model_can_be_chosen(cli, write):
     name = write(CONFIG, "config.yaml", whole=False)
     assert "1 is qwen:30b, 2 is boxed" in cli("import", name).err
-    assert "path: openai/gpt-oss-20b" in cli("import", name, "--launch", 2).out
+    assert "path: a/gpt-oss-20b-GGUF:MXFP4" in cli("import", name, "--launch", 2).out
     assert cli("import", name, "--launch", 3).status == 2
 
 
@@ -136,5 +136,5 @@ def test_each_preset_gets_a_recipe(cli, write):
     assert result.status == 0, result.err
     coder, oss = (settings_of(f"out/{name}") for name in files("out"))
     assert (coder["served-model-name"], coder["context-length"], coder["enable-metrics"]) == ("coder", "65536", True)
-    assert (oss["model-path"], oss["context-length"]) == ("openai/gpt-oss-20b", "8192")
+    assert (oss["model-path"], oss["context-length"]) == ("ggml-org/gpt-oss-20b-GGUF:MXFP4", "8192")
     assert "disable-radix-cache" not in coder and "does not know" not in result.err

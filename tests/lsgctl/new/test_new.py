@@ -174,8 +174,8 @@ def test_a_format_that_the_engine_lacks_is_named_with_one_that_it_takes(cli, wri
     ("files", "name", "cause"),
     [
         ({"config.json": DENSE_70B}, "m", "VRAM is 11"),
-        ({"m.gguf": b"GGUF"}, "m/m.gguf", "GGUF format"),
-        ({"m.gguf": b"GGUF"}, "m", "GGUF format"),
+        ({"m.gguf": b"GGUF"}, "m/m.gguf", "is truncated"),
+        ({"m.gguf": b"GGUF"}, "m", "holds a GGUF model"),
         ({name: each for name, each in small_files().items() if name != "a.safetensors"}, "m", "missing or cut short"),
         (REAL[QWEN], "m", "has a config but no weights"),
         ({"config.json": b"{"}, "m", "is not valid JSON"),

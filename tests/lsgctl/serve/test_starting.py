@@ -15,8 +15,8 @@ import pytest
 from lsgctl.cluster import Peer
 from lsgctl.errors import LsgctlError
 from lsgctl.serve import ServerFailure
+from lsgctl.serve.launching.hub_cache import Download
 from lsgctl.serve.network import answers, free_port
-from lsgctl.serve.preflight.installation import downloaded_bytes
 from lsgctl.serve.server import Stopped
 from tests.support.serving import eventually, fetch
 
@@ -116,6 +116,6 @@ def test_what_a_killed_download_left_is_no_download(tmp_path):
     (tmp_path / "blobs").mkdir()
     blob("whole", 100, 1)
     blob("a.left.incomplete", 20, 1)
-    assert downloaded_bytes(tmp_path, since=2) is None
+    assert Download(tmp_path).bytes_done(since=2) is None
     blob("a.new.incomplete", 3, 3)
-    assert downloaded_bytes(tmp_path, since=2) == 103
+    assert Download(tmp_path).bytes_done(since=2) == 103
