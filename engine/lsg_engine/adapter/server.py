@@ -41,10 +41,10 @@ def refuse_unsupported(args: Any) -> None:
 def refuse_for_gguf(args: Any, settings: Settings) -> None:
     if not settings.enabled:
         raise Unsupported("only the bundled engine can run this GGUF model, and LK_MOE_HYBRID_ENABLED is not 1")
-    _refuse_flags(args, SUPPORT["gguf"]["refused_flags"], "run a GGUF model")
     for variable in SUPPORT["gguf"]["refused_env"]:
         if settings.by_variable()[variable]:
             raise Unsupported(f"the bundled engine cannot run a GGUF model with {variable}, as it is quantised already")
+    _refuse_flags(args, SUPPORT["gguf"]["refused_flags"], "run a GGUF model")
 
 
 def _refuse_flags(args: Any, table: Mapping[str, Mapping[str, Any]], action: str) -> None:

@@ -62,7 +62,7 @@ class Runtime:
     def compile_for(self, layout: ExpertLayout) -> None:
         """Builds the GPU's kernels now, so that `add_layer` finds them. Any thread may call it."""
 
-    def compile_linear(self, format: Format, columns: int, dtype: torch.dtype) -> None:
+    def compile_linear(self, format: Format, dtype: torch.dtype) -> None:
         """Builds the GPU's kernels now, so that `linear` finds them. Any thread may call it."""
 
     def take_stream_buffer(self, store: HostStore) -> None:

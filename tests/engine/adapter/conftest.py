@@ -21,7 +21,9 @@ def session():
 @pytest.fixture
 def hooks(session, monkeypatch):
     """The hooks through which a model is made, for as long as the test lasts."""
+    from lsg_engine.adapter.gguf import model_loader as gguf_loader
     from lsg_engine.adapter.hooks import _Hooks, _without_fusion
+    from sglang.srt import model_loader
     from sglang.srt.layers.moe.fused_moe_triton.layer import FusedMoE
     from sglang.srt.model_loader import loader
 
@@ -33,6 +35,7 @@ def hooks(session, monkeypatch):
     monkeypatch.setenv("LK_MOE_HYBRID_ENABLED", "1")
     monkeypatch.setattr(FusedMoE, "__init__", lambda *args, **kwargs: hooks.make_layer(make, *args, **kwargs))
     monkeypatch.setattr(loader, "_initialize_model", make_model)
+    monkeypatch.setattr(model_loader, "get_model_loader", partial(gguf_loader.choose, loader.get_model_loader))
     reader = "buffered_multi_thread_safetensors_weights_iterator"
     monkeypatch.setattr(loader, reader, partial(hooks.read_files, getattr(loader, reader)))
     monkeypatch.setattr(loader, "resolve_shared_experts_config", lambda *args: _without_fusion(resolve, *args))
@@ -60,11 +63,11 @@ def load(hooks, tmp_path, monkeypatch):
         monkeypatch.setattr(factory, "get_rope_cpu", lambda *args: factory.get_rope(*args[:8]))
         for module in (rope_variant, standard):
             monkeypatch.setattr(module, "get_device", lambda: "cpu")
-        cpu_shim.offer_formats()
+    cpu_shim.offer_formats()
 
-    def load_model(dtype="auto", load_format="auto", **arguments):
+    def load_model(dtype="auto", load_format="auto", folder=tmp_path, draft=False, **arguments):
         get_context().override("test", **arguments)
-        config, how = ModelConfig(str(tmp_path), dtype=dtype), LoadConfig(load_format)
+        config, how = ModelConfig(str(folder), dtype=dtype, is_draft_model=draft), LoadConfig(load_format)
         return get_model(model_config=config, load_config=how, device_config=DeviceConfig(DEVICE))
 
     arguments = {"device": DEVICE, "model_path": str(tmp_path)}

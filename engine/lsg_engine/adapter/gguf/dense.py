@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import torch
 from lsg_gguf import Tensor
-from sglang.srt.layers.linear import LinearBase, QKVParallelLinear, RowParallelLinear
-from sglang.srt.layers.quantization.unquant import UnquantizedEmbeddingMethod, UnquantizedLinearMethod
+from sglang.srt.layers.linear import LinearBase, QKVParallelLinear, ReplicatedLinear, RowParallelLinear
+from sglang.srt.layers.quantization.unquant import UnquantizedLinearMethod
 from sglang.srt.layers.vocab_parallel_embedding import VocabParallelEmbedding
 
 from lsg_engine import memory
@@ -24,6 +24,15 @@ from lsg_engine.runtime import Runtime
 VOCABULARY_LAYERS = (VocabParallelEmbedding, torch.nn.Embedding)
 _BAND_BYTES = 1 << 19  # Each reader holds a few bands at a time.
 _PADDING = -1
+
+
+def can_stay_packed(layer: Any) -> bool:
+    """Whether it is a linear layer that is only ever called. Routers, gates and convolutions are also read directly."""
+    if isinstance(layer, torch.nn.Linear):
+        return layer.out_features > 1
+    if isinstance(layer, ReplicatedLinear):
+        return isinstance(layer.quant_method, PackedMethod)
+    return isinstance(layer, LinearBase) and layer.weight.dim() == 2  # gpt-oss gives its attention no quantisation.
 
 
 class DenseLayers:
@@ -42,7 +51,7 @@ class DenseLayers:
         own = _own_rows(layer, shape[0])
         rows = torch.where(own == _PADDING, own, source.row_order(shape[0])[own])
         columns = source.column_order(shape[1])[_own_columns(layer)]
-        if isinstance(layer, LinearBase):
+        if not isinstance(layer, VOCABULARY_LAYERS):
             _give(layer, self._weight(source.tensors, rows, columns, PackedMethod.WEIGHT_DTYPE))
             return
         key = source.tensors[0].name, rows.numpy().tobytes()  # A tied LM head is the embedding itself.
@@ -88,12 +97,12 @@ def _give(layer: Any, weight: Any) -> None:
     layer.weight = weight
     if packed := getattr(weight, "packed", None):
         layer.packed, layer.quant_method = packed, PackedMethod()
-        if hasattr(layer, "embed_scale"):  # Gemma's embedding asks no method.
+        if type(layer) is torch.nn.Linear:  # torch's own layers ask no method.
+            vars(layer)["forward"] = partial(layer.quant_method.apply, layer)
+        elif hasattr(layer, "embed_scale"):  # Gemma's embedding
             layer.forward = lambda ids: packed.rows(ids.long()) * layer.embed_scale
     elif isinstance(layer, LinearBase):
         layer.quant_method = UnquantizedLinearMethod()
-    else:
-        layer.quant_method = UnquantizedEmbeddingMethod()
 
 
 def _whole_shape(layer: Any) -> tuple[int, int]:
@@ -103,13 +112,13 @@ def _whole_shape(layer: Any) -> tuple[int, int]:
         return layer.total_num_heads * layer.head_size + keys_and_values, layer.input_size
     if isinstance(layer, LinearBase):
         return layer.output_size, layer.input_size
-    return layer.num_embeddings, layer.embedding_dim
+    return getattr(layer, "num_embeddings", len(layer.weight)), layer.weight.shape[1]
 
 
 def _own_rows(layer: Any, count: int) -> torch.Tensor:
     """The rows that this rank holds. The layer's own loader picks them, out of a matrix of row numbers."""
     numbers = torch.arange(count, device="cpu")
-    if isinstance(layer, RowParallelLinear | torch.nn.Embedding):
+    if isinstance(layer, RowParallelLinear | torch.nn.Embedding | torch.nn.Linear):
         return numbers
     picked: Any = torch.zeros((len(layer.weight), 1), dtype=torch.int64, device="cpu")
     picked.output_dim = 0

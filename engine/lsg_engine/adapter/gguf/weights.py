@@ -16,10 +16,9 @@ from sglang.srt.model_loader.weight_utils import default_weight_loader
 from sglang.srt.runtime_context import get_parallel
 
 from lsg_engine.adapter.gguf import reading
-from lsg_engine.adapter.gguf.dense import VOCABULARY_LAYERS, DenseLayers
+from lsg_engine.adapter.gguf.dense import VOCABULARY_LAYERS, DenseLayers, can_stay_packed
 from lsg_engine.adapter.gguf.experts import GgufExperts
 from lsg_engine.adapter.gguf.names import Names, Source
-from lsg_engine.adapter.gguf.packed import PackedMethod
 from lsg_engine.adapter.session import Session
 
 logger = logging.getLogger("lsg_engine")
@@ -47,7 +46,7 @@ class GgufWeights:
 
     def kernel_builds(self) -> list[Callable[[], object]]:
         """Each call compiles the GPU's kernels for one kind of dense layer."""
-        kinds = {(part.format, each.width, each.dtype): None for each in self._dense.packed for part in each.parts}
+        kinds = {(part.format, each.dtype): None for each in self._dense.packed for part in each.parts}
         return [partial(self._session.runtime.compile_linear, *kind) for kind in kinds]
 
     @torch.no_grad()
@@ -92,7 +91,7 @@ class GgufWeights:
     def _take_matrix(self, name: str, layer: Any) -> bool:
         """Returns False for a weight that is to be decoded and given to its own loader."""
         is_vocabulary = isinstance(layer, VOCABULARY_LAYERS)
-        if not (is_vocabulary or isinstance(getattr(layer, "quant_method", None), PackedMethod)):
+        if not (is_vocabulary or can_stay_packed(layer)):
             return False
         stage = get_parallel().pp_group
         runs_here = stage.is_last_rank if name.startswith("lm_head") else stage.is_first_rank
@@ -110,7 +109,8 @@ def _load_plain(name: str, parameter: torch.Tensor, source: Source) -> None:
     tensors = [reading.read_values(tensor) for tensor in source.tensors]
     try:
         values = source.values(*tensors) if source.values else torch.cat(tensors)
-        values = values.reshape(-1, *parameter.shape[1:])  # The converter drops dimensions of size 1.
+        if values.dim() != parameter.dim():  # The converter drops dimensions of size 1.
+            values = values.reshape(-1, *parameter.shape[1:])
         getattr(parameter, "weight_loader", default_weight_loader)(parameter, values[source.row_order(len(values))])
     except (AssertionError, RuntimeError) as error:  # SGLang's loaders check shapes by assertion.
         raise source.misfit(name) from error
