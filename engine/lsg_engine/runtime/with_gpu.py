@@ -4,15 +4,17 @@ import torch
 
 from lsg_engine import memory
 from lsg_engine.cpu import CpuExperts, Workers
+from lsg_engine.formats.base import Format, Matrix
 from lsg_engine.gpu.device import Gpu
 from lsg_engine.gpu.layer import GpuLayer
 from lsg_engine.gpu.library import compile_step
+from lsg_engine.gpu.linear import GpuLinear, compile_linear
 from lsg_engine.layout import ExpertLayout
 from lsg_engine.pinning import Pinning
 from lsg_engine.pool import Pool, Slots
 from lsg_engine.pool.pool import Policy
 from lsg_engine.pool.rules import Phase, Rules
-from lsg_engine.runtime.base import Forward
+from lsg_engine.runtime.base import Forward, Linear
 from lsg_engine.runtime.pooled import Layer, PooledRuntime
 from lsg_engine.settings import Settings
 from lsg_engine.store import HostStore
@@ -45,6 +47,12 @@ class GpuRuntime(PooledRuntime):
             return layer.step(x, ids, weights, rules, self.rows_per_request) if len(x) else x.clone()
 
         return forward
+
+    def linear(self, matrix: Matrix, format: Format, dtype: torch.dtype) -> Linear:
+        return GpuLinear(self._gpu.compiler, matrix, format, dtype)
+
+    def compile_linear(self, format: Format, dtype: torch.dtype) -> None:
+        compile_linear(self._gpu.compiler, format, dtype)
 
     def leave_pinnable(self, nbytes: int) -> None:
         self.pinning.headroom += nbytes
