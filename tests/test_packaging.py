@@ -104,5 +104,6 @@ def test_a_light_install_works_outside_the_checkout(install, wheel, source):
     assert list(packages.glob("lsg_engine/**/*.cpp"))
     assert (packages / "lsg_ampere/as_sm86.h").exists()
     assert (packages / "lsg_cpu/native/attention.hpp").exists()
+    assert (packages / "lsg_gguf/families.yaml").exists()
     assert (packages / "lsgctl/py.typed").exists()
     assert not (packages / "torch").exists()

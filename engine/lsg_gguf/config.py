@@ -20,7 +20,7 @@ def config_of(model: Model) -> Config:
     config: Config = deepcopy(family["fixed"]) | _layers(keys, family.get("draft"))
     for kind, read in ("counts", keys.count), ("numbers", keys.number), ("flags", keys.flag):
         config |= {name: read(*([key] if isinstance(key, str) else key)) for name, key in family.get(kind, {}).items()}
-    config |= {name: part in parts for name, part in family["tensors"].items()}
+    config |= {name: not parts.isdisjoint(any_of) for name, any_of in family["tensors"].items()}
     config |= _embedding(keys)
     if keys.count("expert_used_count") > keys.count("expert_count"):
         raise keys.wrong("expert_used_count")

@@ -102,12 +102,13 @@ def gemma_attention(keys: Keys, config: Config) -> Config:
     if slides[-1]:
         raise keys.wrong("attention.sliding_window_pattern")
     full = {"rope_theta": keys.number("rope.freq_base"), "partial_rotary_factor": _gemma_rotary_share(keys)}
+    values = (f"blk.{slides.index(False)}.attn_{part}.weight" for part in ("v", "qkv"))
     cap = "final_logit_softcapping"
     return {
         "layer_types": [_SLIDING if each else _FULL for each in slides],
         "num_key_value_heads": heads.get(True, heads[False]),
         "num_global_key_value_heads": heads[False],
-        "attention_k_eq_v": f"blk.{slides.index(False)}.attn_v.weight" not in keys.model.tensors,
+        "attention_k_eq_v": not any(name in keys.model.tensors for name in values),
         "rope_parameters": {
             _FULL: {"rope_type": "proportional"} | full,
             _SLIDING: {"rope_type": "default", "rope_theta": keys.number("rope.freq_base_swa")},

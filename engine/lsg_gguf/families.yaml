@@ -5,7 +5,7 @@
 #   counts, numbers, flags
 #             a key of the config, and the file's key without its architecture. Of several, the first present counts
 #   defaults  values for keys that the file lacks
-#   tensors   a key of the config that is true if a layer has this tensor
+#   tensors   a key of the config that is true if a layer has one of these tensors
 #   derived   the rules in derived.py that add what takes arithmetic
 #   draft     the key for the number of draft layers, which is 0 if the file lacks their tensors
 #   needs     a tensor without which the file is of a relative that is not served
@@ -20,7 +20,7 @@ common:
     max_position_embeddings: context_length
     num_attention_heads: attention.head_count
   numbers: {rms_norm_eps: attention.layer_norm_rms_epsilon}
-  tensors: {attention_bias: attn_q.bias}
+  tensors: {attention_bias: [attn_q.bias, attn_qkv.bias]}
   defaults: {rope.freq_base: 10000.0}
 
 x-attention: &attention
@@ -85,7 +85,7 @@ families:
     numbers: {routed_scaling_factor: expert_weights_scale}
     flags: {norm_topk_prob: expert_weights_norm}
     defaults: *grouped-defaults
-    tensors: {use_qk_norm: attn_q_norm.weight}
+    tensors: {use_qk_norm: [attn_q_norm.weight]}
     derived: [head_size, rope, rotary_share]
     draft: num_nextn_predict_layers
     excludes: rope.dimension_sections  # GLM-4.5V
@@ -116,13 +116,13 @@ families:
       - when: {embedding_length: 7168, expert_count: 384}  # Kimi-K2; the files of K2.5 state their own
         defaults: {rope.scaling.yarn_beta_fast: 1.0}
       - when: {tokenizer.ggml.pre: glm4}  # GLM-4.7-Flash
-        fixed: {architectures: [Glm4MoeLiteForCausalLM], model_type: glm4_moe_lite}
+        fixed: {architectures: [Glm4MoeLiteForCausalLM], model_type: glm4_moe_lite, partial_rotary_factor: 1.0}
 
   minimax-m2:
     name: MiniMax-M2
     fixed: {architectures: [MiniMaxM2ForCausalLM], model_type: minimax_m2, qk_norm_type: per_layer}
     counts: {<<: *attention, num_local_experts: expert_count, rotary_dim: rope.dimension_count}
-    tensors: {use_qk_norm: attn_q_norm.weight, use_routing_bias: exp_probs_b.bias}
+    tensors: {use_qk_norm: [attn_q_norm.weight], use_routing_bias: [exp_probs_b.bias]}
     derived: [head_size, rope, rotary_share, scoring]
 
   gpt-oss:

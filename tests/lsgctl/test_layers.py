@@ -1,6 +1,7 @@
 """The order in which lsgctl's parts may import each other, as docs/reference/structure.md gives it."""
 
 import ast
+import sys
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -48,6 +49,12 @@ def test_a_part_imports_only_lower_parts_and_never_an_engine():
             if upwards or package in (("lsgctl",) if runs_in_the_engine else ("torch", "sglang", "lsg_engine")):
                 wrong.append(f"{path.relative_to(ROOT)} imports {package}.{'.'.join(inner)}")
     assert wrong == []
+
+
+def test_the_package_that_both_halves_import_needs_neither_of_them_nor_anything_heavy():
+    files = (ROOT.parent / "engine/lsg_gguf").glob("*.py")
+    imported = {package for path in files for package, *_ in imports_of(path)}
+    assert imported - sys.stdlib_module_names == {"lsg_gguf", "huggingface_hub", "yaml"}
 
 
 def module_of(names):

@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 
-def convert(folder, out, pre, options=()):
+def convert(folder, out, pre=None, options=()):
     """The converter knows a pre-tokenizer by a hash of a real vocabulary's ids, so a small one's is told to it."""
-    TextModel.get_vocab_base_pre = lambda *_: pre
+    TextModel.get_vocab_base_pre = (lambda *_: pre) if pre else recognise
     sys.argv = ["convert", folder, "--outfile", out, "--outtype", "bf16", *options]
     convert_hf_to_gguf.main()
 
@@ -33,5 +33,6 @@ if __name__ == "__main__":
     import convert_hf_to_gguf
     from conversion.base import TextModel
 
+    recognise = TextModel.get_vocab_base_pre
     for job in json.loads(sys.argv[2]):
         (describe if job.pop("metadata_only", False) else convert)(**job)
