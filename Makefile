@@ -22,7 +22,7 @@ test: setup $(SGLANG_1)/installed $(LLAMA_CPP)/installed
 long: setup $(SGLANG_1)/installed $(LLAMA_CPP)/installed
 	$(BIN)/pytest -m long
 	$(ON_SGLANG_1) $(BIN)/pytest tests/engine/adapter/test_granite.py -k as_close
-	$(ON_SGLANG_1) $(BIN)/pytest -m long tests/engine/adapter/test_cards.py tests/engine/adapter/test_pipeline.py tests/engine/adapter/test_agents_served.py
+	$(ON_SGLANG_1) $(BIN)/pytest -m long tests/engine/adapter/test_cards.py tests/engine/adapter/test_pipeline.py tests/engine/adapter/test_agents_served.py tests/engine/adapter/test_gguf_source.py
 
 # Checks the route for DeepSeek-V4.1 below SM90 on this host's GPU. With ENGINE=engine-1 it serves small models too.
 ampere: setup

@@ -32,12 +32,13 @@ byte_level:
         (?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+
   chatglm-bpe: *glm4
   llama-bpe: *glm4
-  deepseek-v3:
+  deepseek-v3: &deepseek-v3
     split:
       - '\p{N}{1,3}'
       - "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+"
       - |-
         [!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+| ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+
+  joyai-llm: *deepseek-v3  # The converter's name for DeepSeek's later tokenizer
   kimi-k2:
     whole_words: true
     split:

@@ -63,6 +63,11 @@ def test_a_file_from_before_the_latent_keys_has_its_heads(model):
     assert [config[key] for key in ("qk_nope_head_dim", "v_head_dim", "q_lora_rank", "n_group")] == [128, 128, None, 1]
 
 
+@pytest.mark.parametrize("bias", ["attn_q.bias", "attn_qkv.bias", "ssm_dt.bias"])
+def test_attention_has_a_bias_whether_fused_or_not(model, bias):
+    assert config_of(model({}, TENSORS | {f"blk.0.{bias}": "F32"}))["attention_bias"] == bias.startswith("attn")
+
+
 @pytest.mark.parametrize("drafts", [0, 1])
 def test_a_draft_head_counts_only_with_its_tensors(model, drafts):
     tensors = WITH_BIAS | dict.fromkeys(["blk.2.nextn.eh_proj.weight"] * drafts, "F16")

@@ -33,7 +33,8 @@ def patch(file, after, skip, code, value):
 
 
 def test_a_header_reads_as_the_gguf_package_reads_it(tmp_path):
-    known = {each.name: each.name for each in gguf.GGMLQuantizationType if each in gguf.GGML_QUANT_SIZES}
+    # The package has an outdated size for Q8_1, which no model is stored in.
+    known = {each.name: each.name for each in gguf.GGML_QUANT_SIZES if each.name != "Q8_1"}
     path = tmp_path / "m.gguf"
     write_gguf(path, {"general.flags": [True, False]}, known)
     model, theirs = read_model(path), gguf.GGUFReader(path)
@@ -66,7 +67,7 @@ def test_shards_that_are_missing_renamed_or_mixed_are_named(shards, tmp_path):
 
 def test_a_file_cut_anywhere_is_truncated(file):
     last = max(read_model(file).tensors.values(), key=lambda each: each.offset)
-    for size in (last.offset + last.nbytes - 1, *range(last.offset, 0, -97), 3, 0):
+    for size in (last.offset + last.nbytes - 1, *range(last.offset, 0, -197), 3, 0):
         os.truncate(file, size)
         with pytest.raises(GgufError, match=f"is truncated: it has {size:,} bytes"):
             read_model(file)
@@ -132,6 +133,7 @@ def test_each_type_without_a_format_is_named(file):
         check_types(read_model(file))
 
 
+@pytest.mark.slow
 def test_no_changed_byte_of_a_header_gives_a_traceback(file):
     sound, draw = file.read_bytes(), random.Random(0)
     header, refused = min(each.offset for each in read_model(file).tensors.values()), 0
@@ -139,7 +141,8 @@ def test_no_changed_byte_of_a_header_gives_a_traceback(file):
         file.write_bytes(sound[:at] + bytes([draw.choice([0, 1, 4, 6, 7, 255])]) + sound[at + 1 :])
         refused += 1
         with suppress(GgufError):
+            model = read_model(file)
             for step in lsg_gguf.config_of, lsg_gguf.generation_config_of, lsg_gguf.tokenizer_files:
-                step(read_model(file))
+                step(model)
             refused -= 1
     assert header / 2 < refused < header

@@ -1,6 +1,9 @@
 """What SGLang's arguments become when they name a GGUF model."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,7 +11,11 @@ from lsg_engine.adapter.gguf import source
 from sglang.srt.arg_groups.overrides import resolving_view
 from sglang.srt.server_args import ServerArgs
 
+from lsgctl.serve.network import free_port
+from tests.support.gguf_models import small_model, split
 from tests.support.gguf_smallest import TENSORS, write_gguf
+from tests.support.mock_hub import mock_hub
+from tests.support.serving import eventually, fetch
 
 
 @pytest.fixture
@@ -64,3 +71,29 @@ def test_what_cannot_be_served_ends_the_start_with_one_line(file, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", file)
     with pytest.raises(SystemExit, match=r"^error: cannot write .* XDG_CACHE_HOME"):
         resolved(file)
+
+
+@pytest.mark.long
+@pytest.mark.server
+def test_sglang_alone_serves_a_quant_from_the_hub_under_its_name(tmp_path):
+    shards = split(small_model("granite").quantised("Q4_K_M"), tmp_path)
+    files = {f"Q4_K_M/{each.name}": each.read_bytes() for each in shards} | {"m-Q8_0.gguf": b""}
+    name, port, log = "o/r:Q4_K_M", free_port(), tmp_path / "log"
+    sizes = "--max-total-tokens", "256", "--context-length", "128"
+    command = [sys.executable, "-m", "sglang.launch_server", "--model-path", name, "--device", "cpu", *sizes]
+    with mock_hub({"o/r": files}) as (url, sent), log.open("w") as output:
+        env = {"HF_ENDPOINT": url, "HF_HUB_CACHE": str(tmp_path / "hub"), "no_proxy": "127.0.0.1"}
+        env |= {"LSG_ENGINE": "hybrid", "LK_MOE_HYBRID_ENABLED": "1", "LK_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+        env |= {"SGLANG_HOST_IP": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo", "LSGCTL_SUPERVISED": "1"}
+        server = subprocess.Popen([*command, "--port", str(port)], env=os.environ | env, stdout=output, stderr=output)
+        try:
+            eventually(lambda: "ready to roll" in log.read_text() or server.poll() is not None, 600)
+            assert server.poll() is None, log.read_text()
+            chat = {"model": name, "messages": [{"role": "user", "content": "Hello"}], "max_tokens": 4}
+            answer = json.loads(fetch(f"http://127.0.0.1:{port}/v1/chat/completions", chat | {"ignore_eos": True}))
+            listed = json.loads(fetch(f"http://127.0.0.1:{port}/v1/models"))
+        finally:
+            server.terminate()
+            server.wait()
+    assert (answer["usage"]["completion_tokens"], listed["data"][0]["id"]) == (4, name)
+    assert sent == [f"Q4_K_M/{each.name}" for each in shards]
