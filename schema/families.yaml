@@ -6,7 +6,7 @@
 #   tools         the values of --tool-call-parser, likewise. `auto` has SGLang choose by the chat template
 #   by_name       other parsers for checkpoints whose path matches a pattern; null for none. The first match counts
 #   by_template   for a GGUF: the parsers if its chat template matches a pattern. They win over `by_name`, and for each
-#                 kind of parser the first match counts
+#                 kind of parser the first match counts. '' is for none
 #   narrowed      for lint: the only parsers that suit checkpoints whose path matches a pattern. The first match counts
 #   draft         the flags that draft with the checkpoint's own head, if there is a head
 #   window_ratio  set if SGLang keeps sliding-window layers in a cache of their own: its default size, as a share of
@@ -28,6 +28,7 @@ families:
     by_template:
       '<function=': {tools: qwen3_coder}
       '<tool_call>': {tools: qwen}
+      &without-thinking '(?s)\A(?!.*think).': {reasoning: ''}
       enable_thinking: {reasoning: qwen3}
       'assistant(\\n|\n)<think>': {reasoning: qwen3-thinking}
     narrowed:
@@ -59,9 +60,11 @@ families:
       mistral-large: {reasoning: null, tools: mistral}
       'gigachat3-': {reasoning: null, tools: gigachat3}
     by_template:
+      *without-thinking : {reasoning: ''}
       tool_calls_section_begin: {reasoning: kimi_k2, tools: kimi_k2}
+      DSML: {tools: deepseekv32}
       '```json': {tools: deepseekv3}
-      '(not )?thinking is (not )?defined': {reasoning: deepseek-v3, tools: deepseekv31}
+      '\bthinking is (not )?defined': {reasoning: deepseek-v3, tools: deepseekv31}
       'Assistant｜><think>': {reasoning: deepseek-r1}
     narrowed:
       'kimi-k2': {reasoning: [kimi_k2, deepseek-r1], tools: [kimi_k2]}

@@ -30,7 +30,7 @@ class Family(NamedTuple):
         """The `reasoning` or the `tools` parsers that suit the checkpoint at `path`. Empty if that is not known."""
         matching = (own for pattern, own in self.narrowed.items() if _matches(pattern, path))
         suited: Sequence[str] = next((own[kind] for own in matching if kind in own), getattr(self, kind))
-        return [*suited, self.told[kind]] if suited and kind in self.told else suited
+        return [*suited, self.told[kind]] if suited and self.told.get(kind) else suited
 
     def parsers_in(self, template: str) -> dict[str, str]:
         """The `reasoning` and the `tools` parser, as far as this chat template tells them."""

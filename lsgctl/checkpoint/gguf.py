@@ -100,6 +100,8 @@ def _described(model: lsg_gguf.Model) -> Checkpoint:
     loaded = [each for each in model.tensors.values() if not re.search(table["skipped"], each.name)]
     sizes = {each.name: _bytes_loaded(each) for each in loaded}
     routed = [each for each in loaded if re.search(table["experts"], each.name)]
+    if not routed:
+        refusals.setdefault("weights", (f"{model.name} has no tensors of experts", "download or convert it again"))
     in_draft = {each.name for each in loaded if layers and _layer(each) >= layers}
     one_expert: Counter[int] = Counter()
     for tensor in routed:

@@ -132,6 +132,8 @@ def _read(file: str) -> tuple[str, str]:
     is_other_server = " " in file and MENTION.search(file) and not os.path.exists(file)
     if is_other_server or ("sglang" in file and " --" in file):
         return "<command>", file
+    if file.lower().endswith(".gguf"):
+        raise LsgctlError(f"{file} is a GGUF model, not a launch", hint="`lsgctl new` makes a recipe for a model")
     return relative_path(file), read_text(file)
 
 

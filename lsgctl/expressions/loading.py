@@ -26,7 +26,9 @@ from lsgctl.recipe.reading.validation import faults
 
 Entry = dict[str, Any]
 # When a refusal of a support table holds, what the engine then cannot do, and the model of its example.
-_ANY_MODEL, _GGUF = ("hybrid", "run", "moe"), ("hybrid and gguf", "load a GGUF", "moe-gguf")
+_ANY_MODEL = ("hybrid", "run", "moe")
+_GGUF = ("hybrid and gguf", "load a GGUF", "moe-gguf")
+_NO_GGUF = ("hybrid and not gguf", "run", "moe")  # For a flag that has an entry of its own under `gguf`.
 
 
 def read_source(source: str) -> list[Entry]:
@@ -39,12 +41,15 @@ def read_source(source: str) -> list[Entry]:
 def read_refusals(path: Path, engine: str) -> list[Entry]:
     """A check for each setting that a plugin's support table refuses, with any model or with a GGUF."""
     table = _tree(path).entries
-    refusals = [(_ANY_MODEL, *each) for each in _refused_flags(table["refused_flags"].value, engine)]
-    if "gguf" in table:
-        own = table["gguf"].value.entries
-        refusals += ((_GGUF, *each) for each in _refused_flags(own["refused_flags"].value, engine))
-        for name in own["refused_env"].value.items:
-            refusals.append((_GGUF, name.location, name.text, name.text, {"env": {name.text: "fp8"}}))
+    general, own = table["refused_flags"].value.entries, table["gguf"].value.entries
+    with_gguf = own["refused_flags"].value.entries
+    refusals: list[tuple[tuple[str, str, str], Location, str, str, Entry]] = []
+    for flag, entry in general.items():
+        refusals += ((_NO_GGUF if flag in with_gguf else _ANY_MODEL, *each) for each in _refused(flag, entry, engine))
+    for flag, entry in with_gguf.items():
+        refusals += ((_GGUF, *each) for each in _refused(flag, entry, engine))
+    for name in own["refused_env"].value.items:
+        refusals.append((_GGUF, name.location, name.text, name.text, {"env": {name.text: "fp8"}}))
     checks = []
     for (premise, verb, model), location, condition, refused, bad in refusals:
         check = {
@@ -60,19 +65,18 @@ def read_refusals(path: Path, engine: str) -> list[Entry]:
     return checks
 
 
-def _refused_flags(table: Any, engine: str) -> Iterator[tuple[Location, str, str, Entry]]:
-    """For each refusal: its place, its condition, what is refused in words, and an example."""
-    for flag, (key, node) in table.entries.items():
-        name, values = flag.replace("-", "_"), yaml_tree.plain(node)
-        cases = [(f"{name} == {value!r}", f"--{flag} {value}", value) for value in values.get("not", ())]
-        if isinstance(only := values.get("only"), list):
-            allowed = tuple(each.lower() for each in only)
-            cases.append((f"{name} and {name}.lower() not in {allowed!r}", f"--{flag} {{{name}}}", values["example"]))
-        elif "only" in values:
-            cases.append((f"{name} not in ({only!r}, None)", f"--{flag}", values.get("example", True)))
-        release = {"engine": f"{engine}@{values['since']}"} if "since" in values else {}
-        for condition, refused, example in cases:
-            yield key.location, condition, refused, {"args": {flag: example}, **release}
+def _refused(flag: str, entry: yaml_tree.Entry, engine: str) -> Iterator[tuple[Location, str, str, Entry]]:
+    """For each refusal of the flag: its place, its condition, what is refused in words, and an example."""
+    name, values = flag.replace("-", "_"), yaml_tree.plain(entry.value)
+    cases = [(f"{name} == {value!r}", f"--{flag} {value}", value) for value in values.get("not", ())]
+    if isinstance(only := values.get("only"), list):
+        allowed = tuple(each.lower() for each in only)
+        cases.append((f"{name} and {name}.lower() not in {allowed!r}", f"--{flag} {{{name}}}", values["example"]))
+    elif "only" in values:
+        cases.append((f"{name} not in ({only!r}, None)", f"--{flag}", values.get("example", True)))
+    release = {"engine": f"{engine}@{values['since']}"} if "since" in values else {}
+    for condition, refused, example in cases:
+        yield entry.key.location, condition, refused, {"args": {flag: example}, **release}
 
 
 def read_checks(path: Path) -> list[Entry]:

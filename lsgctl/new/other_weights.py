@@ -21,6 +21,7 @@ from lsgctl.fit.sizing import sizing
 from lsgctl.fit.weights import Weights, weights_of
 from lsgctl.new.search import Search
 from lsgctl.recipe import Recipe
+from lsgctl.recipe.engine_use import plugin_of
 
 _NO_FILE = os.path.join(os.devnull, "model.gguf")  # No file can have this path, so only the stated sizes count.
 
@@ -60,6 +61,8 @@ def usual_gguf(search: Search) -> str | None:
     """The most exact of the usual quants that would fit, in words, if the bundled engine loads this family as GGUF."""
     shape, now, figures = search.shape, _weights(search), sizing()["new"]["ggufs"]
     if not (shape.expert_weights and shape.experts and now.experts and loads_as_gguf(shape.config.get("model_type"))):
+        return None
+    if not plugin_of(search.base_of(search.engines[-1][0])):
         return None
     unpacked = weights_of(_with_format(shape, None), {}).dense or 0
     dense = (now.dense or 0) if shape.gguf else unpacked * figures["dense_bits"] / 16

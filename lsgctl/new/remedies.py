@@ -42,7 +42,7 @@ def remedies(situation: Situation, closest: Sequence[Candidate]) -> Iterator[Rem
     is_barred = not situation.shape.gguf and any(each.objections for each in closest)
     if known := first_that_fits(others):
         yield known
-    elif usual := usual_format(search, is_barred) or usual_gguf(search):
+    elif usual := usual_format(search, is_barred) or (runnable and usual_gguf(search)):
         yield Remedy(usual, None)
     larger = [first_that_fits(kind(situation, runnable)) for kind in (_more_ram, _larger_cards, _more_cards)]
     yield from filter(None, larger if any(larger) else [first_that_fits(_both_memories(situation, runnable))])

@@ -2,9 +2,11 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from lsgctl.checkpoint.gguf_facts import is_gguf
 from lsgctl.errors import LsgctlError
 from lsgctl.paths import RECIPES_DIR
 from lsgctl.problem import did_you_mean
@@ -35,6 +37,9 @@ def split_variants(text: str) -> tuple[str, tuple[str, ...]]:
 
 def select(text: str) -> Selection:
     """Finds the recipe that a user means by a path or a bundled name, either of which may end in `:variant`."""
+    if text.lower().endswith(".gguf"):
+        hint = f"`lsgctl serve --model {shlex.quote(text)}` serves it, and `lsgctl new` makes a recipe for it"
+        raise LsgctlError(f"{text} is a GGUF model, not a recipe", hint=hint)
     name, variants = (text, ()) if os.path.exists(text) else split_variants(text)
     if os.path.exists(name) and not os.path.isdir(name):
         return Selection(os.path.abspath(name), variants)
@@ -45,6 +50,7 @@ def select(text: str) -> Selection:
         raise LsgctlError(f"{name} is a folder, not a recipe", hint=f"`lsgctl list {name}` shows its recipes")
     names = map(recipe_name, recipes_under(str(RECIPES_DIR)))
     hint = did_you_mean(name, names) or "`lsgctl list` shows the bundled recipes"
+    hint = "a model on the hub goes after --model" if "gguf" in name.lower() and is_gguf(text) else hint
     raise LsgctlError(f"there is no recipe file or bundled recipe named {name}", hint=hint)
 
 

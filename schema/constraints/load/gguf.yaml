@@ -84,6 +84,13 @@ checks:
     at: env.LK_MOE_HYBRID_ENABLED
     bad: {model: moe-gguf, env: {LK_MOE_HYBRID_ENABLED: 0}}
     good: {env: {LK_MOE_HYBRID_ENABLED: null}}
+  - if: gguf and hybrid and lora_paths and not enable_lora
+    rule: incompatible-flags
+    say: the bundled engine cannot load a GGUF with --lora-paths
+    engines: hybrid
+    at: args.lora-paths
+    bad: {model: moe-gguf, args: {lora-paths: [org/adapter]}}
+    good: {args: {lora-paths: null}}
   - if: gguf and hybrid and moe_tp > expert_intermediate // gguf_block
     rule: tp-does-not-divide-model
     say: >-

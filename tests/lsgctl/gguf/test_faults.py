@@ -69,6 +69,12 @@ def test_stock_sglang_is_judged_by_what_its_own_loader_does(problems, model, mor
     assert [(each["severity"], words in each["message"]) for each in found] == ([(severity, True)] if severity else [])
 
 
+@pytest.mark.parametrize("args", ["load-format: gguf", "quantization: gguf", "speculative-algorithm: ngram"])
+def test_the_bundled_engine_takes_sglangs_flags_for_a_gguf(problems, args):
+    write_gguf("m.gguf", *qwen3(2))
+    assert problems(f"engine: hybrid@0.5.23\nmodel: {{path: m.gguf}}\nargs: {{{args}}}") == []
+
+
 def test_another_tokenizer_makes_up_for_the_files_own(problems):
     write_gguf("m.gguf", *qwen3(2, pre="new"))
     assert problems("engine: hybrid\nmodel: {path: m.gguf}\nargs: {tokenizer-path: org/model}") == []
@@ -79,6 +85,14 @@ def test_odd_stated_facts_are_left_out(cli, write, facts):
     config = f"{{quantization_config: {{quant_method: gguf, {facts[1:]}}}"
     recipe = write(f"engine: hybrid\nhardware: 1x4090\nmodel: {{path: /no/m.gguf, weights_gb: 9, config: {config}}}")
     assert [cli(each, recipe).status for each in ("lint", "fit")] == [0, 0]
+
+
+@pytest.mark.parametrize("command", ["serve", "lint", "render"])
+@pytest.mark.parametrize("name", ["m.gguf", "org/m-GGUF:Q4_K_M"])
+def test_a_gguf_in_a_recipes_place_is_pointed_to_its_option(cli, write, command, name):
+    write_gguf("m.gguf", *qwen3(2))
+    result = cli(command, name)
+    assert (result.status, "--model" in result.out + result.err) == (1, True)
 
 
 def test_a_folder_of_ggufs_lists_its_models(cli, write):

@@ -99,15 +99,16 @@ def test_new_takes_the_bundled_engine_and_its_recipe_fits_without_the_file(cli, 
     [
         (qwen3, "<tool_call>{% if enable_thinking %}assistant\\n<think>", "qwen3", "qwen"),
         (qwen3, "<tool_call> '<|im_start|>assistant\\n<think>\\n'", "qwen3-thinking", "qwen"),
-        (qwen3, "<tool_call>\\n<function=", "qwen3", "qwen3_coder"),
-        (deepseek, "<|tool_calls_section_begin|>", "kimi_k2", "kimi_k2"),
+        (qwen3, "<tool_call>\\n<function=", None, "qwen3_coder"),
+        (deepseek, "<|tool_calls_section_begin|>", None, "kimi_k2"),
+        (deepseek, "<think><|tool_calls_section_begin|>", "kimi_k2", "kimi_k2"),
         (deepseek, "{% if not thinking is defined %}<｜tool▁sep｜>", "deepseek-v3", "deepseekv31"),  # noqa: RUF001
         (deepseek, "```json <｜Assistant｜><think>", "deepseek-r1", "deepseekv3"),  # noqa: RUF001
     ],
 )
 def test_the_template_chooses_the_parsers_whatever_the_files_name(new, model, template, reasoning, tools):
     args = new(model(4, template=template))["args"]
-    assert (args["reasoning-parser"], args["tool-call-parser"]) == (reasoning, tools)
+    assert (args.get("reasoning-parser"), args["tool-call-parser"]) == (reasoning, tools)
 
 
 @pytest.mark.slow

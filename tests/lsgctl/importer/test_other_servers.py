@@ -238,6 +238,10 @@ def test_the_header_wins_over_the_name(imported):
     assert_has(result, {"tool-call-parser": "kimi_k2", "context-length": "40960", "speculative-algorithm": None})
 
 
+def test_a_gguf_itself_is_no_launch(cli):
+    assert "`lsgctl new` makes a recipe" in cli("import", "m.gguf").err
+
+
 def test_ktransformers_folder_becomes_its_gguf(imported):
     write_gguf("q4/m.gguf", *qwen3(2), shards=2)
     result = imported("python -m ktransformers.local_chat --model_path Qwen/Qwen3-30B-A3B --gguf_path ./q4")

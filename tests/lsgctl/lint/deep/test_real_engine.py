@@ -14,6 +14,7 @@ from lsgctl.expressions.facts import Facts
 from lsgctl.lint import deep
 from lsgctl.lint.constraints import triggered
 from lsgctl.lint.examples import USUAL_ENGINE, example_models, examples, recipe_of
+from tests.support.gguf_headers import qwen3, write_gguf
 
 pytestmark = pytest.mark.slow
 DENSE = example_models()["dense"]["config"]
@@ -77,6 +78,14 @@ def test_each_role_and_the_bundled_engine_are_checked(lint_deep):
     roles = "roles:\n  prefill: {args: {page-size: 64, chunked-prefill-size: 1000}}\n  decode: {args: {page-size: 64}}"
     assert "refuses the prefill server" in lint_deep(roles).out
     assert "1 passed" in lint_deep("engine: hybrid\nmodel: granite-3.1-1b\nargs: {tool-call-parser: granite}").err
+
+
+def test_a_gguf_is_checked_by_the_config_in_its_header(lint_deep):
+    write_gguf("m.gguf", *qwen3(2))
+    write_gguf("dense.gguf", *qwen3(2, experts=0, architecture="qwen3"))
+    recipe = "engine: hybrid\nmodel: {path: m.gguf}\nargs: {load-format: gguf, context-length: %d}"
+    assert [lint_deep(recipe % context).status for context in (40960, 50000)] == [0, 1]
+    assert "makes no config from the header of dense.gguf" in lint_deep("model: {path: dense.gguf}").out
 
 
 def test_a_checkpoints_code_never_runs(lint_deep, write, tmp_path):
