@@ -19,7 +19,7 @@ from lsgctl.files import write_atomically
 from lsgctl.paths import SCHEMA_DIR, cache_dir
 
 INDEX_NAME = "checks.index.json"
-_FORMAT = 2  # Raise this number when `loading` changes what an entry holds.
+_FORMAT = 3  # Raise this number when `loading` changes what an entry holds.
 _UNUSED_BY_LINT = ("bad", "good", "source", "fails")
 _ALSO_READ = ("constraints.schema.json", "gates.schema.json", "rules.yaml", "other-variables.yaml")
 

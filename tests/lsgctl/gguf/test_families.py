@@ -19,10 +19,7 @@ def test_a_gguf_is_sized_like_the_checkpoint_that_it_was_made_from(write, name):
     original = load(write(f"engine: hybrid\nmodel: {{path: {model.folder}}}\nhardware: 1x4090"))
     ours, theirs = shape_of(made), shape_of(original)
     assert lint(made) == []
-    assert (ours.moe_layers, ours.expert_weights, ours.top_k) == (
-        theirs.moe_layers,
-        theirs.expert_weights,
-        theirs.top_k,
-    )
+    assert list(ours.moe_layers) == list(theirs.moe_layers)
+    assert (ours.expert_weights, ours.top_k) == (theirs.expert_weights, theirs.top_k)
     assert cache_of(ours, 1, 2) == cache_of(theirs, 1, 2)
     assert fit(made).ram.parts["experts"] == pytest.approx(fit(original).ram.parts["experts"], rel=0.001)
