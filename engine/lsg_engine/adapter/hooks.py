@@ -52,6 +52,8 @@ def register(session: Session | None = None) -> None:
         Hook(f"{_MOE_LAYER}.__init__", hooks.make_layer, HookType.AROUND),
         Hook(f"{_LOADERS}._initialize_model", hooks.model_made, HookType.AFTER),
         Hook("sglang.srt.layers.moe.utils.resolve_shared_experts_config", _without_fusion, HookType.AROUND),
+        # In SGLang 0.5.23, Qwen3-Next's layers read the flag themselves as they are made.
+        Hook(f"{_LOADERS}._initialize_model", _without_fusion, HookType.AROUND),
         uses=[
             "sglang.srt.runtime_context.RuntimeContext.config_leaf",
             "sglang.srt.runtime_context.MoeFlags.override",

@@ -9,19 +9,21 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
+import lsg_gguf
 import pytest
 from lsg_engine.support import SUPPORT
 
 from lsgctl.fit import shape_of
 from lsgctl.lint import lint
-from lsgctl.lint.deep import Oracle
+from lsgctl.lint.deep import Oracle, model_folder
 from lsgctl.new import NothingFits, Wishes, new_recipe
 from lsgctl.paths import RECIPES_DIR
 from lsgctl.recipe import Overrides, Selection, load, resolve_variants
 from lsgctl.recipe.engine_use import plugin_of
 from lsgctl.recipe.reading.selection import recipes_under
-from tests.support import model_classes
+from tests.support import gguf_models, model_classes
 from tests.support.checkpoints import REAL, real
+from tests.support.gguf_rewriting import in_types, rewrite, tensors_of
 from tests.support.real_configs import CASES
 from tests.support.stages import WITHOUT_PIPELINE
 
@@ -159,6 +161,23 @@ def test_layers_left_to_sglang_get_a_runner_for_the_card_and_the_others_none(bui
 def test_stock_sglang_gets_kernels_that_the_card_has_for_v4_in_nvfp4_and_its_draft(build, tmp_path, card, sm):
     recipe = new(real("DeepSeek-V4-Flash-NVFP4", tmp_path), card, "args.tp-size=8", gpus=8, engine="sglang")
     assert_it_would_run(build(recipe), recipe, sm)
+
+
+@pytest.mark.parametrize(
+    "family",
+    [pytest.param(name, marks=() if name == "qwen3-next" else pytest.mark.long) for name in gguf_models.FAMILIES],
+)
+def test_a_gguf_builds_from_its_header_with_its_draft_head(build, tmp_path, monkeypatch, family):
+    original, drafts = gguf_models.small_model(family).gguf, gguf_models.FAMILIES[family].draft is not None
+    file = rewrite(original, tmp_path / "model.gguf", in_types(tensors_of(original), "Q8_0"))
+    config = lsg_gguf.config_of(lsg_gguf.read_model(file))
+    config["quantization_config"] = {"quant_method": "lsg_gguf", "files": [str(file)]}
+    # Lint's own folder leaves the quantisation out, since its checks run without the plugin.
+    monkeypatch.setattr(model_folder, "_nested", lambda _: config)
+    drafting = ["args.speculative-algorithm=NEXTN", "env.LK_GPU_RESIDENT_MOE_LAYERS_MTP=0"] * drafts
+    model = build(new(file, "RTX 4090", *drafting, "args.tp-size=2", gpus=2))
+    assert {each["method"] for each in model["experts"]} == {"GgufExperts"}
+    assert [each["method"] for each in model["draft_experts"]] == ["GgufExperts"] * drafts
 
 
 def test_a_draft_that_is_left_to_sglang_keeps_its_runner(build, tmp_path):
