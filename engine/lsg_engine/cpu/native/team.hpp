@@ -70,7 +70,7 @@ class Team {
 
  private:
   using Clock = std::chrono::steady_clock;
-  static constexpr int kSpinsBeforeYield = 2000;
+  static constexpr int kSpinsBeforeYield = 2000, kMostClaimed = 8;
   static constexpr std::chrono::milliseconds kIdleAfter{200}, kLongestGap{100};
 
   struct alignas(128) Worker {
@@ -109,9 +109,12 @@ class Team {
       for (int i = 0; i < run_count_; ++i) {
         Run& run = runs_[(first + i) % run_count_];
         if ((run.stripe == home) != at_home) continue;
-        while (run.next.load(std::memory_order_relaxed) < run.end) {
-          const int index = run.next.fetch_add(1, std::memory_order_relaxed);
-          if (index < run.end) call_(task_, worker, run.stripe, index);
+        for (int left; (left = run.end - run.next.load(std::memory_order_relaxed)) > 0;) {
+          // A claim waits for all of the core's pending memory traffic, so it takes several tasks while many are left.
+          const int count = std::clamp(left / 2, 1, kMostClaimed);
+          const int begin = run.next.fetch_add(count, std::memory_order_relaxed);
+          for (int index = begin; index < std::min(begin + count, run.end); ++index)
+            call_(task_, worker, run.stripe, index);
         }
       }
     }
