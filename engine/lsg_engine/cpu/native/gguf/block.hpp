@@ -63,8 +63,11 @@ struct Bytes {
   LSG_INLINE Words operator[](int index) const { return words[index]; }
 };
 
-LSG_INLINE Bytes<32> joined(const Bytes<16>& first, const Bytes<16>& second) {
-  return Bytes<32>::of([&](int i) LSG_LAMBDA { return i < 4 ? first[i] : second[i - 4]; });
+template <int kCount>
+LSG_INLINE Bytes<2 * kCount> joined(const Bytes<kCount>& first, const Bytes<kCount>& second) {
+  Bytes<2 * kCount> both;
+  LSG_EACH(i, kCount / 4) both.words[i] = first[i], both.words[kCount / 4 + i] = second[i];
+  return both;
 }
 
 // 16 bytes from each of kLanes rows that lie `apart`.
@@ -120,8 +123,8 @@ class Block {
   // From the plane of codes. A decoder reads each byte once, which paces the prefetches.
   template <int kCount = 16>
   LSG_INLINE Bytes<kCount> codes(int offset) const {
-    if constexpr (kCount == 32) {
-      return joined(codes(offset), codes(offset + 16));
+    if constexpr (kCount > 16) {
+      return joined(codes<kCount / 2>(offset), codes<kCount / 2>(offset + kCount / 2));
     } else {
       ahead_.advance();
       return transposed(codes_ + offset, apart_);

@@ -4,61 +4,61 @@
 
 namespace lsg {
 
-// AVX2's gather is slower than plain loads on AMD's cores, and on Intel's with the microcode against Downfall.
-#ifndef __AVX512F__
-struct Indices {
-  LSG_INLINE explicit Indices(Words index) {
-    std::memcpy(of_row, &index, sizeof index);
-    asm("" : "+m"(of_row));  // GCC would extract each lane, which costs more than loading it
+// A block's points, of four or eight weights each. All indices are stored first, so that no lookup waits for its own.
+template <typename Point>
+class Points {
+  static constexpr int kCols = sizeof(Point);
+
+ public:
+  // `index(group, i)` chooses the i-th point of a group of 32 columns.
+  template <typename Index>
+  LSG_INLINE Points(const Point* grid, const Index& index) : grid_(grid) {
+    LSG_EACH(group, 8)
+      LSG_EACH(i, 32 / kCols) indices_[32 / kCols * group + i] = index(group, i);
+    asm("" : "+m"(indices_));  // GCC would extract each lane, which costs more than loading it
   }
-  uint32_t of_row[kLanes];
-};
-#endif
 
-// A point of four weights.
-LSG_INLINE Words point(const uint32_t* grid, Words index) {
+  template <int kCount>
+  LSG_INLINE Bytes<kCount> from(int col) const {
+    Bytes<kCount> found;
+    LSG_EACH(i, kCount / kCols) look_up(indices_[col / kCols + i], found.words + i * kCols / 4);
+    return found;
+  }
+
+ private:
+  LSG_INLINE void look_up(const Words& index, Words* to) const {
 #ifdef __AVX512F__
-  return Words(_mm512_i32gather_epi32(Bits(index), grid, 4));
-#else
-  const Indices indices(index);
-  auto all = [&](int r) LSG_LAMBDA { return _mm256_set1_epi32(grid[indices.of_row[r]]); };
-  auto two = [&](int r) LSG_LAMBDA { return _mm256_blend_epi32(all(r), all(r + 1), 0xAA); };
-  auto four = [&](int r) LSG_LAMBDA { return _mm256_blend_epi32(two(r), two(r + 2), 0xCC); };
-  return Words(_mm256_blend_epi32(four(0), four(4), 0xF0));
-#endif
-}
-
-// A point of eight weights.
-LSG_INLINE Bytes<8> point(const uint64_t* grid, Words index) {
-#ifdef __AVX512F__
-  const Bits first = _mm512_i32gather_epi64(low_half(Bits(index)), grid, 8);
-  const Bits second = _mm512_i32gather_epi64(high_half(Bits(index)), grid, 8);
-  const Words even = Words(lane_numbers()) * 2;
-  return {Words(_mm512_permutex2var_epi32(first, Bits(even), second)),
-          Words(_mm512_permutex2var_epi32(first, Bits(even + 1), second))};
-#else
-  const Indices indices(index);
-  auto all = [&](int r) LSG_LAMBDA { return _mm256_set1_epi64x(grid[indices.of_row[r]]); };
-  auto two = [&](int r) LSG_LAMBDA { return _mm256_blend_epi32(all(r), all(r + 1), 0xCC); };
-  auto four = [&](int r) LSG_LAMBDA { return as_floats(_mm256_blend_epi32(two(r), two(r + 4), 0xF0)); };
-  const Floats first = four(0), second = four(2);
-  return {Words(_mm256_shuffle_ps(first, second, 0x88)), Words(_mm256_shuffle_ps(first, second, 0xDD))};
-#endif
-}
-
-// kCount weights, from the points that `index(0)`, `index(1)`... choose.
-template <int kCount, typename Point, typename Index>
-LSG_INLINE Bytes<kCount> points(const Point* grid, const Index& index) {
-  Bytes<kCount> result;
-  LSG_EACH(i, int{kCount / sizeof(Point)}) {
-    const auto found = point(grid, index(i));
-    if constexpr (sizeof(Point) == 4) {
-      result.words[i] = found;
+    if constexpr (kCols == 4) {
+      to[0] = Words(_mm512_i32gather_epi32(Bits(index), grid_, 4));
     } else {
-      result.words[2 * i] = found[0], result.words[2 * i + 1] = found[1];
+      const Bits first = _mm512_i32gather_epi64(low_half(Bits(index)), grid_, 8);
+      const Bits second = _mm512_i32gather_epi64(high_half(Bits(index)), grid_, 8);
+      LSG_EACH(odd, 2) to[odd] = Words(_mm512_permutex2var_epi32(first, Bits(Words(lane_numbers()) * 2 + odd), second));
     }
+#else
+    // AVX2's gather is slower than plain loads on AMD's cores, and on Intel's with the microcode against Downfall.
+    auto all = [&](int r) LSG_LAMBDA {
+      const Point point = grid_[reinterpret_cast<const uint32_t*>(&index)[r]];
+      return in_order(kCols == 4 ? _mm256_set1_epi32(point) : _mm256_set1_epi64x(point));
+    };
+    auto two = [&](int r) LSG_LAMBDA { return _mm256_blend_epi32(all(r), all(r + 1), kCols == 4 ? 0xAA : 0xCC); };
+    auto four = [&](int r) LSG_LAMBDA { return _mm256_blend_epi32(two(r), two(r + 4), 0xF0); };
+    if constexpr (kCols == 4) {
+      to[0] = Words(_mm256_blend_epi32(four(0), four(2), 0xCC));
+    } else {
+      const Floats first = as_floats(four(0)), second = as_floats(four(2));
+      to[0] = Words(_mm256_shuffle_ps(first, second, 0x88)), to[1] = Words(_mm256_shuffle_ps(first, second, 0xDD));
+    }
+#endif
   }
-  return result;
+
+  const Point* grid_;
+  Words indices_[kBlockCols / kCols];
+};
+
+// The `count` bits from bit `first`, as the bits above an index's low byte.
+LSG_INLINE Words bits_at_8(Words words, int first, int count) {
+  return (first >= 8 ? words >> (first - 8) : words << (8 - first)) & ((1 << count) - 1) << 8;
 }
 
 // The levels of `sizes`, each negated if its bit of `signs` is set. The first has bit `first`.

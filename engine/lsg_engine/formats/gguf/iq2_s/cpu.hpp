@@ -10,16 +10,17 @@ struct Type : GgufType<Type> {
   template <typename Use>
   static LSG_INLINE void decode(const Block& block, const Use& use) {
     const Floats d = block.fp16(at::d) * 0.125f;
-    const auto low = block.codes<32>(at::qs), signs = block.codes<32>(at::signs);
+    const auto low = block.codes<32>(at::qs);
     const auto high_and_scales = block.codes(at::qh);
-    for (int pair = 0; pair < 8; ++pair) {
-      const Words high = byte_of(high_and_scales[pair / 4], pair % 4),
-                  scales = high_and_scales[2 + pair / 4] >> pair % 4 * 8;
+    const Points<uint64_t> sizes(kGrid, [&](int group, int i) LSG_LAMBDA {
+      return byte_of(low[group], i) | bits_at_8(high_and_scales[group / 4], group % 4 * 8 + 2 * i, 2);
+    });
+    const auto signs = block.codes<32>(at::signs);
+    for (int group = 0; group < 8; ++group) {
+      const Words scales = high_and_scales[2 + group / 4] >> group % 4 * 8;
       LSG_EACH(odd, 2) {
-        const auto sizes = points<16>(kGrid, [&](int i) LSG_LAMBDA {
-          return byte_of(low[pair], 2 * odd + i) | (high << (8 - 4 * odd - 2 * i) & 0x300);
-        });
-        use(32 * pair + 16 * odd, with_signs<kZero>(sizes, signs[pair], 16 * odd), odd_multiple(d, scales >> 4 * odd));
+        const int col = 32 * group + 16 * odd;
+        use(col, with_signs<kZero>(sizes.from<16>(col), signs[group], 16 * odd), odd_multiple(d, scales >> 4 * odd));
       }
     }
   }

@@ -10,13 +10,17 @@ struct Type : GgufType<Type> {
   template <typename Use>
   static LSG_INLINE void decode(const Block& block, const Use& use) {
     const Floats d = block.fp16(at::d) * 0.125f;
-    for (int quarter = 0; quarter < 4; ++quarter) {
-      const auto codes = block.codes(at::qs + 16 * quarter);
-      const Words scales = block.two_bytes(at::scales + 2 * quarter);
-      LSG_EACH(group, 4) {
-        const Words both = codes[group], signs = with_eighth_signs((both >> 9 & 0x7F) | (both >> 17 & 0x7F00));
-        const auto sizes = points<16>(kGrid, [&](int i) LSG_LAMBDA { return both >> 16 * i & 511; });
-        use(64 * quarter + 16 * group, with_signs<kZero>(sizes, signs), odd_multiple(d, scales >> 4 * group));
+    const auto codes = block.codes<64>(at::qs);
+    const Points<uint64_t> sizes(
+        kGrid, [&](int group, int i) LSG_LAMBDA { return codes[2 * group + i / 2] >> i % 2 * 16 & 511; });
+    for (int group = 0; group < 8; ++group) {
+      // Bytes 0 and 2 have the signs of the first 16 columns, and bytes 1 and 3 of the others.
+      const Words signs =
+          with_eighth_signs((codes[2 * group] >> 9 & 0x007F007F) | (codes[2 * group + 1] >> 1 & 0x7F007F00));
+      const Words sorted = shuffle(signs, lane_starts() + 0x03010200), scales = block.byte(at::scales + group);
+      LSG_EACH(odd, 2) {
+        const int col = 32 * group + 16 * odd;
+        use(col, with_signs<kZero>(sizes.from<16>(col), sorted, 16 * odd), odd_multiple(d, scales >> 4 * odd));
       }
     }
   }

@@ -10,13 +10,11 @@ struct Type : GgufType<Type> {
   template <typename Use>
   static LSG_INLINE void decode(const Block& block, const Use& use) {
     const Floats d = block.fp16(at::d) * 0.125f;
-    for (int pair = 0; pair < 4; ++pair) {
-      const auto codes = block.codes(at::qs + 16 * pair);
-      LSG_EACH(odd, 2) {
-        const Words indices = codes[2 * odd], rest = codes[2 * odd + 1];
-        const auto sizes = points<32>(kGrid, [&](int i) LSG_LAMBDA { return byte_of(indices, i); });
-        use(64 * pair + 32 * odd, with_signs<kZero>(sizes, packed_signs(rest)), odd_multiple(d, rest >> 28));
-      }
+    const auto codes = block.codes<64>(at::qs);
+    const Points<uint64_t> sizes(kGrid, [&](int group, int i) LSG_LAMBDA { return byte_of(codes[2 * group], i); });
+    for (int group = 0; group < 8; ++group) {
+      const Words rest = codes[2 * group + 1];
+      use(32 * group, with_signs<kZero>(sizes.from<32>(32 * group), packed_signs(rest)), odd_multiple(d, rest >> 28));
     }
   }
 };

@@ -10,17 +10,16 @@ struct Type : GgufType<Type> {
   template <typename Use>
   static LSG_INLINE void decode(const Block& block, const Use& use) {
     const Floats d = block.fp16(at::d);
+    const auto low = block.codes<64>(at::qs);
+    const Points<uint32_t> sizes(kGrid, [&](int group, int i) LSG_LAMBDA {
+      return byte_of(low[2 * group + i / 4], i % 4) |
+             bits_at_8(block.two_bytes(at::qh + group / 2 * 2), group % 2 * 8 + i, 1);
+    });
     const auto signs = block.codes<32>(at::signs);
-    for (int pair = 0; pair < 4; ++pair) {
-      const auto low = block.codes(at::qs + 16 * pair);
-      const Words high = block.two_bytes(at::qh + 2 * pair) << 8, scales = block.byte(at::scales + pair);
-      LSG_EACH(odd, 2) {
-        const auto sizes = points<32>(kGrid, [&](int i) LSG_LAMBDA {
-          return byte_of(low[2 * odd + i / 4], i % 4) | (high >> (8 * odd + i) & 0x100);
-        });
-        use(64 * pair + 32 * odd, with_signs<kZero>(sizes, signs[2 * pair + odd]), odd_multiple(d, scales >> 4 * odd));
-      }
-    }
+    const Words scales = block.four_bytes(at::scales);
+    for (int group = 0; group < 8; ++group)
+      use(32 * group, with_signs<kZero>(sizes.from<32>(32 * group), signs[group]),
+          odd_multiple(d, scales >> 4 * group));
   }
 };
 
