@@ -17,6 +17,7 @@ from lsg_engine.adapter.seams import warn_of_misfit
 from lsg_engine.adapter.stage import Stage
 from lsg_engine.copier import Copier
 from lsg_engine.cpu import Workers
+from lsg_engine.live import LiveSettings
 from lsg_engine.runtime import Forward, Runtime, make_runtime
 from lsg_engine.settings import AUTO_SLOTS, Settings, ignored_variables
 from lsg_engine.spec import ExpertSpec
@@ -94,6 +95,7 @@ class Session:
         self._reserved: int | None = None
         self._lock = threading.Lock()
         self._metrics: PoolMetrics | None = None
+        self._live: LiveSettings | None = None
         self._warnings: list[str] = []
         self.status = Status(rank.number, rank.total, rank.stage.number, self._describe)
 
@@ -103,8 +105,16 @@ class Session:
         self.status.enter("compiling")
         stage, in_stage = self.rank.stage, self.rank.in_stage
         allowed, position, sharers = cores or (None, in_stage.index(self.rank.local), len(in_stage))
-        sharing = settings.thread_binding, settings.numa_interleave, position, sharers, Topology.detect(allowed=allowed)
-        plan = placement.plan(settings.threads, *sharing, beside_gpu=device.type == "cuda", stages=len(stage.on_host))
+        self._place = partial(
+            placement.plan,
+            interleave=settings.numa_interleave,
+            rank=position,
+            ranks=sharers,
+            topology=Topology.detect(allowed=allowed),
+            beside_gpu=device.type == "cuda",
+            stages=len(stage.on_host),
+        )
+        plan = self._place(settings.threads, settings.thread_binding)
         self._spare_cpus = set(plan.scheduler_cpus)
         workers = Workers(
             plan,
@@ -127,6 +137,8 @@ class Session:
             from lsg_engine.adapter.metrics import PoolMetrics
 
             self._metrics = PoolMetrics(self.rank.number, self.runtime.fill_path)
+        self._own_cpus = os.sched_getaffinity(0)
+        self._live = LiveSettings.if_asked_for(lambda: self.runtime.live_settings, self._change)
         self.started = True
 
     def begin_step(self) -> None:
@@ -144,6 +156,13 @@ class Session:
                 loader.updated = False
                 self.runtime.refill(loader.store)
         self.runtime.begin_step()
+        if self._live and self._live.look():
+            self.status.enter("ready")
+
+    def _change(self, wanted: Settings) -> None:
+        plan = self._place(wanted.threads, wanted.thread_binding)
+        self.runtime.change(wanted, plan)
+        self._spare_cpus = set(plan.scheduler_cpus) or self._own_cpus
 
     @property
     def has_layers(self) -> bool:
@@ -277,5 +296,6 @@ class Session:
             "fill_path": self.runtime.fill_path,
             "pool": pool,
             "auto_slots": self._sizing,
+            "live": self._live and self._live.report(),
             "warnings": self._warnings,
         }

@@ -80,6 +80,7 @@ def library(isa: str) -> ctypes.CDLL:
         path,
         lsg_workers_create=(c_void_p, POINTER(Seat), c_int, c_int, c_double, c_int, c_void_p, c_int),
         lsg_workers_destroy=(None, c_void_p),
+        lsg_workers_reseat=(c_int, c_void_p, POINTER(Seat), c_int),
         lsg_workers_unpinned=(c_int, c_void_p),
         lsg_workers_error=(c_char_p, c_void_p),
         lsg_experts_create=(c_void_p, c_void_p, POINTER(ExpertsInfo)),

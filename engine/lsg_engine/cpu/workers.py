@@ -35,11 +35,8 @@ class Workers:
         """If set, this function is handed each call that goes through `run`."""
         self.isa = compile_best(isa)
         self.native = library(self.isa)
-        homes = {node: stripe for stripe, node in enumerate(placement.nodes)}
-        cpus = [(ctypes.c_int32 * len(seat.cpus))(*seat.cpus) for seat in placement.seats]
-        seats = [Seat(homes.get(seat.node, 0), len(own), own) for seat, own in zip(placement.seats, cpus, strict=True)]
         self.handle = self.native.lsg_workers_create(
-            (Seat * len(seats))(*seats), len(seats), power_saving, stall_seconds, int8_activations, *self.turn.arguments
+            _seats(placement), placement.threads, power_saving, stall_seconds, int8_activations, *self.turn.arguments
         )
         weakref.finalize(self, _stop, self.native, self.handle, self.turn).atexit = False
 
@@ -54,6 +51,11 @@ class Workers:
         thread.submit(compile_formats, self.isa, list(formats))
         thread.shutdown(wait=False)
 
+    def reseat(self, placement: Placement) -> None:
+        """Replaces the threads. The experts stay where they are, so the placement must have the same nodes."""
+        self.check(self.native.lsg_workers_reseat(self.handle, _seats(placement), placement.threads))
+        self.placement = placement
+
     def run(self, kernel: Callable[..., int], *arguments: object) -> None:
         """Calls a native function that computes on these workers."""
         if self.recorder:
@@ -63,6 +65,13 @@ class Workers:
     def check(self, status: int) -> None:
         if status:
             raise RuntimeError(f"the CPU kernels failed: {self.native.lsg_workers_error(self.handle).decode()}")
+
+
+def _seats(placement: Placement) -> "ctypes.Array[Seat]":
+    homes = {node: stripe for stripe, node in enumerate(placement.nodes)}
+    cpus = [(ctypes.c_int32 * len(seat.cpus))(*seat.cpus) for seat in placement.seats]
+    seats = [Seat(homes.get(seat.node, 0), len(own), own) for seat, own in zip(placement.seats, cpus, strict=True)]
+    return (Seat * len(seats))(*seats)
 
 
 def _stop(native: ctypes.CDLL, handle: int, _: Turn) -> None:

@@ -137,6 +137,7 @@ def library() -> ctypes.CDLL:
         lsg_pool_ready_slots=(None, pool, c_int, POINTER(c_int32)),
         lsg_pool_seed=(None, pool, c_int, POINTER(c_int32), c_int),
         lsg_pool_drain=(c_int, pool),
+        lsg_pool_change=(None, pool, c_int, c_double),
         lsg_pool_counters=(None, pool, POINTER(c_int64)),
         lsg_listener_start=(listener, pool, POINTER(c_int32), c_int, c_int, c_void_p, c_int),
         lsg_listener_is_pinned=(c_int, listener),

@@ -147,6 +147,10 @@ class Pool:
         if not self._native.lsg_pool_drain(self._handle):
             raise RuntimeError("the pool's fills did not land within LSG_STALL_SECONDS")
 
+    def change(self, settings: Settings) -> None:
+        """Gives the planner another LK_POOL_WINDOW and LSG_PCIE_SHARE."""
+        self._native.lsg_pool_change(self._handle, settings.pool_window or 0, settings.pcie_share or 0)
+
     def counters(self) -> Counters:
         """Any thread may ask. A closed pool repeats its last answer."""
         with self._closing:

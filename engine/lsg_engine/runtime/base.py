@@ -10,8 +10,9 @@ from lsg_engine.cpu import CpuExperts, Workers
 from lsg_engine.cpu.linear import CpuLinear
 from lsg_engine.formats.base import Format, Matrix
 from lsg_engine.layout import ExpertLayout
+from lsg_engine.placement import Placement
 from lsg_engine.pool.rules import Phase
-from lsg_engine.settings import Settings
+from lsg_engine.settings import SettingError, Settings
 from lsg_engine.store import HostStore
 
 Forward = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
@@ -73,6 +74,22 @@ class Runtime:
 
     def begin_step(self) -> None:
         """Call this before each forward pass, also before a CUDA graph's replay."""
+
+    @property
+    def live_settings(self) -> list[str]:
+        """The variables that `change` can put in place."""
+        return ["LK_THREADS", "LK_THREAD_BINDING"]
+
+    def change(self, wanted: Settings, placement: Placement) -> None:
+        """Takes the live settings from `wanted`, between two steps. `placement` is that of the wanted threads."""
+        if placement.nodes != self.workers.placement.nodes:
+            raise SettingError("with these threads, the experts would lie on other NUMA nodes")
+        if placement.seats != self.workers.placement.seats:
+            self._reseat(placement)
+        self.settings = replace(self.settings, threads=placement.threads, thread_binding=wanted.thread_binding)
+
+    def _reseat(self, placement: Placement) -> None:
+        self.workers.reseat(placement)
 
     def close(self) -> None:
         """Ends the pool's threads, and gives back what is pinned."""

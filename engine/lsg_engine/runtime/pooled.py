@@ -2,17 +2,19 @@
 
 import logging
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
 
 import torch
 
 from lsg_engine.cpu import CpuExperts, Workers
+from lsg_engine.placement import Placement
 from lsg_engine.pool import Pool, Slots
 from lsg_engine.pool.host_device import HostLayer
 from lsg_engine.pool.rules import Rules, rules_with_link, rules_without_link
 from lsg_engine.runtime.base import Forward, Runtime
-from lsg_engine.settings import Settings
+from lsg_engine.settings import SettingError, Settings
 from lsg_engine.store import HostStore
 
 logger = logging.getLogger(__name__)
@@ -55,6 +57,24 @@ class PooledRuntime(Runtime, ABC):
         self._steps += 1
         if self.settings.pool_log and self._steps % self.settings.pool_log == 0:
             logger.info("Expert pool after %d steps: %s", self._steps, self.pool_report())
+
+    @property
+    def live_settings(self) -> list[str]:
+        # A graph that was captured without fetches has no kernels for them, and with a threshold, a share also acts
+        # on prompts.
+        fixed = self.settings
+        has_fetches = fixed.pool_no_stage and fixed.pcie_share != 0 and not fixed.pool_det_split
+        share = ["LSG_PCIE_SHARE"] if has_fetches and fixed.gpu_prefill_min_tokens is None else []
+        return [*super().live_settings, "LK_POOL_WINDOW", *share]
+
+    def change(self, wanted: Settings, placement: Placement) -> None:
+        if (wanted.pcie_share == 0) != (self.settings.pcie_share == 0):
+            raise SettingError("LSG_PCIE_SHARE=0 needs other CUDA graphs")
+        self._synchronize()
+        self.pool.drain()
+        super().change(wanted, placement)
+        self.settings = replace(self.settings, pool_window=wanted.pool_window, pcie_share=wanted.pcie_share)
+        self.pool.change(self.settings)
 
     def close(self) -> None:
         self._synchronize()

@@ -11,6 +11,7 @@ from lsg_engine.gpu.library import compile_step
 from lsg_engine.gpu.linear import GpuLinear, compile_linear
 from lsg_engine.layout import ExpertLayout
 from lsg_engine.pinning import Pinning
+from lsg_engine.placement import Placement
 from lsg_engine.pool import Pool, Slots
 from lsg_engine.pool.pool import Policy
 from lsg_engine.pool.rules import Phase, Rules
@@ -95,6 +96,11 @@ class GpuRuntime(PooledRuntime):
             self._gpu_layers[-1].precede(layer)
         self._gpu_layers.append(layer)
         return layer
+
+    def _reseat(self, placement: Placement) -> None:
+        self.pool.stop_listening()  # The listener is the team's first worker, and sits on the first seat.
+        super()._reseat(placement)
+        self.pool.listen(placement.seats[0].cpus, self.workers.turn)
 
     def _synchronize(self) -> None:
         self._gpu.synchronize()

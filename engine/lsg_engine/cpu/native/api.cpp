@@ -13,6 +13,9 @@ Workspace* lsg_workers_create(const Seat* seats, int count, int power_saving, do
   return new Workspace(seats, count, power_saving, patience, int8_activations, {turns, stage});
 }
 void lsg_workers_destroy(Workspace* space) { delete space; }
+int lsg_workers_reseat(Workspace* space, const Seat* seats, int count) {
+  return space->guarded([&] { space->of_worker.resize(count), space->team.seat(seats, count); });
+}
 int lsg_workers_unpinned(Workspace* space) { return space->team.unpinned(); }
 const char* lsg_workers_error(Workspace* space) { return space->error.c_str(); }
 

@@ -26,19 +26,22 @@ struct Seat {
 class Team {
  public:
   Team(const Seat* seats, int size, bool power_saving, double patience, Turn turn = {})
-      : workers_(size), power_saving_(power_saving), patience_(patience), turn_(turn) {
+      : power_saving_(power_saving), patience_(patience), turn_(turn) {
+    seat(seats, size);
+  }
+
+  ~Team() { stop(); }
+
+  // Replaces the workers. No job may be under way.
+  void seat(const Seat* seats, int size) {
+    stop();
+    workers_ = std::vector<Worker>(size);
     for (int worker = 0; worker < size; ++worker) workers_[worker].home = seats[worker].home;
     for (int worker = 1; worker < size; ++worker) {
       threads_.emplace_back([this, worker] { serve(worker); });
       workers_[worker].pinned = pin(threads_.back(), seats[worker].cpus, seats[worker].cpu_count);
       pthread_setname_np(threads_.back().native_handle(), "lsg-expert");
     }
-  }
-
-  ~Team() {
-    stopping_ = true;
-    wake();
-    for (std::thread& thread : threads_) thread.join();
   }
 
   int size() const { return static_cast<int>(workers_.size()); }
@@ -81,6 +84,14 @@ class Team {
     std::atomic<int> next{0};
     int end = 0, stripe = 0;
   };
+
+  void stop() {
+    stopping_ = true;
+    wake();
+    for (std::thread& thread : threads_) thread.join();
+    threads_.clear();
+    stopping_ = false;
+  }
 
   void share_out(const std::vector<int>& counts) {
     const int stripes = static_cast<int>(counts.size());

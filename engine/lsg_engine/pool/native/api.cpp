@@ -37,6 +37,7 @@ int lsg_pool_answer(Pool* pool) { return pool->answer_here(); }
 void lsg_pool_ready_slots(Pool* pool, int layer, int32_t* out) { pool->ready_slots(layer, out); }
 void lsg_pool_seed(Pool* pool, int layer, const int32_t* experts, int count) { pool->seed(layer, experts, count); }
 int lsg_pool_drain(Pool* pool) { return pool->drain(); }
+void lsg_pool_change(Pool* pool, int window, double pcie_share) { pool->change(window, pcie_share); }
 void lsg_pool_counters(Pool* pool, Counters* out) { *out = pool->counters(); }
 
 Listener* lsg_listener_start(Pool* pool, const int32_t* cpus, int cpu_count, int power_saving, Turns* turns,

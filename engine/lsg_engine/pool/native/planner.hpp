@@ -47,6 +47,11 @@ class Planner {
   explicit Planner(const PlannerOptions& options)
       : options_(options), forecast_(options.policy.half_life, options.policy.horizon) {}
 
+  // A captured graph keeps its Request, so from now on the share alone says how a decode step's misses are split.
+  void change(int32_t window, double pcie_share) {
+    options_.window = window, options_.pcie_share = pcie_share, has_changed_ = true;
+  }
+
   Rates rates;
   Outcome outcome;
   std::vector<Admission> fills;  // to be copied in the background
@@ -144,7 +149,8 @@ class Planner {
     sort_for_link(misses_);
     const int misses = static_cast<int>(misses_.size());
     if (!request.cpu_may_help) return misses;
-    if (request.by_share) return fetches_by_share(misses_, options_.pcie_share);
+    const bool by_share = has_changed_ && !request.prompt ? options_.pcie_share > 0 : request.by_share;
+    if (by_share) return fetches_by_share(misses_, options_.pcie_share);
     if (!misses || !misses_.front().fetchable) return 0;
     Estimate &alone = rates.cpu_factor(request.tokens, false), &beside_link = rates.cpu_factor(request.tokens, true);
     for (Miss& miss : misses_) miss.cpu_ns = layer.cpu_curve.at(miss.pairs);
@@ -216,6 +222,7 @@ class Planner {
   }
 
   PlannerOptions options_;
+  bool has_changed_ = false;
   Forecast forecast_;
   Waves waves_;
   std::vector<Miss> misses_;

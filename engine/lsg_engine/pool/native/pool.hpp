@@ -122,6 +122,11 @@ class Pool {
     return true;
   }
 
+  void change(int32_t window, double pcie_share) {
+    std::lock_guard lock(mutex_);
+    planner_.change(window, pcie_share);
+  }
+
   // Takes no lock, so that it answers during a stall too.
   Counters counters() const {
     return {hits_,  misses_,      admissions_, evictions_, fetches_, filler_.busy_ns() + fetch_ns_, filler_.failed(),
