@@ -99,6 +99,7 @@ def as_text(explained: dict[str, Any]) -> Iterator[str]:
             scope = ", ".join(f"{key} {value}" for key, value in evidence.get("scope", {}).items())
             details = [f"source: {evidence.get('source', 'not given')}", f"scope: {scope or 'not given'}"]
             details += [
+                *(f"starts of the {side}: {count}" for side, count in evidence.get("starts", {}).items()),
                 *map(describe_result, evidence["results"]),
                 *(f"caveat: {each}" for each in evidence["caveats"]),
             ]

@@ -40,5 +40,6 @@ engines:
       env: {LSG_ENGINE: hybrid}
       default_env: {LK_MOE_HYBRID_ENABLED: "1"}
       rehearsal_env: {LSG_REHEARSAL: "1"}
+      live_env: {LSG_LIVE_SETTINGS: "1"}
       status_variable: LSG_STATUS_DIR
     support: support.yaml

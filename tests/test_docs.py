@@ -47,7 +47,9 @@ lsgctl() {{
     serve*--detach*) real "$@" ;;
     serve*) real "$@" --detach; real stop ;;
     logs*--follow*) real "$@" & ;;
-    ab*|bench*) real "$@" --requests 6 --output-tokens 3 ;;
+    ab*) real "$@" --requests 6 --output-tokens 3 --max-rounds 2 ;;
+    bench*) real "$@" --requests 6 --output-tokens 3 ;;
+    tune*) real "$@" --requests 6 --output-tokens 3 --min-change 90 ;;
     *) real "$@" ;;
   esac
 }}
@@ -150,7 +152,7 @@ def run_console(text):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_example_works(project, page):
     examples = FENCE.findall(page.read_text())
-    if any(re.search("^lsgctl (serve|ab|bench) ", text, re.MULTILINE) for _, text in examples):
+    if any(re.search("^lsgctl (serve|ab|bench|tune) ", text, re.MULTILINE) for _, text in examples):
         use_the_stand_in_server()
     if any("-o my.yaml" in text for _, text in examples):
         Path("my.yaml").unlink()

@@ -17,6 +17,8 @@ import numpy as np
 import torch
 
 _MOST_TOKENS = 16384
+BY_PROMPT = -1
+"""As the step to start from: a step that follows from the prompt, so that the same request gets the same routing."""
 
 
 def install(folder: Path, module: str = __name__) -> None:
@@ -58,6 +60,8 @@ class _Replay:
             requests = torch.arange(len(positions), device=positions.device) % self._trace.shape[2]
         else:
             path, self._start = read_control()
+            if self._start == BY_PROMPT:
+                self._start = int(forward_batch.input_ids[0])
             self._trace = _load(path, positions.device)
         chosen = self._trace[(positions + self._start) % len(self._trace), :, requests if decoding else positions * 0]
         self._buffer(chosen.shape[-1], positions.device)[:, : len(positions)] = chosen[:, : self._layers].transpose(

@@ -18,6 +18,7 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -77,12 +78,13 @@ def lsgctl(*arguments: str) -> str:
     return subprocess.run([sys.executable, "-m", "lsgctl", *arguments], stdout=subprocess.PIPE, text=True).stdout
 
 
-def make_recipe(options: argparse.Namespace, meter: Meter) -> Path:
+def make_recipe(options: argparse.Namespace, meter: Meter, more_settings: Sequence[str] = ()) -> Path:
     model, recipe = options.work / "model", options.work / "recipe.yaml"
     model.mkdir(parents=True, exist_ok=True)
     (model / "config.json").write_text(json.dumps(random_model.config(options.layers)))
-    settings = ["args.load-format=dummy", "args.skip-tokenizer-init=true"]
-    settings += [f"hardware.vram_gb={meter.vram / GIB:.2f}"] * meter.has_gpu
+    settings = ["args.load-format=dummy", "args.skip-tokenizer-init=true", *more_settings]
+    # The ballast is left out of this size already, so `new` must not count it again as another program's.
+    settings += [f"hardware.vram_gb={meter.vram / GIB:.2f}", "hardware.used_vram_gb=0"] * meter.has_gpu
     settings += [f"env.LSG_QUANTIZE={options.quantize}"] * bool(options.quantize)
     context = ["--context", str(options.context)] if options.context else []
     if not (text := lsgctl("new", str(model), *context, *(f"--set={each}" for each in settings))):

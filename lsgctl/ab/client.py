@@ -5,6 +5,7 @@ which request, and counts an aborted stream as a success.
 """
 
 import asyncio
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -12,17 +13,14 @@ from dataclasses import dataclass
 
 import aiohttp
 
-from lsgctl.ab.records import Measurement, Sample
+from lsgctl.ab.records import Answer, ArmFailure, Measurement, Sample
 from lsgctl.ab.reply import Json, Reply, error_message
 from lsgctl.ab.workload import Message, Session, Traffic, Turn
-from lsgctl.errors import LsgctlError
+from lsgctl.files import parse_json
+from lsgctl.serve.network import Caller
 
 _INFO_SECONDS = 10
 _READ_BUFFER_BYTES = 2**24  # An event may repeat the whole answer so far, and has to fit in the buffer.
-
-
-class ArmFailure(LsgctlError):
-    """The server crashed, stalled or refused the workload, so its timings mean nothing."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,46 @@ class Client:
     url: str
     api_key: str | None
     stall_seconds: float  # The longest wait for any token, over all running requests.
+    deadline: float = math.inf  # By time.monotonic.
+
+    def measure(self, workload: Traffic, on_sample: Callable[[Sample, int], None]) -> tuple[Measurement, ...]:
+        """Sends the workload at each of its concurrencies, after a few unmeasured requests.
+
+        It raises ArmFailure if half the requests or more fail.
+        """
+        measurements = []
+        for level in workload.concurrencies:
+            self.send(workload, workload.priming(level), level)
+            measurement = self.send(workload, workload.sessions(level), level, lambda each: on_sample(each, level))  # noqa: B023
+            if len(measurement.answered) <= len(measurement.samples) // 2:
+                cause, count = measurement.errors.most_common(1)[0]
+                raise ArmFailure(f"{count} of {len(measurement.samples)} requests failed: {cause}")
+            measurements.append(measurement)
+        return tuple(measurements)
+
+    def empty_cache(self) -> bool:
+        """Has the server forget all prompts. Returns whether it did."""
+        return self._post(f"/flush_cache?timeout={_INFO_SECONDS}", {}) is not None
+
+    def ranked_answers(self, sessions: Sequence[Session], top: int) -> tuple[Answer, ...]:
+        """Greedy answers with the `top` likeliest tokens at each place. Empty if the server does not give them."""
+        answers = []
+        for (turn,) in sessions:
+            request = _generate_body(turn, {"temperature": 0, "ignore_eos": True})
+            body = self._post("/generate", request | {"return_logprob": True, "top_logprobs_num": top})
+            try:
+                facts = parse_json(body or b"")["meta_info"]
+                ranks = [{str(token): float(value) for value, token, *_ in at} for at in facts["output_top_logprobs"]]
+                answers.append(Answer(tuple(str(each[1]) for each in facts["output_token_logprobs"]), tuple(ranks)))
+            except (ValueError, LookupError, TypeError):
+                return ()
+        return tuple(answers)
+
+    def _post(self, path: str, request: Json) -> bytes | None:
+        """The body of the answer, or None if the request failed."""
+        seconds = max(0.1, min(self.stall_seconds, self.deadline - time.monotonic()))
+        answer = Caller(self.url).post(path, request, self.api_key, seconds)
+        return answer.body if answer.status == 200 else None
 
     def send(
         self,
@@ -76,6 +114,8 @@ class _Sending:
                 self._postpone_stall()
                 await asyncio.gather(*(self._act_as_a_user(waiting) for _ in range(concurrency)))
         except TimeoutError:
+            if time.monotonic() >= self._client.deadline:
+                raise ArmFailure("its time ran out before it had answered all requests") from None
             message = f"the server stalled: no token came for {self._client.stall_seconds:g} s"
             raise ArmFailure(message, hint="if it is only slow, raise --stall-timeout") from None
         seconds = time.perf_counter() - self._began
@@ -84,7 +124,8 @@ class _Sending:
 
     def _postpone_stall(self) -> None:
         if not self._stall.expired():
-            self._stall.reschedule(asyncio.get_running_loop().time() + self._client.stall_seconds)
+            seconds = min(self._client.stall_seconds, self._client.deadline - time.monotonic())
+            self._stall.reschedule(asyncio.get_running_loop().time() + seconds)
 
     async def _act_as_a_user(self, waiting: Iterator[tuple[int, Session]]) -> None:
         for number, session in waiting:
@@ -121,7 +162,7 @@ class _Sending:
         )
 
     def _path_and_body(self, turn: Turn, history: list[Message]) -> tuple[str, Json]:
-        # Answers to random tokens would end at random, so they are forced to the full length.
+        # Answers to a built-in workload would end at random, so they are forced to the full length.
         sampling = {"temperature": self._workload.temperature, "ignore_eos": self._workload.file is None}
         if "messages" in turn:
             return "/v1/chat/completions", {
@@ -132,11 +173,7 @@ class _Sending:
                 "stream_options": {"include_usage": True},
                 **sampling,
             }
-        return "/generate", {
-            "text" if isinstance(turn["prompt"], str) else "input_ids": turn["prompt"],
-            "sampling_params": {"max_new_tokens": turn["max_tokens"], **sampling},
-            "stream": True,
-        }
+        return "/generate", _generate_body(turn, sampling) | {"stream": True}
 
     async def _info(self, path: str) -> Json:
         """What the server says at `path`. Empty if it does not answer: the requests will then show why."""
@@ -146,3 +183,10 @@ class _Sending:
                 answer = await response.json()
                 return answer if isinstance(answer, dict) else {}
         return {}
+
+
+def _generate_body(turn: Turn, sampling: Json) -> Json:
+    return {
+        "text" if isinstance(turn["prompt"], str) else "input_ids": turn["prompt"],
+        "sampling_params": {"max_new_tokens": turn["max_tokens"], **sampling},
+    }

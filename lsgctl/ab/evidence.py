@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from lsgctl import cluster
 from lsgctl.ab.analysis import CandidateResult
 from lsgctl.ab.changes import MetricChange
-from lsgctl.ab.journal import Journal
 from lsgctl.ab.metrics import Verdict
 from lsgctl.ab.plan import Plan, Side
 from lsgctl.catalog.releases import with_release
@@ -49,10 +48,15 @@ def result_of(change: MetricChange, suffix: str = "") -> dict[str, Any]:
         "baseline": round(change.baseline, 3),
         "candidate": round(change.candidate, 3),
         "change": round(100 * change.estimate.value, 2),
-        "interval": [round(100 * bound, 2) for bound in change.estimate.interval()],
+        "interval": [round(100 * bound, 2) for bound in change.interval()],
         "noise": round(100 * change.noise, 2),
         "samples": change.pairs,
     }
+
+
+def starts_of(change: MetricChange) -> dict[str, int]:
+    """How many fresh servers of each side a change rests on."""
+    return {"baseline": change.starts.baseline, "candidate": change.starts.rounds}
 
 
 def slug(text: str) -> str:
@@ -61,12 +65,16 @@ def slug(text: str) -> str:
 
 
 def write_outcomes(
-    plan: Plan, journal: Journal, results: Sequence[CandidateResult], overrides: Overrides, name: str | None
+    plan: Plan,
+    folder: Path,
+    results: Sequence[CandidateResult],
+    overrides: Overrides,
+    name: str | None,
+    caveats: Sequence[str],
+    command: str = "ab",
 ) -> list[Outcome]:
-    """Writes an evidence file into the journal's folder for each candidate that finished, and returns its outcome."""
-    caveats = []
-    if journal.interrupted:
-        caveats.append("The run was interrupted and resumed, so its arms lie further apart in time.")
+    """Writes an evidence file into the folder for each candidate that finished, and returns its outcome."""
+    caveats = list(caveats)
     if changed := [*(text.partition("=")[0] for text in overrides.set), *overrides.unset]:
         caveats.append(f"Both sides ran with {', '.join(changed)} changed on the command line.")
     if inherited := environment.inherited(processes_of(plan.baseline.recipe, Options())[0], os.environ):
@@ -74,9 +82,9 @@ def write_outcomes(
     outcomes: list[Outcome] = []
     for side in plan.candidates:
         own_name = f"{name}-{side.letter}" if name and len(plan.candidates) > 1 else name
-        if outcome := _outcome(plan, side, results, caveats, own_name):
-            outcome = outcome._replace(name=_free_name(journal.folder, outcome.name, [each.name for each in outcomes]))
-            write_atomically(journal.folder / f"{outcome.name}.yaml", outcome.text)
+        if outcome := _outcome(plan, side, results, caveats, own_name, command):
+            outcome = outcome._replace(name=_free_name(folder, outcome.name, [each.name for each in outcomes]))
+            write_atomically(folder / f"{outcome.name}.yaml", outcome.text)
             outcomes.append(outcome)
     return outcomes
 
@@ -97,7 +105,12 @@ def _free_name(folder: Path, wanted: str, taken: Sequence[str]) -> str:
 
 
 def _outcome(
-    plan: Plan, side: Side, comparisons: Sequence[CandidateResult], caveats: Sequence[str], name: str | None
+    plan: Plan,
+    side: Side,
+    comparisons: Sequence[CandidateResult],
+    caveats: Sequence[str],
+    name: str | None,
+    command: str,
 ) -> Outcome | None:
     """The evidence for one candidate, or None if it never finished an arm."""
     own = [each for each in comparisons if each.side == side.letter and each.deciding]
@@ -122,8 +135,11 @@ def _outcome(
         return shown_value(old, recipe) if old else f"{masked_value(variable, os.environ[variable])}, from the shell"
 
     was = ", ".join(f"{each.label} {before(each.key)}" for each in side.settings)
+    assert own[0].deciding
+    starts = own[0].deciding.starts
     method = (
-        f"A fresh server for each arm, in the order warm-up, A, B, A, {plan.rounds} round(s); "
+        f"A fresh server for each arm, in the order {'warm-up, ' if starts.with_warm_up else ''}A, B, A, "
+        f"{starts.rounds} round(s); "
         f"{plan.workload}. A has {was or 'the recipe as it is'}."
     )
     notes = [*caveats, *(caveat for each in own for caveat in each.caveats)]
@@ -137,7 +153,7 @@ def _outcome(
     levels = [each.concurrency for each in own if each.verdict == verdict] or [each.concurrency for each in own]
     lines = [
         "schema: 1",
-        f"source: {yaml_text.scalar(f'lsgctl ab on {recipe.label}')}",
+        f"source: {yaml_text.scalar(f'lsgctl {command} on {recipe.label}')}",
         f'date: "{datetime.now(UTC):%Y-%m-%d}"',
         f"method: {yaml_text.scalar(method)}",
     ]
@@ -146,6 +162,7 @@ def _outcome(
     lines += yaml_text.section("scope", scope)
     lines += [
         f"verdict: {verdict}",
+        f"starts: {yaml_text.data(starts_of(own[0].deciding))}",
         "results:  # change, interval (95%) and noise are percentages of A",
         *(f"  - {yaml_text.data(each)}" for each in results),
     ]

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lsgctl.ab.analysis import Agreement, CandidateResult, judge_candidate, summarise
+from lsgctl.ab.analysis import Agreement, CandidateResult, Judge, summarise
 from lsgctl.ab.changes import MetricChange
-from lsgctl.ab.metrics import Metric, Verdict
+from lsgctl.ab.metrics import Verdict
 from lsgctl.ab.records import WARM_UP, Arm
-from lsgctl.ab.verdict import VerdictRule
+
+ARMS_TITLE = "Arms, in order"
 
 
 @dataclass(frozen=True)
@@ -33,19 +34,16 @@ class Findings:
     tables: list[Table]
 
 
-def analyse(
-    arms: Sequence[Arm], titles: dict[str, str], levels: Sequence[int], metric: Metric, min_change: float, greedy: bool
-) -> tuple[list[CandidateResult], list[Table]]:
-    """Judges every candidate at every concurrency in `levels`, and makes the tables.
+def analyse(arms: Sequence[Arm], titles: dict[str, str], judge: Judge) -> tuple[list[CandidateResult], list[Table]]:
+    """Judges every candidate at every concurrency, and makes the tables. The last table lists the arms.
 
     `titles` has each candidate's title by its letter. With no candidates, as for `bench`, the tables show the
     baseline's own figures.
     """
-    rule = VerdictRule(min_change, comparisons=max(1, len(titles) * len(levels)))
-    comparisons = [judge_candidate(arms, side, level, metric, rule, greedy) for side in titles for level in levels]
+    comparisons = [judge.result(arms, side, level) for side in titles for level in judge.levels]
     tables = [_of_comparison(each, titles[each.side]) for each in comparisons]
     if not titles:
-        tables = [_of_one_arm(arm, level) for arm in arms if arm.failure is None for level in levels]
+        tables = [_of_one_arm(arm, level) for arm in arms if arm.failure is None for level in judge.levels]
     return comparisons, [*tables, _of_arms(arms)]
 
 
@@ -70,7 +68,7 @@ def _of_comparison(comparison: CandidateResult, title: str) -> Table:
 
 
 def _row(change: MetricChange) -> tuple[str, ...]:
-    interval = "[{}, {}]".format(*map(percent, change.estimate.interval()))
+    interval = "[{}, {}]".format(*map(percent, change.interval()))
     figures = f"{change.baseline:.2f}", f"{change.candidate:.2f}", percent(change.estimate.value)
     return change.metric.title, *figures, interval, percent(change.noise), str(change.pairs)
 
@@ -94,8 +92,8 @@ def _of_arms(arms: Sequence[Arm]) -> Table:
     for arm in arms:
         requests = sum(len(each.samples) for each in arm.measurements)
         errors = [f"{count}: {cause}" for each in arm.measurements for cause, count in each.errors.items()]
-        outcome = f"left out: {arm.failure}" if arm.failure else "not counted" if arm.side == WARM_UP else "counted"
+        outcome = f"left out: {arm.failure}" if arm.failure else "noise only" if arm.side == WARM_UP else "counted"
         hit_rate = "-" if arm.pool_hit_rate is None else f"{arm.pool_hit_rate:.1%}"
         failed = "; ".join(errors) or "0"
         rows.append((arm.side, f"{arm.start_seconds:.0f} s", str(requests), failed, hit_rate, outcome))
-    return Table("Arms, in order", ("arm", "start", "requests", "failed", "pool hits", "outcome"), rows)
+    return Table(ARMS_TITLE, ("arm", "start", "requests", "failed", "pool hits", "outcome"), rows)

@@ -13,6 +13,7 @@ from lsgctl.errors import LsgctlError
 from lsgctl.files import write_atomically
 from lsgctl.paths import is_installed_data
 from lsgctl.recipe import Library, Recipe, Selection, resolve
+from lsgctl.recipe.evidence import listed
 from lsgctl.recipe.naming import canonical_key
 from lsgctl.recipe.writing import yaml_text
 from lsgctl.recipe.writing.recipe_file import RecipeFile, add_pin, remove_empty_pins, remove_if_empty, save
@@ -26,9 +27,9 @@ def require_writable(recipe: Recipe) -> None:
         raise LsgctlError(f"{recipe.name} cannot be changed", hint=hint)
 
 
-def require_editable(recipe: Recipe, candidates: Sequence[Side]) -> None:
+def require_editable(recipe: Recipe, candidates: Sequence[Side], may_drop: bool = False) -> None:
     """Tries each candidate's pin in memory, so that an impossible edit is refused before the measurement."""
-    pinnable = [side for side in candidates if _is_pinnable(recipe, side)]
+    pinnable = [side for side in candidates if _is_pinnable(recipe, side, may_drop)]
     if not pinnable:
         hint = "a pin cannot drop a setting or change the engine; --keep saves the evidence without one"
         raise LsgctlError("no candidate could be pinned", hint=hint)
@@ -55,33 +56,39 @@ def file_evidence(outcome: Outcome, recipe_path: Path) -> Path:
     return path
 
 
-def pin_best(plan: Plan, outcomes: Sequence[Outcome]) -> tuple[Outcome, Path]:
-    """Pins the candidate that improved the most in the recipe's file, and returns it with its evidence's path."""
+def pin_best(plan: Plan, outcomes: Sequence[Outcome], may_drop: bool = False) -> tuple[Outcome, Path]:
+    """Pins the candidate that improved the most in the recipe's file, and returns it with its evidence's path.
+
+    With `may_drop`, the settings that the candidate lacks are taken out of the recipe too.
+    """
     winners = [each for each in outcomes if each.verdict is Verdict.BETTER]
     if not winners:
         said = ", ".join(f"{each.side.title} is {each.verdict}" for each in outcomes) or "no candidate finished"
-        hint = "only a setting that is better gets a pin; more --requests or --rounds may settle it"
+        hint = "only a setting that is better gets a pin; more --requests or a higher --max-rounds may settle it"
         raise LsgctlError(f"nothing was pinned: {said}", hint=hint)
     best = max(winners, key=lambda each: abs(_deciding_change(each).estimate.value))
-    if not _is_pinnable(plan.baseline.recipe, best.side):
+    if not _is_pinnable(plan.baseline.recipe, best.side, may_drop):
         message = f"{best.side.title} is better, but a pin cannot drop a setting or change the engine"
         raise LsgctlError(message, hint="edit the recipe by hand; --keep saves the evidence")
     lead, evidence = _deciding_change(best), file_evidence(best, plan.baseline.recipe.path)
     direction = "higher" if lead.estimate.value > 0 else "lower"
-    why = f"Measured {lead.metric.name} is {abs(lead.estimate.value):.1%} {direction} with it."
+    costs = "".join(f", but {trade}" for trade in best.comparisons[0].trades[:1])
+    how = "with it" if best.side.settings else f"without {', '.join(best.side.dropped)}"
+    why = f"Measured {lead.metric.name} is {abs(lead.estimate.value):.1%} {direction} {how}{costs}."
     save([_with_pin(plan.baseline.recipe, best.side, why, evidence.stem)])
     return best, evidence
 
 
-def _is_pinnable(recipe: Recipe, side: Side) -> bool:
-    return bool(side.settings) and not side.dropped and side.recipe.engine == recipe.engine
+def _is_pinnable(recipe: Recipe, side: Side, may_drop: bool) -> bool:
+    is_an_edit = may_drop if side.dropped else bool(side.settings)
+    return is_an_edit and side.recipe.engine == recipe.engine
 
 
 def _with_pin(recipe: Recipe, side: Side, why: str, evidence: str | None) -> RecipeFile:
     """The recipe's file with the side's settings pinned, in its last variant if it has any. Nothing is saved."""
     file, selection = RecipeFile(str(recipe.path)), Selection(str(recipe.path), recipe.variants)
     layer = ["variants", recipe.variants[-1]] if recipe.variants else []
-    keys = {each.key for each in side.settings}
+    keys = {each.key for each in side.settings} | set(side.dropped)
     values = {each.label: yaml_text.value(each.value, in_flow=True) for each in side.settings}
 
     def edit(editor: TextEditor) -> None:
@@ -96,7 +103,14 @@ def _with_pin(recipe: Recipe, side: Side, why: str, evidence: str | None) -> Rec
         remove_empty_pins(editor, layer)
         if not editor.has(layer):
             editor.put(layer, "{}")
-        add_pin(editor, layer, values, why, evidence)
+        if values:
+            add_pin(editor, layer, values, why, evidence)
+        if side.dropped:
+            edited = resolve(selection, library=Library({file.path: editor.text})).recipe
+            _unset(editor, layer, [key for key in side.dropped if edited and edited.get(key)])
+        if not values:  # A pin needs a setting, so a comment has the reason.
+            see = f" See the evidence {evidence}." if evidence else ""
+            editor.comment(layer or ["schema"], [why + see])
 
     file.edit(edit)
     before, after = (resolve(selection, library=Library({file.path: text})) for text in (file.original, file.text))
@@ -104,6 +118,12 @@ def _with_pin(recipe: Recipe, side: Side, why: str, evidence: str | None) -> Rec
     if added := [message for message in errors[1] if message not in errors[0]]:
         raise LsgctlError(f"a pin would break {recipe.name}: {added[0]}", hint="--keep saves only the evidence")
     return file
+
+
+def _unset(editor: TextEditor, layer: Keys, keys: Sequence[str]) -> None:
+    """Drops settings that the layer inherits."""
+    if keys:
+        editor.put([*layer, "unset"], yaml_text.data([*listed(editor.data([*layer, "unset"])), *keys]))
 
 
 def _deciding_change(outcome: Outcome) -> MetricChange:

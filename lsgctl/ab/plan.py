@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from lsgctl import cluster
+from lsgctl.ab.meter import require_one_host
 from lsgctl.ab.records import BASELINE, WARM_UP
 from lsgctl.ab.workload import Traffic
 from lsgctl.diff import compare
@@ -41,7 +41,6 @@ class Plan:
     candidates: tuple[Side, ...]
     workload: Traffic
     host: Host
-    rounds: int = 1
 
     def side(self, letter: str) -> Side:
         """The side that an arm with this letter runs. The warm-up arm runs the baseline."""
@@ -56,11 +55,7 @@ class Plan:
 
 def baseline_side(recipe: Recipe) -> Side:
     """The recipe as it is, as side A."""
-    if cluster.nodes_of(recipe) > 1:
-        raise UsageError(
-            "this recipe spans several nodes, and lsgctl can measure only a server that it starts on this host",
-            hint="start the nodes yourself, and use `lsgctl bench --url`",
-        )
+    require_one_host(recipe)
     return Side(BASELINE, recipe, recipe.label)
 
 
@@ -70,15 +65,15 @@ def candidate_sides(
     """A side for each recipe in `others`, and for each value of each `--try` on the recipe called `name`."""
     recipes = [load(other, overrides) for other in others]
     for tried in tries:
-        for assignment in _assignments(tried, baseline):
+        for assignment in assignments_of(tried, baseline):
             recipes.append(load(name, overrides._replace(set=(*overrides.set, assignment))))
     if not 0 < len(recipes) <= len(_LETTERS):
         hint = "add --try env.NAME=VALUE, or a second recipe"
         raise UsageError(f"ab needs from 1 to {len(_LETTERS)} candidates", hint=hint)
-    return tuple(_candidate(letter, baseline, recipe) for letter, recipe in zip(_LETTERS, recipes, strict=False))
+    return tuple(candidate_side(letter, baseline, recipe) for letter, recipe in zip(_LETTERS, recipes, strict=False))
 
 
-def _assignments(tried: str, recipe: Recipe) -> list[str]:
+def assignments_of(tried: str, recipe: Recipe) -> list[str]:
     """One `KEY=VALUE` for each value of a `--try`.
 
     A comma separates values only if the setting is a number, a switch or a choice, since other values may hold commas.
@@ -98,7 +93,8 @@ def _assignments(tried: str, recipe: Recipe) -> list[str]:
     return [f"{key}={each}" for each in (text.split(",") if has_no_commas and not takes_list else [text])]
 
 
-def _candidate(letter: str, baseline: Recipe, recipe: Recipe) -> Side:
+def candidate_side(letter: str, baseline: Recipe, recipe: Recipe) -> Side:
+    """The recipe as a side, with the settings in which it differs from the baseline."""
     changes = [change for change in compare("", baseline, recipe) if change.kind in ("added", "removed", "changed")]
     changes = [change for change in changes if not change.setting.startswith(("image", "hardware."))]
     settings = tuple(setting for change in changes if (setting := recipe.get(change.setting)))

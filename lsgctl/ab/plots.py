@@ -46,10 +46,7 @@ class _Scale:
 
 def intervals(comparison: CandidateResult) -> Plot:
     """A plot of each metric's change with its interval, over a band for the noise."""
-    rows = [
-        (each, [100 * bound for bound in each.estimate.interval()], 100 * abs(each.noise))
-        for each in comparison.changes
-    ]
+    rows = [(each, [100 * bound for bound in each.interval()], 100 * abs(each.noise)) for each in comparison.changes]
     x = _Scale([0, *(value for _, bounds, noise in rows for value in (*bounds, noise, -noise))], _LEFT, _RIGHT)
     plot = _with_rows(
         "Change against A",

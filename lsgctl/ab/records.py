@@ -4,8 +4,14 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Self
 
+from lsgctl.errors import LsgctlError
+
 BASELINE = "A"
 WARM_UP = "warm-up"
+
+
+class ArmFailure(LsgctlError):
+    """The server crashed, stalled or refused the workload, so its timings mean nothing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +71,14 @@ class Measurement:
 
 
 @dataclass(frozen=True)
+class Answer:
+    """A greedy answer. If `ranks` is known, it has the log-probabilities of the likeliest tokens at each place."""
+
+    tokens: tuple[str, ...]
+    ranks: tuple[dict[str, float], ...] = ()
+
+
+@dataclass(frozen=True)
 class Arm:
     """One server, from its start to its stop. `side` is WARM_UP, BASELINE or a candidate's letter.
 
@@ -76,6 +90,11 @@ class Arm:
     start_seconds: float = 0.0
     failure: str | None = None
     pool_hit_rate: float | None = None
+    key: str = ""  # A hash of what was launched and sent.
+    seconds: float = 0.0  # All the time that the arm cost.
+    cut_after: float | None = None  # The limit in seconds, if the arm failed by reaching it.
+    answers: tuple[Answer, ...] = ()
+    live_settings: tuple[str, ...] = ()  # The variables that the server could change while it ran.
 
     def at(self, concurrency: int) -> Measurement:
         """The measurement at this concurrency."""
@@ -88,4 +107,6 @@ class Arm:
             Measurement(**{**each, "samples": tuple(Sample(**sample) for sample in each["samples"])})
             for each in data["measurements"]
         )
-        return cls(**{**data, "measurements": measurements})
+        answers = tuple(Answer(tuple(each["tokens"]), tuple(each["ranks"])) for each in data.get("answers", ()))
+        live = tuple(data.get("live_settings", ()))
+        return cls(**{**data, "measurements": measurements, "answers": answers, "live_settings": live})

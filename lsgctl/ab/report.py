@@ -7,7 +7,7 @@ from jinja2 import Environment, StrictUndefined
 
 from lsgctl import markdown
 from lsgctl.ab import plots
-from lsgctl.ab.evidence import result_of
+from lsgctl.ab.evidence import result_of, starts_of
 from lsgctl.ab.findings import Findings
 from lsgctl.ab.results_folder import HTML, MARKDOWN
 from lsgctl.files import write_atomically
@@ -36,6 +36,7 @@ def as_json(findings: Findings) -> dict[str, Any]:
             "verdict": each.verdict,
             "reason": each.reason,
             "results": list(map(result_of, each.changes)),
+            "starts": starts_of(each.deciding) if each.deciding else None,
         }
         for each in findings.comparisons
     ]

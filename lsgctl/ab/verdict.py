@@ -1,16 +1,13 @@
-"""Decides whether a measured change is real enough for a verdict."""
+"""Decides whether a measured change is real enough for a verdict, and whether another round could settle it."""
 
 from dataclasses import dataclass
 
 from lsgctl.ab.changes import MetricChange
-from lsgctl.ab.metrics import TTFT_PERCENTILES, Verdict
+from lsgctl.ab.metrics import Verdict, pairs_needed
 from lsgctl.ab.stats import CONFIDENCE
 
-# With five independent samples, all fall on one side of the median by chance once in 16 times, which is more than the
-# 5% that a verdict allows. With six samples, that happens once in 32 times.
-FEWEST_WAVES = 6
-# How many samples must lie above a percentile before it is judged. For p99 that takes 300 requests.
-_BEYOND_A_PERCENTILE = 3
+# Giving up early never makes a verdict false, so it needs much less certainty than a verdict does.
+_ERROR_OF_GIVING_UP = 0.25
 
 
 @dataclass(frozen=True)
@@ -31,28 +28,45 @@ class VerdictRule:
 
     def judge(self, change: MetricChange, concurrency: int = 1) -> tuple[Verdict, str]:
         """The verdict and its reason. Any doubt makes it inconclusive, and the first doubt is the reason."""
-        value = change.estimate.value
+        if doubt := self._doubt_of_requests(change, concurrency):
+            return Verdict.INCONCLUSIVE, doubt
+        if _has_zero(change.interval(self.confidence)):
+            return Verdict.INCONCLUSIVE, f"{self._interval} includes zero, since one start differs from the next"
+        verdict = Verdict.BETTER if change.is_gain else Verdict.WORSE
+        return (
+            verdict,
+            f"{self._interval} is clear of zero, over {change.starts.baseline + change.starts.rounds} starts",
+        )
+
+    def shows_in_requests(self, change: MetricChange, concurrency: int = 1) -> bool:
+        """Whether the change would get a verdict if all starts of a recipe were equally fast."""
+        return self._doubt_of_requests(change, concurrency) is None
+
+    def is_open(self, change: MetricChange, concurrency: int = 1) -> bool:
+        """Whether there is no verdict yet, and more starts might bring one.
+
+        They will not where the requests show no change and the starts agree closely, as on a quiet host.
+        """
+        if change.pairs < pairs_needed(change.metric, concurrency):
+            return False
+        if self.shows_in_requests(change, concurrency):
+            return _has_zero(change.interval(self.confidence))
         low, high = change.estimate.interval(self.confidence)
-        interval = f"the {self.confidence * 100:.3g}% interval"
-        needed = pairs_needed(change, concurrency)
+        return change.starts.margin(_ERROR_OF_GIVING_UP) > max(2 * self.min_change, high - low)
+
+    @property
+    def _interval(self) -> str:
+        return f"the {self.confidence * 100:.3g}% interval"
+
+    def _doubt_of_requests(self, change: MetricChange, concurrency: int) -> str | None:
+        needed = pairs_needed(change.metric, concurrency)
         doubts = {
             f"{change.pairs} pairs are too few; a verdict needs {needed}": change.pairs < needed,
-            f"{interval} includes zero": low <= 0 <= high,
-            "the change is within the A/A noise": abs(value) <= abs(change.noise),
-            "the A arms disagree on its direction": any(each * value <= 0 for each in change.against_each),
-            f"the change is under {self.min_change * 100:g}%": abs(value) < self.min_change,
+            f"{self._interval} includes zero": _has_zero(change.estimate.interval(self.confidence)),
+            f"the change is under {self.min_change * 100:g}%": abs(change.estimate.value) < self.min_change,
         }
-        for doubt, holds in doubts.items():
-            if holds:
-                return Verdict.INCONCLUSIVE, doubt
-        verdict = Verdict.BETTER if (value > 0) == change.metric.higher_is_better else Verdict.WORSE
-        return verdict, f"{interval} is clear of zero, and the change exceeds the A/A noise and holds against each A"
+        return next((doubt for doubt, holds in doubts.items() if holds), None)
 
 
-def pairs_needed(change: MetricChange, concurrency: int) -> int:
-    """The fewest requests for a verdict.
-
-    A bootstrap never draws a value above the largest sample, so a high percentile needs more than the median does.
-    """
-    shares = [share for share, metric in TTFT_PERCENTILES.items() if metric == change.metric]
-    return max([FEWEST_WAVES * concurrency, *(round(_BEYOND_A_PERCENTILE / (1 - share)) for share in shares)])
+def _has_zero(interval: tuple[float, float]) -> bool:
+    return interval[0] <= 0 <= interval[1]

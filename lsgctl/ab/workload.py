@@ -1,17 +1,18 @@
-"""The requests that every arm gets: fixed lengths of seeded token ids, or a JSON Lines file."""
+"""The requests that every arm gets: a seeded, built-in workload, or those of a file."""
 
 import hashlib
 import json
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from pathlib import Path
 from random import Random
-from typing import Any, NotRequired, TypedDict, cast
+from typing import Any, NotRequired, TypedDict
 
-from lsgctl.errors import LsgctlError
-from lsgctl.files import decode, parse_json, read_bytes
+from lsgctl.ab.code_text import CHARACTERS_A_TOKEN, passage
+from lsgctl.errors import UsageError
 from lsgctl.fit import shape_of
-from lsgctl.paths import relative_path
-from lsgctl.problem import Location
+from lsgctl.fit.working_memory import count
 from lsgctl.recipe import Recipe
 
 Message = dict[str, Any]
@@ -23,8 +24,18 @@ DEFAULT_WAVES = 8
 SAFE_VOCABULARY = 10_000
 _PRIMING_REQUESTS = 2
 _PRIMING_TOKENS = 32
-_SHAREGPT_ROLES = {"human": "user", "gpt": "assistant"}
-_SHAPES = 'a line is {"prompt": TEXT}, {"input_ids": [...]}, {"turns": [TEXT, ...]} or {"messages": [...]}'
+_PROBES, _PROBE_TOKENS = 6, (48, 16)
+# With the default lengths, 96% of an agent's prompt tokens are cached, as in the AgentX replay that upstream measured.
+AGENT_PREFIX_TOKENS = 6144
+_AGENT_TURNS = 4
+
+
+class Kind(StrEnum):
+    """The built-in workloads."""
+
+    random = "random"  # Token ids, which need no tokenizer.
+    code = "code"  # Source code to continue. Drafts are accepted far more realistically than after random tokens.
+    agent = "agent"  # Conversations of short turns, all behind one long prefix.
 
 
 class Turn(TypedDict):
@@ -45,7 +56,10 @@ Session = list[Turn]
 
 @dataclass(frozen=True)
 class Traffic:
-    """The requests of a run. `requests` counts sessions; None means enough for a verdict, or the whole file."""
+    """The requests of a run. `requests` counts a file's lines; None means enough for a verdict, or the whole file.
+
+    `waves` gives each client that many requests instead. Without `has_tokenizer`, an agent sends token ids.
+    """
 
     concurrencies: tuple[int, ...] = (1,)
     requests: int | None = None
@@ -56,23 +70,30 @@ class Traffic:
     vocabulary: int = SAFE_VOCABULARY
     file: Path | None = None
     recorded: tuple[Session, ...] = ()
+    kind: Kind = Kind.random
+    prefix_tokens: int = AGENT_PREFIX_TOKENS
+    has_tokenizer: bool = True
+    waves: int | None = None
 
     def sessions(self, concurrency: int) -> list[Session]:
         """The sessions that are measured. They are the same on every call, so that every arm gets the same."""
+        usual = len(self.recorded) if self.file else max(DEFAULT_REQUESTS, DEFAULT_WAVES * concurrency)
+        count = self.requests or usual
+        count = min(count, self.waves * concurrency) if self.waves else count
         if self.file:
-            count = min(self.requests or len(self.recorded), len(self.recorded))
-            return Random(self.seed).sample(self.recorded, count)
-        count = self.requests or max(DEFAULT_REQUESTS, DEFAULT_WAVES * concurrency)
-        return self._random_tokens(f"measured {concurrency}", count, self.output_tokens)
+            return Random(self.seed).sample(self.recorded, min(count, len(self.recorded)))
+        turns = min(_AGENT_TURNS, max(1, count // concurrency)) if self.kind == Kind.agent else 1
+        return self._built_in(f"measured {concurrency}", count, self.output_tokens, turns)
 
     def priming(self, concurrency: int) -> list[Session]:
         """Requests that are sent first and not measured, so that one-time costs do not slow a measured request.
 
         They are like the measured requests but begin differently, so that they put no useful prefix in the cache.
+        An agent's shared prefix does get there, as it is after the first turn of a real day.
         """
         count, tokens = max(_PRIMING_REQUESTS, concurrency), min(self.output_tokens, _PRIMING_TOKENS)
         if not self.file:
-            return self._random_tokens(f"priming {concurrency}", count, tokens)
+            return self._built_in(f"priming {concurrency}", count, tokens)
         first = self.recorded[0][0]
         texts = [f"{number}. Describe a river from its source to the sea." for number in range(count)]
         if "messages" in first:
@@ -81,9 +102,28 @@ class Traffic:
             return [[Turn(prompt=text, max_tokens=tokens)] for text in texts]
         return [[Turn(prompt=first["prompt"][::-1][: self.input_tokens], max_tokens=tokens)]] * count
 
+    def probes(self) -> list[Session]:
+        """A few short prompts, whose greedy answers show whether two recipes compute the same."""
+        random, (length, answer) = Random("probes"), _PROBE_TOKENS
+        return [
+            [Turn(prompt=self._piece(random, length, self.has_tokenizer), max_tokens=answer)] for _ in range(_PROBES)
+        ]
+
+    def total(self) -> int:
+        """The number of requests that are measured, over all concurrencies."""
+        return sum(map(self.count, self.concurrencies))
+
     def count(self, concurrency: int) -> int:
         """The number of requests that are measured. Each turn of a conversation is a request."""
         return sum(map(len, self.sessions(concurrency)))
+
+    def longest_new_prompt(self) -> int:
+        """About how many tokens a request adds at most to what the server has seen."""
+        turns = [
+            turn.get("prompt") or json.dumps(turn.get("messages")) for session in self.recorded for turn in session
+        ]
+        lengths = (len(each) // (CHARACTERS_A_TOKEN if isinstance(each, str) else 1) for each in turns)
+        return max(lengths, default=self.input_tokens)
 
     def digest(self) -> str:
         """A hash of all that is sent."""
@@ -92,84 +132,54 @@ class Traffic:
 
     def __str__(self) -> str:
         counts = " and ".join(dict.fromkeys(str(self.count(level)) for level in self.concurrencies))
-        lengths = f"of {self.input_tokens} random tokens in and {self.output_tokens} out"
+        prompts = f"about {self.input_tokens} tokens of code" if self.is_text else f"{self.input_tokens} random tokens"
+        lengths = f"of {prompts} in and {self.output_tokens} out"
+        if self.kind == Kind.agent:
+            lengths += f", as an agent's turns behind {'about ' * self.is_text}{self.prefix_tokens} shared tokens"
         sampling = f"temperature {self.temperature:g}" if self.temperature else "greedy"
         return f"{counts} requests {f'from {self.file.name}' if self.file else lengths}, {sampling}, seed {self.seed}"
 
-    def _random_tokens(self, purpose: str, count: int, output_tokens: int) -> list[Session]:
+    @property
+    def is_text(self) -> bool:
+        """Whether the built-in prompts are source code."""
+        return self.kind != Kind.random and self.has_tokenizer
+
+    def _built_in(self, purpose: str, count: int, output_tokens: int, turns: int = 1) -> list[Session]:
+        """`count` requests in sessions of `turns`. Each turn repeats the prompt before it, and adds a piece."""
+        random, sessions = Random(f"{self.seed} {purpose}"), list[Session]()
+        shared = self.prefix_tokens if self.kind == Kind.agent else 0
+        prefix = prompt = self._piece(Random(f"{self.seed} prefix"), shared, self.is_text)
+        for number in range(count):
+            if number % turns == 0:
+                sessions.append([])
+                prompt = prefix
+            prompt = prompt + self._piece(random, self.input_tokens, self.is_text)
+            sessions[-1].append(Turn(prompt=prompt, max_tokens=output_tokens))
+        return sessions
+
+    def _piece(self, random: Random, tokens: int, as_text: bool) -> Any:
         # Special tokens are at the two ends of a vocabulary, so the ids come from its middle.
         ids = range(self.vocabulary // 20, self.vocabulary * 3 // 4)
-        random = Random(f"{self.seed} {purpose}")
-        return [[Turn(prompt=random.choices(ids, k=self.input_tokens), max_tokens=output_tokens)] for _ in range(count)]
+        return passage(random, tokens) if as_text else random.choices(ids, k=tokens)
 
 
-def vocabulary_size(recipe: Recipe | None) -> int:
-    """The model's vocabulary size, or else a size that is small enough for any model."""
-    return (recipe and shape_of(recipe).whole("vocab_size")) or SAFE_VOCABULARY
-
-
-def read_sessions(path: Path, max_tokens: int) -> tuple[Session, ...]:
-    """Reads a JSON Lines file of prompts or conversations. `max_tokens` is for lines that state no limit."""
-    name = relative_path(path)
-    try:
-        text = decode(read_bytes(path), name)
-    except OSError as error:
-        raise LsgctlError(f"cannot read the workload {name}: {error.strerror}") from None
-    sessions = []
-    for number, line in enumerate(text.split("\n"), start=1):
-        try:
-            if line.strip():
-                sessions.append(_session(parse_json(line), max_tokens))
-        except json.JSONDecodeError as error:
-            raise LsgctlError(f"this is not JSON: {error.msg}", Location(name, number, error.colno), _SHAPES) from None
-        except ValueError as error:
-            raise LsgctlError(str(error), Location(name, number), _SHAPES) from None
-    if not sessions:
-        raise LsgctlError("the workload has no requests", Location(name), _SHAPES)
-    return tuple(sessions)
-
-
-def _session(line: object, default_tokens: int) -> Session:
-    record = {"prompt": line} if isinstance(line, str) else {"messages": line} if isinstance(line, list) else line
-    if not isinstance(record, dict):
-        raise ValueError("the line is not a request")
-    tokens = record.get("max_tokens", record.get("max_completion_tokens", default_tokens))
-    if type(tokens) is not int or tokens < 1:
-        raise ValueError("max_tokens must be a whole number above zero")
-    match record:
-        case {"messages": list(messages)} | {"conversations": list(messages)}:
-            return _conversation([_message(each) for each in messages], tokens)
-        case {"turns": [_, *_] as turns} if all(isinstance(turn, str) and turn for turn in turns):
-            return [Turn(messages=[{"role": "user", "content": turn}], max_tokens=tokens) for turn in turns]
-        case {"input_ids": [_, *_] as ids} if all(type(token) is int and token >= 0 for token in ids):
-            return [Turn(prompt=list(ids), max_tokens=tokens)]
-        case {"prompt": str(prompt)} | {"text": str(prompt)} if prompt:
-            return [Turn(prompt=prompt, max_tokens=tokens)]
-    raise ValueError("the line has no usable prompt, input_ids, turns or messages")
-
-
-def _message(written: object) -> Message:
-    match written:
-        case {"role": str(), "content": str() | list()} | {"role": "assistant", "tool_calls": list()}:
-            return dict(cast(Message, written))
-        case {"from": str(speaker), "value": str(content)}:
-            return {"role": _SHAREGPT_ROLES.get(speaker, speaker), "content": content}
-    raise ValueError("a message needs a role and a content")
-
-
-def _conversation(messages: list[Message], max_tokens: int) -> Session:
-    """Splits a recorded conversation into turns: one request at each place where the assistant speaks next."""
-    turns: Session = []
-    pending: list[Message] = []
-    for message in messages:
-        asked = any(each["role"] not in ("system", "developer", "assistant") for each in pending)
-        if message["role"] == "assistant" and asked:
-            turns.append(Turn(messages=pending, reply=[message], max_tokens=max_tokens))
-            pending = []
-        else:
-            pending.append(message)
-    if pending and pending[-1]["role"] != "assistant":
-        turns.append(Turn(messages=pending, max_tokens=max_tokens))
-    if not turns:
-        raise ValueError("the conversation has no message for the model to answer")
-    return turns
+def suited_to(traffic: Traffic, recipe: Recipe | None) -> Traffic:
+    """The traffic with the recipe's vocabulary and tokenizer, and an agent's prefix cut to suit its context."""
+    if recipe is None:
+        return traffic
+    shape, has_tokenizer = shape_of(recipe), not recipe.is_on("args.skip-tokenizer-init")
+    if traffic.kind == Kind.code and not has_tokenizer:
+        raise UsageError("--workload code sends text, and the recipe's server has no tokenizer")
+    limits = [count(recipe, "args.context-length") or shape.whole("max_position_embeddings")]
+    context = min(filter(None, [*limits, count(recipe, "args.max-total-tokens")]), default=math.inf)
+    # A quarter is kept back, since a tokenizer may make more tokens of the text than expected.
+    room = 0.75 * context - _AGENT_TURNS * traffic.input_tokens - traffic.output_tokens
+    if traffic.kind == Kind.agent and room < 1:
+        message = f"a context of {context} tokens has no room for an agent's {_AGENT_TURNS} turns"
+        raise UsageError(message, hint="lower --input-tokens, or raise args.context-length")
+    return replace(
+        traffic,
+        vocabulary=shape.whole("vocab_size") or SAFE_VOCABULARY,
+        has_tokenizer=has_tokenizer,
+        prefix_tokens=int(min(traffic.prefix_tokens, max(room, 0))),
+    )

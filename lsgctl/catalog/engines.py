@@ -22,6 +22,7 @@ class Plugin(NamedTuple):
     env: Mapping[str, str]  # Turns the plugin on.
     default_env: Mapping[str, str]  # Added unless the recipe sets it.
     rehearsal_env: Mapping[str, str]  # Makes the plugin build its layers with no GPU, threads or weights.
+    live_env: Mapping[str, str]  # Makes the plugin take changes of settings from its status folder, for `tune`.
     status_variable: str  # Tells the plugin the folder for its status reports.
 
 
@@ -82,7 +83,9 @@ def empty_is_unset(name: str) -> bool:
 def control_variables() -> set[str]:
     """The variables by which lsgctl steers its plugin. A server must not inherit them from the user's shell."""
     names = {variable for name in engine_names() for variable in traits_of(name).cpu_env}
-    return names.union(*((*each.env, *each.rehearsal_env, each.status_variable) for each in plugins().values()))
+    return names.union(
+        *((*each.env, *each.rehearsal_env, *each.live_env, each.status_variable) for each in plugins().values())
+    )
 
 
 @cache

@@ -32,7 +32,7 @@ def find_endpoint(name: str | None) -> Endpoint:
         return Endpoint(name.rstrip("/").removesuffix("/v1"), shell_key)
     run = runs.find(name, live_only=True)
     if run.is_arm:
-        raise LsgctlError(f"{run.id} belongs to `lsgctl ab` or `bench`, and a chat would spoil the measurement")
+        raise LsgctlError(f"{run.id} belongs to `lsgctl ab`, `bench` or `tune`, and a chat would spoil the measurement")
     if run.state not in ("ready", "damaged"):
         raise LsgctlError(f"{run.id} is {run.state}, and cannot answer now", hint=f"see `lsgctl logs {run.id}`")
     return Endpoint(run.url, api_key_of(run) or shell_key, run.id)

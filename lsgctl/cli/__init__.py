@@ -35,6 +35,7 @@ COMMANDS = {
     "diff": ("diff", "Compare what recipes mean, across files, revisions or engine releases."),
     "upgrade": ("upgrade", "Move a recipe to another engine release."),
     "ab": ("ab", "Measure whether a setting makes a recipe faster."),
+    "tune": ("tune", "Search for the settings that make a recipe fastest on this host."),
     "bench": ("bench", "Measure one recipe, or a running server."),
     "export": ("export", "Write recipes out for llama-swap, systemd, Docker, Kubernetes or Slurm."),
     "catalog": ("catalog", "Work with the catalogs of each release's flags and variables."),

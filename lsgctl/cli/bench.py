@@ -4,10 +4,11 @@ from typing import Annotated
 
 import typer
 
+from lsgctl.ab.meter import require_ab_extra
 from lsgctl.ab.plan import Plan, baseline_side
 from lsgctl.cli import completion, options
 from lsgctl.cli.checks import check_lint
-from lsgctl.cli.measure_options import MeasureOptions, require_ab_extra, show_findings
+from lsgctl.cli.measure_options import MeasureOptions, show_findings
 from lsgctl.cli.trust import require_trust
 from lsgctl.errors import UsageError
 from lsgctl.host import detect
@@ -50,7 +51,9 @@ def command(
     elif resolved:
         check_lint([resolved], measures=True)
         plan = Plan(baseline_side(resolved), (), workload, detect())
-        findings = experiment.bench_recipe(plan, measuring.out, python, measuring.stall_timeout)
+        findings = experiment.bench_recipe(
+            plan, experiment.Conduct(measuring.out, True, python, measuring.stall_timeout)
+        )
     else:
         raise UsageError("bench needs a recipe, or --url")
     show_findings(findings, measuring.out, measuring.format_)

@@ -1,16 +1,19 @@
-"""The options that `ab` and `bench` share, and the printing of their findings."""
+"""The options that `ab`, `bench` and `tune` share, and the printing of their findings."""
 
+from collections.abc import Mapping
 from enum import StrEnum
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
-from lsgctl.ab.workload import Traffic, read_sessions, vocabulary_size
+from lsgctl.ab.meter import STALL_SECONDS
+from lsgctl.ab.metrics import METRICS
+from lsgctl.ab.prompts_file import read_sessions
+from lsgctl.ab.workload import AGENT_PREFIX_TOKENS, Kind, Traffic, suited_to
 from lsgctl.cli.output import print_json, say
 from lsgctl.cli.tables import print_table
-from lsgctl.errors import LsgctlError, UsageError
+from lsgctl.errors import UsageError
 from lsgctl.paths import relative_path
 from lsgctl.recipe import Recipe
 from lsgctl.terminal import printable
@@ -25,6 +28,15 @@ class Format(StrEnum):
     json = "json"
 
 
+MetricOption = Annotated[
+    str, typer.Option("--metric", help=f"The metric that decides the verdict: {', '.join(METRICS)}.")
+]
+MinChangeOption = Annotated[
+    float, typer.Option("--min-change", min=0, metavar="PERCENT", help="Call any smaller change inconclusive.")
+]
+FreshOption = Annotated[bool, typer.Option("--fresh", help="Measure everything again instead of resuming.")]
+
+
 class MeasureOptions(NamedTuple):
     """Which requests to send, and where the results go."""
 
@@ -36,7 +48,19 @@ class MeasureOptions(NamedTuple):
             help="How many requests each server gets. Default: 8 for each client and at least 40, or all of --prompts.",
         ),
     ] = None
-    input_tokens: Annotated[int, typer.Option("--input-tokens", min=1, help="The length of each random prompt.")] = 256
+    kind: Annotated[
+        Kind | None,
+        typer.Option(
+            "--workload",
+            help="Send random tokens (the default), source code, or a coding agent's short turns behind a long prefix.",
+        ),
+    ] = None
+    input_tokens: Annotated[
+        int, typer.Option("--input-tokens", min=1, help="The length of each prompt, or what an agent's turn adds.")
+    ] = 256
+    prefix_tokens: Annotated[
+        int, typer.Option("--prefix-tokens", min=1, help="The length of the agent's prefix, if the context has room.")
+    ] = AGENT_PREFIX_TOKENS
     output_tokens: Annotated[int, typer.Option("--output-tokens", min=1, help="The length of each answer.")] = 64
     prompts: Annotated[
         Path | None,
@@ -64,7 +88,7 @@ class MeasureOptions(NamedTuple):
         typer.Option(
             "--stall-timeout", min=1, metavar="SECONDS", help="Give up on a server that sends no token for this long."
         ),
-    ] = 300
+    ] = STALL_SECONDS
     format_: Annotated[Format, typer.Option("--format", help="The output format.")] = Format.text
 
     def workload(self, recipe: Recipe | None) -> Traffic:
@@ -72,40 +96,44 @@ class MeasureOptions(NamedTuple):
         levels = (self.concurrency or str((recipe and recipe.workload.concurrency) or 1)).split(",")
         if not all(level.strip().isdecimal() and int(level) for level in levels):
             raise UsageError(f"--concurrency takes whole numbers such as 1 or 1,8, not {self.concurrency!r}")
-        return Traffic(
+        if self.prompts and self.kind:
+            raise UsageError("--prompts and --workload both say what to send", hint="leave one of them out")
+        traffic = Traffic(
             concurrencies=tuple(dict.fromkeys(map(int, levels))),
             requests=self.requests,
             input_tokens=self.input_tokens,
             output_tokens=self.output_tokens,
             temperature=self.temperature,
             seed=self.seed,
-            vocabulary=vocabulary_size(recipe),
             file=self.prompts,
             recorded=read_sessions(self.prompts, self.output_tokens) if self.prompts else (),
+            kind=self.kind or Kind.random,
+            prefix_tokens=self.prefix_tokens,
         )
+        return suited_to(traffic, recipe)
 
 
-def require_ab_extra() -> None:
-    """Call this before importing the modules that measure, so that a light install gets advice, not a traceback."""
-    if missing := [name for name in ("scipy", "aiohttp") if find_spec(name) is None]:
-        message = f"measuring needs {' and '.join(missing)}, which the light install leaves out"
-        raise LsgctlError(message, hint="install lsgctl's `ab` extra")
-
-
-def show_findings(findings: "Findings", folder: Path | None, format_: Format) -> None:
-    """Prints the findings, and has the reports written if there is a folder for them."""
+def show_findings(
+    findings: "Findings",
+    folder: Path | None,
+    format_: Format,
+    more: Mapping[str, object] | None = None,
+    with_arms: bool = True,
+) -> None:
+    """Prints the findings, and has the reports written if there is a folder for them. JSON also gets `more`."""
     from lsgctl.ab import report
+    from lsgctl.ab.findings import ARMS_TITLE
 
     if folder:
         report.write_reports(findings, folder)
         say(f"Wrote {relative_path(folder / 'report.html')} and report.md.")
     if format_ is Format.json:
-        print_json(report.as_json(findings))
+        print_json(report.as_json(findings) | dict(more or {}))
     elif format_ is Format.markdown:
         print(report.as_markdown(findings), end="")
     else:
         print(printable(f"{findings.title}: {findings.facts['workload']}"))
-        for table in findings.tables:
+        for table in (each for each in findings.tables if with_arms or each.title != ARMS_TITLE):
             print(printable(f"\n{table.title}{f': {table.verdict.upper()}' if table.verdict else ''}"))
             print_table(table.headings, table.rows)
             print(printable("".join(f"{remark}\n" for remark in table.remarks)), end="")

@@ -59,9 +59,9 @@ class Caller:
         """Sends a GET, and waits for the answer."""
         return self._send("GET", path, None, timeout, api_key)
 
-    def post(self, path: str, request: object, api_key: str | None) -> Answer:
-        """Sends a request as JSON, and waits for as long as the server lives."""
-        return self._send("POST", path, json.dumps(request), None, api_key)
+    def post(self, path: str, request: object, api_key: str | None, timeout: float | None = None) -> Answer:
+        """Sends a request as JSON. Without a `timeout`, it waits for as long as the server lives."""
+        return self._send("POST", path, json.dumps(request), timeout, api_key)
 
     def _send(self, method: str, path: str, body: str | None, timeout: float | None, api_key: str | None) -> Answer:
         connection = self._connection(timeout)

@@ -24,7 +24,7 @@ LOWEST_FIRST = [
     {"expressions", "serve"},
     {"lint", "diff", "deploy", "doctor"},
     {"ab", "upgrade", "listing", "new", "importer"},
-    {"chat"},
+    {"chat", "tune"},
     {"cli"},
     {"__main__", "__init__"},
 ]

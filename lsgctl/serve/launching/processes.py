@@ -19,7 +19,7 @@ _FOR_EVER = 365 * 24 * 3600
 class Options(NamedTuple):
     """How to launch, beyond what the recipe says. Each field is the option of `lsgctl serve` with that name.
 
-    `peers` holds --prefill, --decode and --worker. `is_arm` marks a server that `ab` or `bench` starts.
+    `peers` holds --prefill, --decode and --worker. `is_arm` marks a server that `ab`, `bench` or `tune` starts.
     """
 
     python: str | None = None

@@ -1,19 +1,18 @@
-"""On simulated latencies with heavy tails and drift, where the truth is known."""
+"""On simulated latencies with heavy tails, where the truth is known. benchmarks/ab/README.md has larger runs."""
 
 import pytest
 
-from benchmarks.ab.simulation import World, rates
+from benchmarks.ab.simulation import UPSTREAM, World, rates
 
 pytestmark = pytest.mark.slow
 
 
-def test_no_effect_rarely_gets_a_verdict():
-    found = rates(World(), 500, draws=999)
-    assert found.any_verdict <= 0.06
-    assert found.coverage["decode"] >= 0.93
+def test_no_effect_rarely_gets_a_verdict_where_starts_differ():
+    found = rates(World(pairs=12, starts=0.03), 200)
+    assert found.any_verdict <= 0.05
+    assert found.starts > 10
 
 
-def test_a_true_effect_is_found():
-    found = rates(World(effect=-0.035), 200, draws=999)
-    assert found.better >= 0.9
-    assert found.coverage["decode"] >= 0.93
+def test_a_quiet_host_needs_one_round_to_find_upstreams_gain_or_none():
+    assert rates(World(UPSTREAM), 40).better_in_one_round >= 0.95
+    assert rates(World(pairs=40), 40).one_round >= 0.95

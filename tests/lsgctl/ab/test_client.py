@@ -5,7 +5,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from lsgctl.ab.client import ArmFailure, Client
+from lsgctl.ab.client import Client
+from lsgctl.ab.records import ArmFailure
 from lsgctl.ab.workload import Traffic
 from lsgctl.serve.network import free_port
 

@@ -40,13 +40,14 @@ def test_a_winner_is_pinned_and_a_crashed_arm_is_left_out(write, cli):
     assert "<script" not in page
 
     again = lsgctl(*command, "--pin")
-    assert "Keeping 4 finished arm(s)" in again.stderr, again.stderr
+    assert f"Keeping {sum(winner['starts'].values())} finished arm(s)" in again.stderr, again.stderr
     text = Path("r.yaml").read_text()
     assert "# Keep this comment." in text
     (pin,) = yaml.safe_load(text)["pins"]
     evidence = yaml.safe_load(Path(f"evidence/{pin['evidence']}.yaml").read_text())
     assert pin["env"] == evidence["setting"]["env"] == {"MOCK": "<b>fast"}
     assert (evidence["verdict"], evidence["scope"]["concurrency"]) == ("better", 1)
+    assert evidence["starts"] == winner["starts"]
     for check in ("lint .", "list .", "diff . --new-engine sglang@1.0.1", "upgrade . --to sglang@1.0.1 --dry-run"):
         assert cli(*check.split()).status == 0, check
 
@@ -86,9 +87,10 @@ def test_arms_stay_on_loopback_and_cost_the_user_no_log_and_no_file(write, cli, 
         run.release()
     other = Path(write("", "out/mine.yaml")).read_text()
     recipe = write(RECIPE.replace("MOCK: slow", "MOCK: fast").replace("cpu}", "cpu, host: 127.0.0.2}"), whole=False)
-    result = cli("ab", recipe, "--try", "env.LK_THREADS=1", "--name", "mine", *BRIEF)
+    result = cli("ab", recipe, "--try", "env.LK_THREADS=1", "--name", "mine", "--rounds", "1", *BRIEF)
     assert "Evidence: out/mine-2.yaml" in result.err
     evidence = yaml.safe_load(Path("out/mine-2.yaml").read_text())
+    assert evidence["starts"] == {"baseline": 3, "candidate": 1}
     assert "A has env.LK_THREADS 3, from the shell" in evidence["method"]
     assert "The shell set LK_THREADS" in evidence["caveats"][0]
     assert Path("out/mine.yaml").read_text() == other

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from lsgctl.ab.analysis import Agreement, judge_candidate, summarise
+from lsgctl.ab.analysis import Agreement, Judge, summarise
+from lsgctl.ab.experiment import judge_for
 from lsgctl.ab.findings import analyse
 from lsgctl.ab.metrics import DECODE
 from lsgctl.ab.records import Arm, Measurement, Sample
-from lsgctl.ab.verdict import VerdictRule
+from lsgctl.ab.schedule import Rounds
+from lsgctl.ab.workload import Traffic
 
 
 def arm(side, ms=10, failed=(), outputs=("a b",) * 8, levels=(1,), **changes):
@@ -20,19 +22,34 @@ def arm(side, ms=10, failed=(), outputs=("a b",) * 8, levels=(1,), **changes):
 
 
 def judged(*arms, greedy=False):
-    return judge_candidate(arms, "B", 1, DECODE, VerdictRule(), greedy)
+    return Judge(greedy=greedy).result(arms, "B", 1)
 
 
 def test_a_candidate_is_compared_with_the_two_arms_around_it_and_no_others():
-    result = judged(arm("warm-up", 99), arm("A", 50), arm("C", 1), arm("A"), arm("B", 8), arm("A"))
+    result = judged(arm("warm-up", 99), arm("A", 10.1), arm("C", 1), arm("A"), arm("B", 8), arm("A"))
     change = result.deciding
     assert (result.verdict, result.caveats, result.agreement, result.baseline_agreement) == ("better", (), None, None)
     assert (change.baseline, change.candidate, change.estimate.value, change.pairs) == pytest.approx((10, 8, -0.2, 8))
+    assert change.starts.baseline == 4  # The others do show how much starts differ.
+
+
+def test_a_warm_up_that_got_only_a_few_requests_as_in_older_journals_is_left_out():
+    result = judged(arm("warm-up", outputs=("a",) * 2), arm("A"), arm("B", 8), arm("A"))
+    assert (result.verdict, result.deciding.pairs, result.deciding.starts.baseline) == ("better", 8, 2)
+
+
+def test_a_noisy_round_is_followed_by_more_until_the_answer_is_clear():
+    arms = [arm("warm-up", 10.2), arm("A", 9.8), arm("B", 9), arm("A", 10)]
+    assert (judged(*arms).verdict, Judge().next_sides(arms, ["B"])) == ("inconclusive", ["B", "A"])
+    assert Judge(rounds=Rounds(1, 1)).next_sides(arms, ["B"]) == []
+    arms += [arm("B", 8.9), arm("A", 10.1)]
+    assert (judged(*arms).verdict, Judge().next_sides(arms, ["B"])) == ("better", [])
 
 
 def test_a_change_within_the_drift_between_the_a_arms_gets_no_verdict():
     result = judged(arm("A", 10), arm("B", 9.9), arm("A", 12))
-    assert (result.reason, result.deciding.noise) == ("the change is within the A/A noise", pytest.approx(0.2))
+    assert result.reason.endswith("since one start differs from the next")
+    assert (result.deciding.noise, result.deciding.interval()[1] > 1) == (pytest.approx(0.2), True)
 
 
 @pytest.mark.parametrize(
@@ -62,9 +79,10 @@ def test_a_lost_request_excuses_no_slower_candidate_and_counts_only_if_both_a_ar
 
 def test_a_metric_that_goes_the_other_way_is_a_caveat():
     result = judged(arm("A"), arm("B", ttft=0.2, latency=0.28), arm("A"))
-    assert result.caveats == tuple(
-        f"{name} is worse, although the verdict is better." for name in ("TTFT p50", "Throughput")
-    )
+    trades = ("TTFT p50 is 100.0% worse", "throughput is 28.6% worse")
+    assert result.caveats == tuple(f"The verdict is better, but {trade}." for trade in trades)
+    unsure = judged(arm("A"), arm("B", ttft=0.12, latency=0.2), arm("A", ttft=0.102, latency=0.202))
+    assert unsure.trades == ("TTFT p50 may be 18.8% worse",)
 
 
 def test_greedy_outputs_agree_as_far_as_their_common_start():
@@ -90,5 +108,5 @@ def test_one_arm_is_summed_up_in_each_metrics_unit():
 
 def test_every_candidate_at_every_concurrency_counts_as_a_comparison():
     arms = [arm(side, 10 if side == "A" else 8, levels=(1, 2, 3)) for side in "ABACA"]
-    results, _ = analyse(arms, {"B": "", "C": ""}, (1, 2, 3), DECODE, 0.01, greedy=False)
+    results, _ = analyse(arms, {"B": "", "C": ""}, judge_for(Traffic((1, 2, 3)), 2, DECODE, 0.01, Rounds()))
     assert results[0].reason.startswith("the 99.2% interval is clear")  # 5% divided by 6.

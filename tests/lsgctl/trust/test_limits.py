@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lsgctl.ab.workload import read_sessions
+from lsgctl.ab.prompts_file import read_sessions
 from lsgctl.errors import LsgctlError
 from lsgctl.importer import work_limit
 from lsgctl.recipe import Secret, load

@@ -1,4 +1,4 @@
-"""Stands in for SGLang's process tree: a server and a worker. MOCK picks a way to misbehave.
+"""Stands in for SGLang's process tree: a server and a worker. MOCK picks a way to misbehave, and pace.py a speed.
 
 Once it runs, a GET of /deadlock stops the scheduler's answers, and /prefill does so while a process computes. /resume
 ends both.
@@ -15,7 +15,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from sglang import chat
+from sglang import chat, pace
 
 parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
 for flag in ("--port", "--api-key", "--served-model-name"):
@@ -58,6 +58,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path.startswith("/flush_cache") or (pace.PACE and request.get("top_logprobs_num")):
+            chat.send(self, 200, request and pace.ranked(request))
+            return
         if request.get("return_logprob"):
             self.answer_the_probe()
             return
@@ -70,6 +73,9 @@ class Handler(BaseHTTPRequestHandler):
             return
         self.send_response(200)
         self.end_headers()
+        if pace.PACE:
+            pace.stream(request, self.wfile.write)
+            return
         tokens = request["sampling_params"]["max_new_tokens"]
         for count in range(1, tokens + 1):
             time.sleep(0.05 if IS_SLOW else 0.002)
@@ -117,9 +123,7 @@ if MODE == "fails" or (MODE == "fails-if-told" and Path("fail").exists()):
 if MODE == "loses-its-port":
     print("ERROR: [Errno 98] error while attempting to bind on address: the real cause", flush=True)
     time.sleep(600)
-if folder := os.environ.get("LSG_STATUS_DIR"):  # The bundled engine is expected to report.
-    Path(folder).mkdir(parents=True)
-    Path(folder, "rank-0.json").write_text(json.dumps({"rank": 0, "state": "ready", "layers": {"bf16": 1}}))
+pace.report()
 signal.signal(signal.SIGTERM, signal.SIG_IGN if MODE == "hangs" else drain)
 with ThreadingHTTPServer(("127.0.0.1", int(FLAGS.port)), Handler) as server:
     server.daemon_threads = False
