@@ -45,6 +45,12 @@ def knobs() -> Mapping[str, Any]:
     return dict(read_data(SCHEMA_DIR / "knobs.yaml")["knobs"])
 
 
+@cache
+def keys_of_knobs() -> set[str]:
+    """The keys of all settings that some option sets."""
+    return {key for knob in knobs().values() for tried in knob["tries"] for key in tried.get("set", {})}
+
+
 def options_for(facts: Facts, circumstances: Circumstances) -> Iterator[Option]:
     """Every option whose conditions are known to hold."""
     for name, knob in knobs().items():

@@ -13,7 +13,7 @@ from lsgctl.ab.records import BASELINE, WARM_UP, Arm
 from lsgctl.ab.starts import usual_margin
 from lsgctl.tune.effects import Effects, Observation, cost_of
 from lsgctl.tune.knobs import Option
-from lsgctl.tune.space import NO_CHANGE, Combination, Space
+from lsgctl.tune.space import NO_CHANGE, Combination, Space, is_lossy
 from lsgctl.tune.trials import CANDIDATE, Trials
 
 # How many standard errors an option must gain to be built on, and to be part of the winner.
@@ -109,7 +109,8 @@ class Search:
             if not may_go_on():
                 return
             alone = frozenset([option])
-            others = [each for each in self._leaders(_TO_LEAD) if each.knob != option.knob]
+            # Beside an option that changes the answers anyway, this one's answers could not be checked.
+            others = [each for each in self._leaders(_TO_LEAD) if each.knob != option.knob and not is_lossy([each])]
             measure(alone.union(others) if self._is_allowed(alone.union(others)) else alone, alone)
         sound = [each for each in options if self._is_allowed(frozenset([each]))]
         for _ in range(len(options) * ((_LIVE_REPEATS if is_live else _FRESH_REPEATS) - 1)):
@@ -166,7 +167,7 @@ class Search:
         is_short = trials.left < _ROUND * trials.usual_start and not self._restarted
         arms = [replace(self._warm_up, side=BASELINE if is_short else WARM_UP)]
         series = f"confirming {self._space.title(winner)} after {arms[0].side}"
-        while (todo := self._judge.next_sides(arms, [CANDIDATE])) and trials.left >= len(todo) * trials.usual_start:
+        while (todo := self._judge.next_sides(arms, [CANDIDATE])) and trials.left >= len(todo) * trials.best_start:
             self._restarted = True
             for side in todo:
                 arm = trials.fresh(winner if side == CANDIDATE else NO_CHANGE, "confirming", series=series)

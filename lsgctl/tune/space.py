@@ -28,7 +28,7 @@ from lsgctl.problem import did_you_mean
 from lsgctl.recipe import Library, Overrides, Recipe, resolve, select
 from lsgctl.recipe.meaning import is_default, meaning
 from lsgctl.recipe.resolving.resolver import complete_recipe
-from lsgctl.tune.knobs import Circumstances, Option, knobs, options_for
+from lsgctl.tune.knobs import Circumstances, Option, keys_of_knobs, knobs, options_for
 
 Combination = frozenset[Option]
 NO_CHANGE: Combination = frozenset()
@@ -73,7 +73,9 @@ class Space:
         evidence = _near_evidence(
             replace(here, workload=here.workload._replace(concurrency=max(traffic.concurrencies))), self._library
         )
-        cited = [option for option, rank in evidence.items() if rank < 0 and self._can_act(option, facts)]
+        # Evidence may be a stranger's, so it can bring other values for the knobs, but no other settings.
+        better = (option for option, rank in evidence.items() if rank < 0 and option.keys <= keys_of_knobs())
+        cited = [option for option in better if self._can_act(option, facts)]
         found = _sharing_knobs([*listed, *cited, *asked])
         unasked = [each for each in _chosen(found, scope) if not _is_among(each, asked)]
         wanted = [each for each in found if _is_among(each, asked)] + _by_promise(unasked, evidence)
@@ -81,11 +83,14 @@ class Space:
         self.options: list[Option] = []
         self.ruled_out: dict[Option, str] = {}
         for option in wanted:
+            why = self.objection(frozenset([option]))
+            if not why and self._is_as_now(option):
+                continue
             if is_lossy([option]) and not (scope.lossy or _is_among(option, asked)):
-                self.ruled_out[option] = "it changes the answers; --lossy tries it"
-            elif why := self.objection(frozenset([option])):
+                why = "it changes the answers; --lossy tries it"
+            if why:
                 self.ruled_out[option] = why
-            elif not self._is_as_now(option):
+            else:
                 self.options.append(option)
 
     def recipe(self, combination: Combination) -> Recipe:

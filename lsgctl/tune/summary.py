@@ -9,7 +9,7 @@ from lsgctl.ab.metrics import Verdict
 from lsgctl.amounts import counted, duration
 from lsgctl.tune.knobs import Option
 from lsgctl.tune.search import Result
-from lsgctl.tune.space import Space
+from lsgctl.tune.space import Space, is_lossy
 from lsgctl.tune.trials import Trials
 
 
@@ -78,9 +78,8 @@ def conclusion(
     effort += f" and {counted(trials.starts, 'start')}."
     more = "The same command with more --minutes goes on from here."
     if not result.winner:
-        return f"The recipe stays as it is, since nothing better was found: {effort}" + f" {more}" * (
-            tried < len(space.options)
-        )
+        nothing = f"The recipe stays as it is, since nothing better was found: {effort}"
+        return f"{nothing} {more}" if tried < len(space.options) else nothing
     winner = space.title(result.winner)
     if not (comparisons and (change := comparisons[0].deciding)):
         needed = math.ceil((trials.spent + 3.3 * trials.start_cost) / 60)
@@ -91,13 +90,12 @@ def conclusion(
     if verdict is Verdict.BETTER:
         at = "".join(f" at concurrency {each.concurrency}" for each in comparisons[:1] if len(comparisons) > 1)
         trades = dict.fromkeys(trade for each in comparisons if each.verdict is verdict for trade in each.trades)
-        return f"Better: {winner}, with {figure}{at}{''.join(f', but {trade}' for trade in trades)}. {effort}"
+        costs = [*trades, *["it changes the answers"] * is_lossy(result.winner)]
+        return f"Better: {winner}, with {figure}{at}{', but ' * bool(costs)}{', and '.join(costs)}. {effort}"
     if losses := [str(each.concurrency) for each in comparisons if each.verdict is Verdict.WORSE]:
         why = f"it is worse at concurrency {' and '.join(losses)}"
     else:
         why = comparisons[0].reason
     is_cut = tried < len(space.options) or trials.left < 2 * trials.start_cost
-    return (
-        f"The recipe stays as it is. {winner} led, but was not confirmed: {figure}, and {why}. {effort}"
-        + f" {more}" * is_cut
-    )
+    unconfirmed = f"The recipe stays as it is. {winner} led, but was not confirmed: {figure}, and {why}. {effort}"
+    return f"{unconfirmed} {more}" if is_cut else unconfirmed

@@ -26,6 +26,7 @@ CANDIDATE = "B"
 _MEASURING_A_START, _LEAST_MEASURING_SECONDS = 0.2, 3
 _WAVES_OF_A_START_IN_LIVE_WAVES, _LEAST_LIVE_WAVES = 4, 2
 _SAFETY = 1.1  # A confirmation whose last arm is cut short is worthless, so starts are planned a little longer.
+_WARM_START = 0.7  # With the caches that the first start has filled, the second may take only this share of its time.
 _FOR_REPORTS = 0.01, 2  # The share of the budget, or the seconds, that is kept to stop a server and write the reports.
 
 
@@ -53,6 +54,11 @@ class Trials:
     def usual_start(self) -> float:
         """The seconds that a fresh server of the recipe takes. The very first start may have compiled kernels."""
         return median_low(self._start_costs) + _measuring(self.first)
+
+    @property
+    def best_start(self) -> float:
+        """The seconds that a fresh server may hope for, by which time that has no other use is still spent."""
+        return self.usual_start * (_WARM_START if len(self._start_costs) == 1 else 1)
 
     @property
     def start_cost(self) -> float:

@@ -22,7 +22,7 @@ from lsgctl.recipe.secrets import shown_value
 from lsgctl.serve.display import Display
 from lsgctl.tune import summary
 from lsgctl.tune.search import Result, Search
-from lsgctl.tune.space import Scope, Space
+from lsgctl.tune.space import Scope, Space, is_lossy
 from lsgctl.tune.trials import CANDIDATE, Trials
 
 
@@ -144,4 +144,6 @@ def _caveats(result: Result, options: int) -> Sequence[str]:
     caveats = [f"It was chosen from {counted(options, 'option')}, by measurements that these figures leave out."]
     if len(result.winner) > 1:
         caveats.append("The settings were confirmed together, and not one by one.")
+    if is_lossy(result.winner):
+        caveats.append("It changes the model's answers, whose quality was not measured.")
     return caveats

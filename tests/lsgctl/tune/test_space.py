@@ -68,22 +68,21 @@ def test_lint_and_fit_rule_out_before_any_start(options):
     assert "GiB" in found["env.LK_POOL_SLOTS=128"]
 
 
-def test_near_evidence_goes_first_or_last_and_may_bring_an_option_but_no_code(options, write):
+def test_near_evidence_goes_first_or_last_and_may_bring_a_value_but_no_code(options, write):
     def evidence(name, setting, verdict, gpu="B200", **scope):
         facts = {"schema": 1, "setting": setting, "verdict": verdict, "scope": {"gpu": gpu, **scope}}
         write(json.dumps(facts), f"evidence/{name}.yaml", whole=False)
 
     evidence("cutedsl", {"args": {"flashinfer-allreduce-fusion-backend": "cutedsl"}}, "better", "GB300")
-    evidence("near", {"env": {"LK_POOL_INFLIGHT": 4}}, "better")
+    evidence("near", {"env": {"LK_POOL_WINDOW": 44}}, "better")
     evidence("worse", {"env": {"LK_THREADS": 10}}, "worse")
-    evidence("far", {"env": {"LK_POOL_INFLIGHT": 5}}, "better", "RTX 3090", tp=2, model="other")
-    evidence("code", {"env": {"LD_PRELOAD": "/tmp/x.so"}}, "better")
-    evidence("template", {"args": {"served-model-name": "!literal {{ 6 * 7 }}"}}, "worse")
+    evidence("far", {"env": {"LK_POOL_WINDOW": 55}}, "better", "RTX 3090", tp=2, model="other")
+    evidence("code", {"args": {"trust-remote-code": True, "disable-overlap-schedule": True}}, "better")
     found = options(write(RECIPE.read_text(), whole=False))
     order = [setting for setting, outcome in found.items() if outcome == "to try"]
-    assert order[:2] == ["env.LK_POOL_INFLIGHT=4", "args.flashinfer-allreduce-fusion-backend=cutedsl"]
+    assert order[:2] == ["env.LK_POOL_WINDOW=44", "args.flashinfer-allreduce-fusion-backend=cutedsl"]
     assert order[-1] == "env.LK_THREADS=10"
-    assert not [setting for setting in order if "INFLIGHT=5" in setting or "LD_PRELOAD" in setting]
+    assert not [setting for setting in order if "WINDOW=55" in setting or "remote-code" in setting]
 
 
 def test_drafts_are_tuned_on_text_and_never_on_random_tokens(options):
