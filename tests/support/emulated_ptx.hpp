@@ -91,6 +91,7 @@ inline void run_block() {
 }  // namespace emulator
 
 inline void __syncthreads() { emulator::wait(emulator::block_barrier, blockDim.x); }
+inline void __syncwarp() {}
 inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void __threadfence_system() { __threadfence(); }
 inline float __uint_as_float(uint32_t bits) { return __builtin_bit_cast(float, bits); }

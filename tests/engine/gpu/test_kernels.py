@@ -3,16 +3,20 @@
 import pytest
 import torch
 from lsg_engine.formats import Fp8, Mxfp4, Nvfp4
-from lsg_engine.spec import ACTIVATION_KINDS, Activation, ExpertSpec, ExpertWeights, Matrix
+from lsg_engine.formats.gguf import GGUF_FORMATS
+from lsg_engine.spec import ACTIVATION_KINDS, Activation, ExpertSpec, ExpertWeights, Formats, Matrix
 
 from tests.support.experts import FORMATS
+from tests.support.gguf_blocks import types_in_ci
 from tests.support.rig import GPU_OR_EMULATOR, routing
 
+SOME_BLOCKS = (3, 30, 90)
 
-def both_kernels(pool):
+
+def both_kernels(pool, batches=(1, 3, 8, 30, 47, 60, 90)):
     """The worst error, in blocks of each size that has code of its own."""
     errors = []
-    for tokens in (1, 3, 8, 30, 47, 60, 90):
+    for tokens in batches:
         pool.step(routing(tokens, 2, experts=2))
         errors.append(pool.error)
     assert pool.counters.cpu_experts == 0
@@ -60,6 +64,29 @@ def test_each_activation_with_a_bias(on_gpu, kind):
 def test_experts_without_a_gate(on_gpu, name):
     spec = ExpertSpec.uniform(160, 160, FORMATS[name], Activation("relu2", gated=False), has_bias=name == "bf16")
     assert both_kernels(on_gpu(spec, parts=2)) < 8e-3
+
+
+@pytest.mark.parametrize("name", types_in_ci("Q4_K", "Q5_0"))
+def test_each_gguf_type_in_uneven_stripes(on_gpu, name):
+    """Rows of small blocks end inside a step."""
+    format = GGUF_FORMATS[name]
+    hidden, inner = (256, 768) if format.block_cols == 256 else (288, 160)
+    assert both_kernels(on_gpu(ExpertSpec.uniform(hidden, inner, format), parts=2), SOME_BLOCKS) < 8e-3
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["Q6_K", "IQ2_S", "Q8_0"])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16], ids=str)
+def test_gguf_rows_with_more_steps_than_warps(on_gpu, name, dtype):
+    spec = ExpertSpec.uniform(7 * 256, 256, GGUF_FORMATS[name], dtype=dtype)
+    assert both_kernels(on_gpu(spec)) < 1.1 * torch.finfo(dtype).eps
+
+
+@pytest.mark.parametrize("names", ["Q2_K IQ4_NL bf16", pytest.param("mxfp4 IQ1_M MXFP4", marks=pytest.mark.long)])
+def test_three_formats_in_one_expert(on_gpu, names):
+    formats = Formats(*((FORMATS | GGUF_FORMATS)[name] for name in names.split()))
+    spec = ExpertSpec(256, 96, formats, Activation("swiglu_oai", 1.702, 1.5), has_bias=True)
+    assert both_kernels(on_gpu(spec, parts=2), SOME_BLOCKS) < 8e-3
 
 
 def test_every_zero_point(on_gpu):

@@ -64,6 +64,7 @@ __global__ void __launch_bounds__(32 * Patch<kOctets, kTiles>::kMostWarps,
   for (int at = threadIdx.x; at < min(Own::kTokens, tokens - first_token) * Own::kRows; at += blockDim.x) {
     const int token = at / Own::kRows, row = at % Own::kRows;
     float sum = 0;
+#pragma unroll 4
     for (int other = 0; other < warps; ++other) sum += partial[other * Own::kWarpSums + token * Own::kStride + row];
     if (first_row + row < matrix.rows)
       out[(first_token + token) * stride + first_row + row] = pack<kHalf>(sum * Format::kUndo, 0);

@@ -9,7 +9,7 @@
 #define TUNE_PIPE 0
 #endif
 #ifndef TUNE_X
-#define TUNE_X 1
+#define TUNE_X 2
 #endif
 #ifndef TUNE_MINW
 #define TUNE_MINW 32
@@ -41,15 +41,30 @@ LSG_DEVICE void multiply_steps(int first, int stride, int steps, const Load& loa
     if (TUNE_PIPE && step + stride < steps) {
       LSG_UNROLLED(r, 2 * kTiles) next[r] = load(step + stride, r);
     }
+    const uint16_t* from[kOctets];
+    bool wanted[kOctets];
+    LSG_UNROLLED(octet, kOctets) {
+      const Input own = input(step, octet);
+      from[octet] = own.values + (TUNE_X == 1 || own.has_token ? Format::column(threadIdx.x % 4 * kGroups) : 0);
+      wanted[octet] = own.in_row && (TUNE_X != 1 || own.has_token);
+    }
+    const auto values = [&](int group, int octet) {
+      return wanted[octet] ? __ldg(reinterpret_cast<const uint4*>(from[octet] + Format::column(group))) : uint4{};
+    };
+#ifdef TUNE_FENCE
+    uint4 ahead[TUNE_FENCE + 1];
+    LSG_UNROLLED(i, TUNE_FENCE) ahead[i] = values(i % kGroups, 0);
+    __syncwarp();
+#endif
     LSG_UNROLLED(group, kGroups) {
       uint32_t weights[2 * kTiles][4];
       LSG_UNROLLED(r, 2 * kTiles) Format::decode(pieces[r], group, weights[r]);
       LSG_UNROLLED(octet, kOctets) {
-        const Input own = input(step, octet);
-        const uint16_t* from =
-            own.values + (TUNE_X == 1 || own.has_token ? Format::column(threadIdx.x % 4 * kGroups) : 0);
-        const bool wanted = own.in_row && (TUNE_X != 1 || own.has_token);
-        const uint4 x = wanted ? __ldg(reinterpret_cast<const uint4*>(from + Format::column(group))) : uint4{};
+#ifdef TUNE_FENCE
+        const uint4 x = octet == 0 && group < TUNE_FENCE ? ahead[group] : values(group, octet);
+#else
+        const uint4 x = values(group, octet);
+#endif
         LSG_UNROLLED(tile, kTiles) accumulate(sums[octet][tile], weights[2 * tile], weights[2 * tile + 1], x);
       }
     }
