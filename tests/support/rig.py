@@ -9,7 +9,7 @@ import torch
 from lsg_engine import placement
 from lsg_engine.build import CXX_FLAGS
 from lsg_engine.cpu import CpuExperts, Workers
-from lsg_engine.formats import Bf16
+from lsg_engine.formats import Bf16, Fp8
 from lsg_engine.gpu.device import Gpu
 from lsg_engine.gpu.library import Compiler
 from lsg_engine.pool.rules import Phase
@@ -43,15 +43,16 @@ class EmulatedGpu(Gpu):
 
 
 class Rig:
-    """Capitalised options are the engine's variables, and None unsets a variable."""
+    """Capitalised options are the engine's variables, and None unsets a variable. `spec` may list each layer's."""
 
     emulator = EmulatedGpu
 
     def __init__(self, device, workers=None, format=None, parts=2, spec=None, experts=16, layers=1, **variables):
         workers = workers or Workers(placement.plan(2), power_saving=True)
         spec = spec or ExpertSpec.uniform(128, 192, format or Bf16())
+        specs = spec if isinstance(spec, list) else [spec] * layers
         self.device = torch.device("cpu" if device == "emulated" else device)
-        self.stores = [random_store(spec, experts, parts, seed) for seed in range(layers)]
+        self.stores = [random_store(each, experts, parts, seed) for seed, each in enumerate(specs)]
         self.store, self.cpu = self.stores[0], CpuExperts(workers, self.stores[0])
         environ = {"LK_POOL_SLOTS": 4, "LK_POWER_SAVING": 1, "LSG_PCIE_SHARE": 0} | variables
         settings = Settings.from_env({name: str(value) for name, value in environ.items() if value is not None})
@@ -84,6 +85,12 @@ class Rig:
     def counters(self):
         self.runtime.pool.drain()
         return self.runtime.pool.counters()
+
+
+def unlike_layers():
+    """Half of the smallest stream buffer holds seven of the first layer's experts, and three of the second's."""
+    small, large = (ExpertSpec.uniform(128, 192, format) for format in (Fp8(block_rows=32, block_cols=32), Bf16()))
+    return [small, large, small, large]
 
 
 def routing(tokens, top_k, experts=16):

@@ -24,6 +24,7 @@ class Gpu:
         """The layer of the last step, if that step went into a CUDA graph."""
         self._buffer_budget = 0 if settings.gpu_prefill_min_tokens == 0 else settings.prefill_buffer_mb << 20
         self._buffers: list[torch.Tensor] = []
+        self._half_bytes = 0
         self._pinned: dict[int, tuple[torch.Tensor, int]] = {}
         self.streams, self._dma, index = ctypes.c_void_p(), ctypes.c_void_p(), self.state.device.index or 0
         self.check(self.native.lsg_streams_create(index, self.streams))
@@ -54,13 +55,19 @@ class Gpu:
             self.check(self.native.lsg_streams_await_ahead(self.streams, self.stream))
             self.looked_ahead = False
 
+    def expect_experts(self, expert_bytes: int, experts: int) -> None:
+        """Has the stream buffer, once it is taken, suit this layer too. Layers' experts may differ in size."""
+        places = min(max(1, self._buffer_budget // 2 // expert_bytes), experts)
+        self._half_bytes = max(self._half_bytes, places * expert_bytes)
+
     def stream_buffer(self, expert_bytes: int, experts: int) -> torch.Tensor | None:
         """VRAM for at least two experts that have no slot. Take it before SGLang sizes its KV cache."""
         if not self._buffer_budget:
             return None
+        self.expect_experts(expert_bytes, experts)
+        # A layer that was not expected, such as a draft model's, gets a buffer of its own only if it has to.
         if not self._buffers or len(self._buffers[-1]) < 2 * expert_bytes:
-            places = min(max(1, self._buffer_budget // 2 // expert_bytes), experts)
-            self._buffers.append(torch.empty(2 * places * expert_bytes, dtype=torch.uint8, device=self.device))
+            self._buffers.append(torch.empty(2 * self._half_bytes, dtype=torch.uint8, device=self.device))
         return self._buffers[-1]
 
     @property

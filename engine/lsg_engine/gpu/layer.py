@@ -21,7 +21,10 @@ class GpuLayer:
         self._gpu = gpu
         self._native, matrices = native.step_library(gpu.compiler, store.layout)
         self._buffer = gpu.stream_buffer(store.layout.nbytes, store.experts)
-        self._places = 0 if self._buffer is None else min(len(self._buffer) // 2 // store.layout.nbytes, store.experts)
+        buffer = native.StreamBuffer()
+        if self._buffer is not None:
+            buffer = native.StreamBuffer(memory=self._buffer.data_ptr(), half_bytes=len(self._buffer) // 2)
+        self._places = min(buffer.half_bytes // store.layout.nbytes, store.experts)
         self._next: GpuLayer | None = None
         self._previous: GpuLayer | None = None
         self._device = native.Device(
@@ -36,7 +39,7 @@ class GpuLayer:
             slots=slots.experts,
             expert_bytes=store.layout.nbytes,
             slot_memory=slots.memory.data_ptr(),
-            buffer=None if self._buffer is None else self._buffer.data_ptr(),
+            buffer=buffer,
             slot_table=slots.table.data_ptr(),
             sources=(Stripe * len(sources))(*sources),
             parts=(native.StripeParts * len(sources))(*map(_stripe_parts, store.layout.stripes)),
@@ -48,9 +51,10 @@ class GpuLayer:
         self._index = pool.add_layer(cpu, slots, staged=not pinned)
 
     def precede(self, following: "GpuLayer") -> None:
-        """Lets a prompt's step copy experts ahead for the layer that was added next, if the two are alike."""
+        """Lets a prompt's step copy experts ahead for the layer that was added next, whatever its experts' size."""
         ours, theirs = self.store, following.store
-        alike = (ours.spec, ours.experts, ours.layout.stripes) == (theirs.spec, theirs.experts, theirs.layout.stripes)
+        # This layer's plan and kernels do the copying, and they know only its own numbers of experts and of stripes.
+        alike = (ours.experts, len(ours.stripes)) == (theirs.experts, len(theirs.stripes))
         if alike and following.pinned and following._buffer is self._buffer:
             self._next, following._previous = following, self
 
@@ -99,7 +103,8 @@ class GpuLayer:
         most_streamed = experts if rules.prompt else min(tokens * top_k, experts)
         request.wave_places, request.waves = self._places, math.ceil(most_streamed / self._places)
         # A graph must end on the stream that it began on, and a prefill graph may end after any layer.
-        request.look_ahead = rules.prompt and self._next is not None and not self._gpu.capturing
+        if rules.prompt and self._next and not self._gpu.capturing:
+            request.look_ahead = self._next._places
         return request
 
 

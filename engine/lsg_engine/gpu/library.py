@@ -50,13 +50,17 @@ class StripeParts(Structure):
     )
 
 
+class StreamBuffer(Structure):
+    _fields_ = (("memory", c_void_p), ("half_bytes", c_int64))
+
+
 class Layer(Structure):
     _fields_ = (
         ("experts", c_int32),
         ("slots", c_int32),
         ("expert_bytes", c_int64),
         ("slot_memory", c_void_p),
-        ("buffer", c_void_p),
+        ("buffer", StreamBuffer),
         ("slot_table", c_void_p),
         ("sources", POINTER(Stripe)),
         ("parts", POINTER(StripeParts)),

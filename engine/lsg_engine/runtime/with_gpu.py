@@ -62,6 +62,7 @@ class GpuRuntime(PooledRuntime):
         if self.fill_path == "staged":
             self.pool.ring(store.layout.nbytes)
         self.pinning.take(store)
+        self._gpu.expect_experts(store.layout.nbytes, store.experts)
 
     def compile_for(self, layout: ExpertLayout) -> None:
         compile_step(self._gpu.compiler, layout)

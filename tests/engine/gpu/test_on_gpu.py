@@ -6,8 +6,9 @@ from functools import partial
 
 import pytest
 import torch
+from lsg_engine.formats.gguf import GGUF_FORMATS
 from lsg_engine.pool.rules import Phase
-from lsg_engine.spec import ExpertSpec
+from lsg_engine.spec import ExpertSpec, Formats
 from lsg_engine.store import HostStore
 
 from tests.support.experts import FORMATS, error_against_float64, random_batch
@@ -65,6 +66,15 @@ def test_streams_do_not_race_when_copies_take_real_time(rig, no_stage):
         pool.prompt(routing(16 << turn, 4))
         for _ in range(3):
             pool.step(routing(2, 3, experts=6) + 3 * turn, settle=False)
+    assert pool.counters.fetches > 0
+
+
+def test_unlike_layers_do_not_race_when_copies_take_real_time(rig):
+    q4_k, q6_k = GGUF_FORMATS["Q4_K"], GGUF_FORMATS["Q6_K"]
+    specs = [ExpertSpec(1024, 512, Formats(q4_k, q4_k, down)) for down in (q4_k, q6_k, q4_k)]
+    pool = rig(spec=specs, LSG_PREFILL_BUFFER_MB=9, LK_GPU_PREFILL_MIN_TOKENS=1)
+    for turn in range(4):
+        pool.prompt(routing(16 << turn, 4))
     assert pool.counters.fetches > 0
 
 

@@ -7,7 +7,7 @@ import torch
 from lsg_engine.formats import Bf16
 from lsg_engine.spec import ExpertSpec
 
-from tests.support.rig import GPU_OR_EMULATOR, routing
+from tests.support.rig import GPU_OR_EMULATOR, routing, unlike_layers
 
 # Half of the smallest stream buffer, 1 MiB, holds three of the rig's experts. So a prompt takes several waves.
 SMALL_BUFFER = {"LSG_PREFILL_BUFFER_MB": 1}
@@ -99,6 +99,24 @@ def test_only_experts_brought_ahead_are_sent_unchosen(rig_on):
         pool.prompt([[6, 9]] * 3)
     # Each later layer gets three ahead: the two that recent prompts chose, which are then not sent again, and one more.
     assert pool.counters.fetches - before == 2 + 3 + 3
+
+
+def test_layers_of_unlike_sizes_share_one_buffer_and_copy_ahead_for_each_other(rig_on):
+    pool = rig_on("emulated", spec=unlike_layers(), LK_POOL_SLOTS=0, LK_GPU_PREFILL_MIN_TOKENS=1, **SMALL_BUFFER)
+    assert 0 < pool.runtime._gpu.buffer_bytes <= 2**20
+    for _ in range(2):
+        before = pool.counters.fetches
+        pool.prompt([[6, 9]] * 3)
+    assert pool.counters.fetches - before == 2 + 3 + 7 + 3
+    pool.prompt(routing(12, 4))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_buffer_suits_the_largest_experts_whichever_layer_is_first(rig, order):
+    pool = rig(spec=unlike_layers()[::order], LK_GPU_PREFILL_MIN_TOKENS=1)
+    sizes = [store.layout.nbytes for store in pool.stores]
+    report = pool.runtime.pool_report()
+    assert (report["prefill_buffer_bytes"], report["device_bytes"]) == (2 * 16 * max(sizes), 4 * sum(sizes))
 
 
 @pytest.mark.parametrize(("first_captured", "fetches"), [(0, 2 + 3 + 3), (1, 2 + 2 + 3), (2, 2 + 3 + 2)])

@@ -5,7 +5,7 @@ import torch
 from lsg_engine.formats import Bf16
 from lsg_engine.spec import ExpertSpec
 
-from tests.support.rig import routing
+from tests.support.rig import routing, unlike_layers
 from tests.support.stream_order import CheckedRig
 
 # Half of the smallest stream buffer holds three experts of this size.
@@ -16,7 +16,7 @@ EVERY_EXPERT = torch.arange(16).view(4, 4)
 @pytest.fixture
 def rig():
     made = []
-    yield lambda **options: made.append(CheckedRig(spec=SPEC, LSG_PREFILL_BUFFER_MB=1, **options)) or made[-1]
+    yield lambda **options: made.append(CheckedRig(LSG_PREFILL_BUFFER_MB=1, **{"spec": SPEC} | options)) or made[-1]
     for each in made:
         each.runtime.close()
 
@@ -29,6 +29,16 @@ def prompts_in_waves(rig):
     before = pool.counters.fetches
     pool.prompt([[14, 15]] * 4)
     assert pool.counters.fetches - before > 2 + 2, "nothing was copied ahead"
+
+
+def prompts_through_layers_of_unlike_sizes(rig):
+    pool = rig(spec=unlike_layers(), LK_POOL_SLOTS=0, LK_GPU_PREFILL_MIN_TOKENS=1)
+    yield pool
+    pool.prompt(EVERY_EXPERT[:2])
+    before = pool.counters.fetches
+    pool.prompt([[14, 15]] * 4)
+    assert pool.counters.fetches - before > 4 * 2, "nothing was copied ahead"
+    pool.prompt(EVERY_EXPERT)
 
 
 def decode_with_fetches_and_evictions(rig):
@@ -80,6 +90,7 @@ def races(scenario, rig, skipped=None):
     "scenario",
     [
         prompts_in_waves,
+        prompts_through_layers_of_unlike_sizes,
         decode_with_fetches_and_evictions,
         rows_sent_after_the_plan,
         more_pairs_than_one_thread_block_groups,

@@ -57,6 +57,17 @@ struct StripeParts {
   MatrixParts gate, up, down;
 };
 
+// Layers whose experts differ in size share the same two halves, so that a copy into one never touches the other.
+struct StreamBuffer {
+  char* memory;
+  int64_t half_bytes;
+
+  LSG_DEVICE char* at(int place, int places_in_half, int64_t expert_bytes) const {
+    const int half = place >= places_in_half;
+    return memory + half * half_bytes + (place - half * places_in_half) * expert_bytes;
+  }
+};
+
 struct Layer;
 struct Batch;
 
@@ -74,7 +85,8 @@ using Multiply = int (*)(cudaStream_t, const Layer*, const Request*, const Batch
 struct Layer {
   int32_t experts, slots;
   int64_t expert_bytes;
-  char *slot_memory, *buffer;
+  char* slot_memory;
+  StreamBuffer buffer;
   int32_t* slot_table;
   const Stripe* sources;     // the host store as the GPU sees it; this array is in host memory,
   const StripeParts* parts;  // and so is this array

@@ -160,7 +160,7 @@ __global__ void __launch_bounds__(1024) group_many_pairs(const __grid_constant__
 }
 
 // One thread block. Waits for the plan, if the step needs one, and turns it into the waves' copies and blocks.
-__global__ void __launch_bounds__(256) receive_plan(const __grid_constant__ Step step) {
+__global__ void __launch_bounds__(256) receive_plan(const __grid_constant__ Step step, int64_t next_expert_bytes) {
   const auto& [device, layer, request, batch, rows_follow] = step;
   DeviceState& state = *device.state;
   const StepPlan& plan = device.mailbox->plan;
@@ -183,10 +183,11 @@ __global__ void __launch_bounds__(256) receive_plan(const __grid_constant__ Step
     const Order order = read_fresh(plan.orders + expert);
     if (order.evicted) layer.slot_table[expert] = -1;
     if (order.ahead_copy >= 0)
-      state.copies[order.ahead_copy] = {layer.buffer + order.ahead_place * layer.expert_bytes, expert};
+      state.copies[order.ahead_copy] = {layer.buffer.at(order.ahead_place, request.look_ahead, next_expert_bytes),
+                                        expert};
     if (order.first_block < 0) continue;
     char* record = order.slot >= 0 ? layer.slot_memory + order.slot * layer.expert_bytes
-                                   : layer.buffer + order.place * layer.expert_bytes;
+                                   : layer.buffer.at(order.place, request.wave_places, layer.expert_bytes);
     if (order.slot >= 0) layer.slot_table[expert] = order.slot;
     if (order.copy >= 0) state.copies[order.copy] = {record, expert};
     state.on_device[expert] = true;

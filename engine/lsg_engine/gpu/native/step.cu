@@ -62,7 +62,7 @@ extern "C" int lsg_gpu_step(cudaStream_t stream, const Device* device, const Lay
   if (step.has_many_pairs())
     launch<group_many_pairs>(stream, ceil_div(request->tokens * request->top_k, 1024), 1024, step);
   follow(streams.link, stream, streams.routed);
-  launch<receive_plan>(streams.link, 1, 256, step);
+  launch<receive_plan>(streams.link, 1, 256, step, next ? next->expert_bytes : 0);
   if (step.rows_follow) {
     follow(streams.arrivals, streams.link, streams.planned);
     launch<send_rows>(streams.arrivals, std::min<int64_t>(16, values / 8192), 256, step);

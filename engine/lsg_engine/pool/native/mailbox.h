@@ -31,7 +31,7 @@ struct Request {
   int32_t waves;         // the device launches this many, whether the plan fills them or not
   int32_t wave_places;   // experts that fit in half of the stream buffer; 0 if the step may not use it
   int32_t block_pairs;   // pairs of one expert that the device computes together
-  int32_t look_ahead;    // whether one more wave follows, which brings experts of the next layer
+  int32_t look_ahead;    // if not 0, one more wave brings experts of the next layer, and this is its `wave_places`
 
   constexpr bool is_draft(int token) const { return token % rows_per_request != 0; }
   constexpr bool cpu_only(bool draft) const { return !use_slots || (draft && !drafts_use_slots); }

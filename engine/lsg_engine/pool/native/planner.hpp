@@ -217,7 +217,7 @@ class Planner {
     std::stable_sort(ahead_.begin(), ahead_.end(),
                      [&](int a, int b) { return residency.histories[a].frequency > residency.histories[b].frequency; });
     const double in_time = kSafeIdleShare * rates.link_idle_ns(request.tokens) / copy_ns(*next);
-    ahead_.resize(std::min<double>({in_time, double(request.wave_places), double(ahead_.size())}));
+    ahead_.resize(std::min<double>({in_time, double(request.look_ahead), double(ahead_.size())}));
     outcome.fetches += static_cast<int>(ahead_.size());
   }
 

@@ -1,6 +1,7 @@
 // Lays a step's fetches out in waves, and remembers what the stream buffer holds for the next layer.
 //
 // The buffer has two halves, which the waves use in turn: the link fills one while the device computes from the other.
+// A layer with places for n experts in a half numbers the second half's places from n, whatever its experts' size.
 // The device launches a fixed number of waves, so that a graph can replay them, and the plan uses the last waves. The
 // wave that looks ahead then directly follows a used wave, and can start as soon as the link is free.
 #pragma once
@@ -59,7 +60,7 @@ class Waves {
     ahead_layer_ = request.layer + 1;
     open_wave();
     for (int expert : next) {
-      plan.orders[expert].ahead_place = half_ * room + filled++;
+      plan.orders[expert].ahead_place = half_ * request.look_ahead + filled++;
       plan.orders[expert].ahead_copy = copies++, ++wave->copies;
     }
   }
