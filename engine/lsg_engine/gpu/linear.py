@@ -1,6 +1,7 @@
 """One dense matrix that stays packed in VRAM: a linear layer, the LM head or the embedding."""
 
 import ctypes
+from functools import cache
 
 import torch
 
@@ -14,6 +15,7 @@ MOST_PACKED_TOKENS = 64
 """A larger batch unpacks the matrix for torch's matmul, a band of rows at a time."""
 BAND_BYTES = 32 << 20
 """The most VRAM that a call takes besides its result. Each call has its own, since two streams may call at once."""
+_library = cache(native.dense_library)  # A model has hundreds of layers, and finding a library hashes its files.
 
 
 def compile_linear(compiler: Compiler, format: Format, dtype: torch.dtype) -> None:
@@ -81,7 +83,7 @@ class _Packed:
             self._scales = _checked_plane(matrix.scales, format.scales_shape(rows, cols), format)
         scales = None if self._scales is None else self._scales.data_ptr()
         self._matrix = ctypes.pointer(native.Dense(codes=self._codes.data_ptr(), scales=scales, rows=rows, cols=cols))
-        self._compiler, self._native = compiler, native.dense_library(compiler, format, dtype)
+        self._compiler, self._native = compiler, _library(compiler._replace(flags=tuple(compiler.flags)), format, dtype)
         self._dtype, self._gpu = dtype, self._codes.device.index
 
     def multiply(self, x: torch.Tensor, out: torch.Tensor) -> None:

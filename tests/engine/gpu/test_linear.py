@@ -34,9 +34,10 @@ def inputs(*shape, dtype=BF16):
 
 
 def assert_product(out, x, weights):
-    """Only the weights and the result may be rounded, each once."""
-    want = x.cpu().double() @ weights.to(x.dtype).double().T
-    torch.testing.assert_close(out.cpu().double(), want, rtol=torch.finfo(x.dtype).eps, atol=1e-4 * want.abs().max())
+    """The kernels may round only the weights and the result, each once. torch's matmul also rounds partial sums."""
+    want, eps = x.cpu().double() @ weights.to(x.dtype).double().T, torch.finfo(x.dtype).eps
+    slack = eps if x.numel() > linear.MOST_PACKED_TOKENS * x.shape[-1] else 1e-4
+    torch.testing.assert_close(out.cpu().double(), want, rtol=eps, atol=slack * want.abs().max())
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)

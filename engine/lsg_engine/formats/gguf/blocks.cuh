@@ -60,9 +60,6 @@ LSG_DEVICE float times_byte(float factor, uint32_t bytes, int index, int centre 
               -(0x1p15f + centre) * factor);
 }
 
-#ifndef TUNE_IDP
-#define TUNE_IDP 2
-#endif
 // Makes scale * code + offset of codes that are a byte each.
 //
 // A code's bits, taken as a float32, are the code times 2^-149, so it needs no conversion. The scale can make up for
@@ -83,8 +80,7 @@ class Affine {
   // Bytes `first` and `second` of `codes`, which are `times` too large.
   LSG_DEVICE uint32_t pair(uint32_t codes, int first, int second, int times = 1) const {
     // The two ways to take a byte run on different units of the GPU.
-    const uint32_t low = TUNE_IDP >= 4 ? __dp4a(codes, 1u << 8 * first, 0u) : byte_of(&codes, first);
-    const uint32_t high = TUNE_IDP >= 2 ? __dp4a(codes, 1u << 8 * second, 0u) : byte_of(&codes, second);
+    const uint32_t low = byte_of(&codes, first), high = __dp4a(codes, 1u << 8 * second, 0u);
     return pack<kHalf>(weight(low, times), weight(high, times));
   }
 
@@ -120,11 +116,7 @@ class Palette {
   LSG_DEVICE void bytes(uint32_t first, uint32_t second, uint32_t (&out)[4]) const {
     LSG_UNROLLED(i, 4) {
       const uint32_t codes = i < 2 ? first : second;
-#ifdef TUNE_NO2A
-      const uint32_t choice = (codes * 0x22 + 0x10101010) >> i % 2 * 16;
-#else
       const uint32_t choice = i % 2 ? __dp2a_hi(0x22000022u, codes, 0x1010u) : __dp2a_lo(0x22000022u, codes, 0x1010u);
-#endif
       out[i] = pick_bytes(low_, high_, choice);
     }
   }

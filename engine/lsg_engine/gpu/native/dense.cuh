@@ -25,18 +25,14 @@ LSG_DEVICE Format::Piece load_piece(const Dense& matrix, uint32_t row, uint32_t 
 template <int kOctets, int kTiles>
 struct Patch {
   static constexpr int kTokens = 8 * kOctets, kRows = 16 * kTiles, kMostWarps = kOctets == 1 ? 16 : 8;
-  static constexpr int kResidentWarps = kOctets == 1 ? TUNE_MINW
-                                        : TUNE_PIPE  ? 8
-                                                     : 16;  // on a multiprocessor, which limits a thread's registers
+  static constexpr int kResidentWarps = kOctets == 1 ? 32 : 16;  // on a multiprocessor; this limits their registers
   // A warp's sums in shared memory. Padding each token's row spreads a warp's writes over all banks.
   static constexpr int kStride = kRows + 4, kWarpSums = kTokens * kStride;
 };
 
-template <int kOctets, int kTiles>
-__global__ void __launch_bounds__(32 * Patch<kOctets, kTiles>::kMostWarps,
-                                  Patch<kOctets, kTiles>::kResidentWarps / Patch<kOctets, kTiles>::kMostWarps)
+template <int kOctets, int kTiles, typename Own = Patch<kOctets, kTiles>>
+__global__ void __launch_bounds__(32 * Own::kMostWarps, Own::kResidentWarps / Own::kMostWarps)
     multiply_dense(const __grid_constant__ Dense matrix, const uint16_t* x, int tokens, uint16_t* out, int64_t stride) {
-  using Own = Patch<kOctets, kTiles>;
   constexpr int kLaneRows = 2 * kTiles;
   const int warp = threadIdx.x / 32, warps = blockDim.x / 32, lane = threadIdx.x % 32;
   // Thread blocks with the same rows are neighbours, so that the cache serves all but the first.
@@ -105,7 +101,6 @@ __global__ void __launch_bounds__(kUnpackThreads)
 // Sizes are chosen for a GPU of about this many multiprocessors. A smaller one takes the same thread blocks in turns.
 constexpr int kMultiprocessors = 128;
 
-inline int tune_version, tune_warps;
 // Takes the largest patch that the tokens fill by half, and of which there are enough to occupy the GPU.
 template <int kOctets, int kTiles>
 void launch_dense(cudaStream_t stream, const Dense& matrix, const uint16_t* x, int tokens, uint16_t* out,
@@ -113,12 +108,11 @@ void launch_dense(cudaStream_t stream, const Dense& matrix, const uint16_t* x, i
   using Own = Patch<kOctets, kTiles>;
   const int blocks = ceil_div(tokens, Own::kTokens) * ceil_div(matrix.rows, Own::kRows);
   if constexpr (kOctets > 1) {
-    if (tune_version ? tune_version < kOctets : 2 * tokens <= Own::kTokens || blocks < kMultiprocessors)
+    if (2 * tokens <= Own::kTokens || blocks < kMultiprocessors)
       return launch_dense<kOctets / 2, std::min(kOctets / 2, kTiles)>(stream, matrix, x, tokens, out, stride);
   }
   const int steps = ceil_div(matrix.cols, kStepCols);
-  const int most = tune_warps ? std::min(tune_warps, Own::kMostWarps)
-                              : std::clamp(kMultiprocessors * Own::kResidentWarps / blocks, 2, Own::kMostWarps);
+  const int most = std::clamp(kMultiprocessors * Own::kResidentWarps / blocks, 2, Own::kMostWarps);
   const int warps = ceil_div(steps, ceil_div(steps, most));
   launch_sharing<multiply_dense<kOctets, kTiles>>(stream, blocks, 32 * warps, warps * Own::kWarpSums * sizeof(float),
                                                   matrix, x, tokens, out, stride);
@@ -129,7 +123,6 @@ void launch_dense(cudaStream_t stream, const Dense& matrix, const uint16_t* x, i
 using namespace lsg;
 
 #pragma GCC visibility push(default)
-extern "C" void lsg_gpu_tune(int version, int warps) { tune_version = version, tune_warps = warps; }
 // Both return a cudaError_t. `stride` is the number of values from one token's row of `out` to the next.
 extern "C" int lsg_gpu_dense(cudaStream_t stream, const Dense* matrix, const uint16_t* x, int tokens, uint16_t* out,
                              int64_t stride) {

@@ -16,11 +16,9 @@ extern "C" int lsg_gpu_multiply(cudaStream_t stream, const Layer* layer, const R
     const dim3 grid(Projection<1>::thread_blocks(1), work->likely_blocks);
     launch<multiply_few<kRole>>(stream, grid, 32 * FewTokens::kWarps, products);
   } else {
-#ifndef TUNE_FEW_ONLY
     using Many = ManyTokens;
     const dim3 grid(Projection<Many::kTiles>::thread_blocks(Many::kWarps), work->likely_blocks);
     launch<multiply_many<kRole>, Many::kSharedBytes>(stream, grid, Many::kThreads, products);
-#endif
   }
   return cudaGetLastError();
 }

@@ -8,12 +8,9 @@
 
 namespace lsg {
 
-#ifndef TUNE_WARPS
-#define TUNE_WARPS 4
-#endif
 // The steps of a GGUF type are long and few, so its warps should get equally many.
 constexpr int warps_for(int steps) {
-  for (const int warps : {TUNE_WARPS, 4, 3, 5, 6})
+  for (const int warps : {4, 3, 5, 6})
     if (steps % warps == 0) return warps;
   return std::min(steps, 4);
 }
@@ -21,7 +18,7 @@ constexpr int warps_for(int steps) {
 struct FewTokens {
   using Rows = Projection<1>;
   static constexpr int kWarps = Format::kStaged ? 4 : warps_for(Rows::kSteps);
-  static constexpr int kResidentWarps = Format::kStaged ? 24 : TUNE_MINW;  // which limits a thread's registers
+  static constexpr int kResidentWarps = Format::kStaged ? 24 : 32;  // which limits a thread's registers
 };
 
 // Where pieces are small, a warp asks for several steps' weights before it uses any, to keep the memory busy.
@@ -70,23 +67,22 @@ __global__ void __launch_bounds__(32 * FewTokens::kWarps, FewTokens::kResidentWa
     const bool has_token = lane / 4 < block.count;
     const uint16_t* input = rows.inputs() + rows.input_row(lane / 4);
     const Target targets[] = {rows.target(lane % 4 * 2), rows.target(lane % 4 * 2 + 1)};
-    float all_sums[1][1][4] = {};
-    auto& sums = all_sums[0];
+    float sums[1][1][4] = {};
     if (Format::kStaged) {
-      multiply_short_steps(rows, warp, lane, input, has_token, sums[0]);
+      multiply_short_steps(rows, warp, lane, input, has_token, sums[0][0]);
     } else {
       const auto load = [&](int step, int r) { return Format::load(rows.place(rows.step(step), r)); };
       const auto find_input = [&](int at, int) {
         const auto step = rows.step(at);
         return Input{input + (step.input_offset + step.first_col), has_token, step.holds(lane % 4 * kPieceCols)};
       };
-      multiply_steps(warp, kWarps, Rows::kSteps, load, find_input, all_sums);
+      multiply_steps(warp, kWarps, Rows::kSteps, load, find_input, sums);
     }
-    LSG_UNROLLED(i, 4) partial[warp][i][lane] = sums[0][i];
+    LSG_UNROLLED(i, 4) partial[warp][i][lane] = sums[0][0][i];
     __syncthreads();
     if (warp == 0) {
-      for (int other = 1; other < kWarps; ++other) LSG_UNROLLED(i, 4) sums[0][i] += partial[other][i][lane];
-      rows.store(sums, 0, targets);
+      for (int other = 1; other < kWarps; ++other) LSG_UNROLLED(i, 4) sums[0][0][i] += partial[other][i][lane];
+      rows.store(sums[0], 0, targets);
     }
     __syncthreads();
   }

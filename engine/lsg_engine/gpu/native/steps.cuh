@@ -1,19 +1,9 @@
 // A warp's walk along its rows of a GGUF type, for few tokens. The experts' kernel and the dense layers' share it.
 //
 // One step's pieces already fill many registers, and take long to decode. So a warp asks for one step at a time, and
-// many warps keep the memory busy.
+// many warps keep the memory busy. That is faster than asking a step ahead, which leaves room for fewer warps.
 #pragma once
 #include "decoding.cuh"
-
-#ifndef TUNE_PIPE
-#define TUNE_PIPE 0
-#endif
-#ifndef TUNE_X
-#define TUNE_X 2
-#endif
-#ifndef TUNE_MINW
-#define TUNE_MINW 32
-#endif
 
 namespace lsg {
 
@@ -30,41 +20,33 @@ struct Input {
 template <int kOctets, int kTiles, typename Load, typename FindInput>
 LSG_DEVICE void multiply_steps(int first, int stride, int steps, const Load& load, const FindInput& input,
                                float (&sums)[kOctets][kTiles][4]) {
-  Format::Piece next[2 * kTiles];
-  if (TUNE_PIPE) {
-    LSG_UNROLLED(r, 2 * kTiles) next[r] = load(first, r);
-  }
 #pragma unroll 1
   for (int step = first; step < steps; step += stride) {
     Format::Piece pieces[2 * kTiles];
-    LSG_UNROLLED(r, 2 * kTiles) pieces[r] = TUNE_PIPE ? next[r] : load(step, r);
-    if (TUNE_PIPE && step + stride < steps) {
-      LSG_UNROLLED(r, 2 * kTiles) next[r] = load(step + stride, r);
-    }
+    LSG_UNROLLED(r, 2 * kTiles) pieces[r] = load(step, r);
     const uint16_t* from[kOctets];
-    bool wanted[kOctets];
+    bool in_row[kOctets];
     LSG_UNROLLED(octet, kOctets) {
+      // The sums of lanes without a token are never stored. They all read one address, which costs the cache least.
       const Input own = input(step, octet);
-      from[octet] = own.values + (TUNE_X == 1 || own.has_token ? Format::column(threadIdx.x % 4 * kGroups) : 0);
-      wanted[octet] = own.in_row && (TUNE_X != 1 || own.has_token);
+      from[octet] = own.values + (own.has_token ? Format::column(threadIdx.x % 4 * kGroups) : 0);
+      in_row[octet] = own.in_row;
     }
     const auto values = [&](int group, int octet) {
-      return wanted[octet] ? __ldg(reinterpret_cast<const uint4*>(from[octet] + Format::column(group))) : uint4{};
+      return in_row[octet] ? __ldg(reinterpret_cast<const uint4*>(from[octet] + Format::column(group))) : uint4{};
     };
-#ifdef TUNE_FENCE
-    uint4 ahead[TUNE_FENCE + 1];
-    LSG_UNROLLED(i, TUNE_FENCE) ahead[i] = values(i % kGroups, 0);
-    __syncwarp();
-#endif
+    // With few tokens, the first values travel beside the weights. The compiler moves no load past the barrier.
+    constexpr int kEarly = 4;
+    uint4 early[kEarly];
+    if (kOctets == 1) {
+      LSG_UNROLLED(group, kEarly) early[group] = values(group, 0);
+      __syncwarp();
+    }
     LSG_UNROLLED(group, kGroups) {
       uint32_t weights[2 * kTiles][4];
       LSG_UNROLLED(r, 2 * kTiles) Format::decode(pieces[r], group, weights[r]);
       LSG_UNROLLED(octet, kOctets) {
-#ifdef TUNE_FENCE
-        const uint4 x = octet == 0 && group < TUNE_FENCE ? ahead[group] : values(group, octet);
-#else
-        const uint4 x = values(group, octet);
-#endif
+        const uint4 x = kOctets == 1 && group < kEarly ? early[group] : values(group, octet);
         LSG_UNROLLED(tile, kTiles) accumulate(sums[octet][tile], weights[2 * tile], weights[2 * tile + 1], x);
       }
     }
