@@ -2,29 +2,21 @@
 
 import json
 import os
-import re
-from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
-from math import prod
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import lsg_gguf
 
-from lsgctl.amounts import GB
 from lsgctl.checkpoint.conventions import conventions
 from lsgctl.checkpoint.facts import Checkpoint, CheckpointError, FaultyCheckpoint, HubUnavailable
-from lsgctl.checkpoint.families import family_of
 from lsgctl.checkpoint.folder import read_json
-from lsgctl.checkpoint.gguf_facts import GgufFacts, gguf_repo
+from lsgctl.checkpoint.gguf_facts import gguf_repo
+from lsgctl.checkpoint.gguf_tensors import described
 from lsgctl.checkpoint.revisions import own_folder
 from lsgctl.errors import LsgctlError
 from lsgctl.files import write_atomically
-
-_LAYER = re.compile(r"blk\.(\d{1,4})\.")
-_BYTES_UNPACKED = 2
 
 
 def read_gguf(name: str, revision: str | None = None) -> Checkpoint:
@@ -71,7 +63,7 @@ def _read(name: str, revision: str | None, offline: bool) -> Checkpoint:
         if os.path.isfile(name):
             status = os.stat(name)
             return _of_file(os.path.abspath(name), status.st_size, status.st_mtime_ns)
-        return _described(lsg_gguf.read_model(name, revision, offline=offline))
+        return described(lsg_gguf.read_model(name, revision, offline=offline))
     except lsg_gguf.Unreachable as error:
         raise (HubUnavailable if gguf_repo(name) else CheckpointError)(error.message, hint=error.hint) from None
     except lsg_gguf.GgufError as error:
@@ -80,59 +72,4 @@ def _read(name: str, revision: str | None, offline: bool) -> Checkpoint:
 
 @lru_cache(maxsize=64)
 def _of_file(path: str, _size: int, _changed: int) -> Checkpoint:
-    return _described(lsg_gguf.read_model(path))
-
-
-def _described(model: lsg_gguf.Model) -> Checkpoint:
-    """Stock SGLang loads some models that the bundled engine refuses, so a refusal is no error here."""
-    config: dict[str, Any] = {}
-    refusals = {}
-    try:
-        config = lsg_gguf.config_of(model)
-        lsg_gguf.check_types(model)
-    except lsg_gguf.GgufError as error:
-        refusals["weights"] = error.message, error.hint
-    try:
-        lsg_gguf.check_tokenizer(model)
-    except lsg_gguf.GgufError as error:
-        refusals["tokenizer"] = error.message, error.hint
-    table, layers = conventions()["gguf"], config.get("num_hidden_layers")
-    loaded = [each for each in model.tensors.values() if not re.search(table["skipped"], each.name)]
-    sizes = {each.name: _bytes_loaded(each) for each in loaded}
-    routed = [each for each in loaded if re.search(table["experts"], each.name)]
-    if not routed:
-        refusals.setdefault("weights", (f"{model.name} has no tensors of experts", "download or convert it again"))
-    in_draft = {each.name for each in loaded if layers and _layer(each) >= layers}
-    one_expert: Counter[int] = Counter()
-    for tensor in routed:
-        one_expert[_layer(tensor)] += sizes[tensor.name] // max(1, tensor.shape[0])
-    facts = GgufFacts(
-        model.architecture[:80],
-        sorted({each.type.name for each in loaded}),
-        len(model.files) if len(model.files) > 1 else 0,
-        max((each.type.block_weights for each in routed if re.search(table["cut_by_ranks"], each.name)), default=0),
-        sizes.get(table["embedding"], 0) / GB,
-        sizes.get(table["head"], 0) / GB,
-        family_of(config).parsers_in(str(model.metadata.get("tokenizer.chat_template", ""))),
-        [one_expert[layer] for layer in range(max(one_expert, default=-1) + 1)],
-    )
-    return Checkpoint(
-        config | facts.as_config(),
-        sum(sizes.values()),
-        sum(sizes[each.name] for each in routed if each.name not in in_draft) or None,
-        sum(sizes[name] for name in in_draft),
-        refusals=refusals,
-    )
-
-
-def _layer(tensor: lsg_gguf.Tensor) -> int:
-    """-1 for a tensor outside the layers."""
-    return int(found[1]) if (found := _LAYER.match(tensor.name)) else -1
-
-
-def _bytes_loaded(tensor: lsg_gguf.Tensor) -> int:
-    unpacked = conventions()["gguf"]["unpacked"]
-    copies = next((count for pattern, count in unpacked.items() if re.search(pattern, tensor.name)), 0)
-    if copies or tensor.type.block_weights == 1:
-        return max(1, copies) * prod(tensor.shape) * _BYTES_UNPACKED
-    return tensor.nbytes
+    return described(lsg_gguf.read_model(path))

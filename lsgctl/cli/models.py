@@ -5,7 +5,6 @@ from pathlib import Path
 
 from lsgctl.checkpoint.facts import CheckpointError
 from lsgctl.checkpoint.folder import has_config, read_folder
-from lsgctl.checkpoint.gguf import known_gguf
 from lsgctl.checkpoint.gguf_facts import is_gguf
 from lsgctl.checkpoint.hub import hub_checkpoint
 from lsgctl.checkpoint.known import is_hub_id
@@ -25,8 +24,6 @@ def fetch_facts(recipe: Recipe) -> None:
     path = recipe.model.path
     if has_config(path):
         read_folder(Path(path))
-    elif is_gguf(path) and known_gguf(path, recipe.text("args.revision")):
-        return
     elif is_hub_id(path) and not any(map(recipe.get, _OWN_SOURCE)) and not _is_taken_at_its_word(recipe):
         try:
             hub_checkpoint(path, recipe.text("args.revision"))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lsgctl.amounts import GB, part_of_size
 from lsgctl.checkpoint.folder import require_no_gguf, require_sound_snapshot, require_whole
-from lsgctl.checkpoint.gguf import known_gguf
+from lsgctl.checkpoint.gguf import read_gguf
 from lsgctl.checkpoint.gguf_facts import is_gguf
 from lsgctl.checkpoint.known import is_hub_id
 from lsgctl.checkpoint.revisions import commit_in, is_offline
@@ -31,7 +31,7 @@ def check_model(recipe: Recipe, python: str, env: Mapping[str, str]) -> Download
         return None
     if os.path.exists(path):
         if is_gguf(path):
-            known_gguf(path)
+            read_gguf(path)
         return None
     if not is_hub_id(path):
         what = "file" if is_gguf(path) else "folder"

@@ -31,6 +31,7 @@ COMMANDS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", FAULTS)
 def test_every_command_names_the_fault_once(cli, write, cause):
     write(RECIPE)
