@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from lsg_engine.cpu import Workers
 from lsg_engine.cpu.linear import CpuLinear
-from lsg_engine.formats import Format
+from lsg_engine.formats.scaled import ScaledCodes
 from sglang.srt.layers.linear import ReplicatedLinear
 from sglang.srt.layers.logits_processor import LogitsProcessor, should_apply_lm_head_quant_method
 from sglang.srt.layers.quantization.unquant import UnquantizedLinearMethod
@@ -19,7 +19,7 @@ Product = Callable[..., torch.Tensor]
 class DenseLayers:
     """With a `format`, each layer gets a quantised copy. The original weights stay, for SGLang to read and update."""
 
-    def __init__(self, workers: Workers, format: Format | None) -> None:
+    def __init__(self, workers: Workers, format: ScaledCodes | None) -> None:
         self._workers = workers
         self._format = format
         self._products: dict[Any, tuple[int, CpuLinear | None]] = {}

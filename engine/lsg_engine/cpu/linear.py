@@ -9,6 +9,7 @@ from lsg_engine.cpu.library import DenseInfo, MatrixShape
 from lsg_engine.cpu.workers import Workers
 from lsg_engine.formats import Bf16, Format, Fp16
 from lsg_engine.formats.base import Matrix
+from lsg_engine.formats.scaled import ScaledCodes
 
 _BAND_ROWS = 1024  # Quantising takes several float32 copies, so it is done in bands of rows.
 
@@ -24,6 +25,10 @@ class CpuLinear:
             scales = torch.stack((scales, matrix.zeros.to(scales.dtype)), dim=-1)
         if dtype not in (torch.bfloat16, torch.float16):
             raise ValueError(f"a dense layer needs 16-bit activations, not {dtype}")
+        size = self._rows, self._cols
+        scales_fit = not format.scale_dtype or (scales is not None and scales.shape[:2] == format.scales_shape(*size))
+        if matrix.codes.shape != format.codes_shape(*size) or not scales_fit:
+            raise ValueError(f"the codes and the scales are not those of one {format.name} matrix")
         if not all(part.is_contiguous() for part in (matrix.codes, scales) if part is not None):
             raise ValueError("a dense layer needs contiguous weights")
         self.matrix, self.dtype, self._scales, self._workers = matrix, dtype, scales, workers
@@ -38,7 +43,7 @@ class CpuLinear:
         weakref.finalize(self, workers.native.lsg_dense_destroy, self._handle).atexit = False
 
     @classmethod
-    def of_weight(cls, workers: Workers, weight: torch.Tensor, format: Format | None = None) -> "CpuLinear":
+    def of_weight(cls, workers: Workers, weight: torch.Tensor, format: ScaledCodes | None = None) -> "CpuLinear":
         """`weight` has 16 bits. It is read in place, unless a `format` asks for a quantised copy."""
         if format:
             return cls(workers, _quantised(weight, format), format, weight.dtype)
@@ -69,7 +74,7 @@ class CpuLinear:
         return out.to(dtype or self.dtype)
 
 
-def _quantised(weight: torch.Tensor, format: Format) -> Matrix:
+def _quantised(weight: torch.Tensor, format: ScaledCodes) -> Matrix:
     if format.has_zeros:
         raise ValueError(f"dense layers cannot be quantised to {format.name}")
     bands = [

@@ -119,6 +119,14 @@ def test_gate_up_and_down_may_all_differ(workers, names):
         assert error < (8e-3 if rounds_to_bf16 else tolerance(workers))
 
 
+def test_planes_that_do_not_belong_together_are_refused(workers):
+    format = GGUF_FORMATS["Q6_K"]
+    codes, scales = (matrix := random_matrix(format, 8, 512)).codes, matrix.scales
+    for wrong in Matrix(codes), Matrix(codes, scales[:4]), Matrix(codes[:, :400].contiguous(), scales):
+        with pytest.raises(ValueError, match="not those of one gguf-q6_k matrix"):
+            CpuLinear(workers, wrong, format, torch.bfloat16)
+
+
 @pytest.mark.parametrize("name", ["Q4_K", "Q6_K", "Q8_0"])
 @pytest.mark.parametrize("tokens", [3, 40])
 def test_zeros_give_zeros_and_a_nan_stays_in_its_own_token(workers, name, tokens):

@@ -4,7 +4,6 @@ Each table is a macro that lists numbers, so that a kernel chooses where the tab
 
     LSG_<TYPE>_GRID     a word for each point, of 32 or 64 bits, whose signed bytes are its weights, lowest first
     LSG_<TYPE>_LEVELS   the whole number that each code stands for
-    LSG_<TYPE>_SIGNS    the 8 sign bits that each 7 stored bits stand for
 """
 
 import hashlib
@@ -43,6 +42,5 @@ def _tables() -> Iterator[tuple[str, Iterable[object]]]:
             decoder.init_grid()
             words = decoder.grid.astype("int8").view(f"<u{decoder.grid_shape[1]}").flatten()
             yield f"{name}_GRID", (f"{word:#x}u" for word in words.tolist())
-        for attribute, table in (("kvalues", "LEVELS"), ("ksigns", "SIGNS")):
-            if hasattr(decoder, attribute):
-                yield f"{name}_{table}", getattr(decoder, attribute)
+        if decoder and hasattr(decoder, "kvalues"):
+            yield f"{name}_LEVELS", decoder.kvalues

@@ -21,7 +21,9 @@ LSG_INLINE Words shuffle(Words bytes, Words index) { return Words(LSG_SIMD(shuff
 LSG_INLINE Words repeated(__m128i bytes) { return Words(repeat_16_bytes(bytes)); }
 // For `shuffle`: where each lane begins, in all of the lane's bytes.
 LSG_INLINE Words lane_starts() { return repeated(_mm_setr_epi32(0, each_byte(4), each_byte(8), each_byte(12))); }
-LSG_INLINE Words byte_of(Words words, int index) { return index == 3 ? words >> 24 : words >> 8 * index & 255; }
+LSG_INLINE Words byte_of(Words words, int index) {
+  return index == 0 ? words & 255 : index == 3 ? words >> 24 : shuffle(words, (lane_starts() + index) | 0x80808000);
+}
 LSG_INLINE Words signed_byte_of(Words words, int index) { return Words(Ints(words << (24 - 8 * index)) >> 24); }
 
 // All lanes' low 16 bits, followed by all lanes' high 16 bits.

@@ -45,8 +45,7 @@ struct BandTiles {
       LSG_EACH(i, Type::kGroupCols / 4) {
         // Adding half of BF16's last place rounds the upper 16 bits.
         auto rounded = [&](int byte) LSG_LAMBDA {
-          const Words level = shuffle(levels[i], (lane_starts() + byte) | 0x80808000);
-          return Bits(Words(fma(to_floats(level), scale, lowest)) + 0x8000);
+          return Bits(Words(fma(to_floats(byte_of(levels[i], byte)), scale, lowest)) + 0x8000);
         };
         LSG_EACH(pair, 2)
           lines[col / 2 + 2 * i + pair] = _mm512_mask_shuffle_epi8(rounded(2 * pair + 1), 0x3333333333333333,
