@@ -17,6 +17,9 @@ from scipy.special import stdtrit
 # may have slowed it. So there are two intervals, with and without it. They share the allowed error, and the narrower
 # one counts.
 _ERROR_WITH_WARM_UP = 0.8
+# Student's t takes the starts to be spread normally. If they are spread evenly, it errs a third more often than it
+# says. So it gets only this share of the allowed error.
+_ERROR_OF_STUDENT = 0.75
 
 
 class Scatter(NamedTuple):
@@ -33,8 +36,8 @@ class Scatter(NamedTuple):
         return cls(math.sqrt(squares / freedom), freedom)
 
     def margin(self, error: float) -> float:
-        """How far one start can lie from the truth, but for a share `error` of all starts."""
-        return float(stdtrit(self.freedom, 1 - error / 2)) * self.deviation
+        """How far one start can lie from the truth, but for at most a share `error` of all starts."""
+        return float(stdtrit(self.freedom, 1 - _ERROR_OF_STUDENT * error / 2)) * self.deviation
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from lsgctl.ab.metrics import Verdict, pairs_needed
 from lsgctl.ab.stats import CONFIDENCE
 
 # Giving up early never makes a verdict false, so it needs much less certainty than a verdict does.
-_ERROR_OF_GIVING_UP = 0.25
+_ERROR_OF_GIVING_UP = 1 / 3
 
 
 @dataclass(frozen=True)

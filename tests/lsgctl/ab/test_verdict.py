@@ -38,11 +38,11 @@ def change(value=-0.1, draws=None, noise=0.0, pairs=6, metric="decode", share=1)
         ({"draws": [-0.2, 0.1]}, "inconclusive", "the 95% interval includes zero"),
         ({"draws": [-0.2, 0, 0]}, "inconclusive", "the 95% interval includes zero"),
         ({"value": 0.1, "draws": [0, 0, 0.2]}, "inconclusive", "the 95% interval includes zero"),
-        # With one degree of freedom, the margin is 12.7 * 0.866 = 11 times the difference between the A arms.
-        ({"noise": 0.0097}, "inconclusive", STARTS_DIFFER),
-        ({"noise": -0.0097}, "inconclusive", STARTS_DIFFER),
-        ({"noise": 0.0095}, "better", CLEAR),
-        ({"noise": 0.0095, "share": 0.5}, "inconclusive", STARTS_DIFFER),
+        # With one degree of freedom, the margin is 16.96 * 0.866 = 14.7 times the difference between the A arms.
+        ({"noise": 0.0073}, "inconclusive", STARTS_DIFFER),
+        ({"noise": -0.0073}, "inconclusive", STARTS_DIFFER),
+        ({"noise": 0.0071}, "better", CLEAR),
+        ({"noise": 0.0071, "share": 0.5}, "inconclusive", STARTS_DIFFER),
         ({"value": -0.009}, "inconclusive", "the change is under 1%"),
         ({"value": -0.01}, "better", CLEAR),
     ],
@@ -81,9 +81,9 @@ def test_the_warm_up_narrows_the_interval_unless_it_was_slow():
     def margin(warm_up):
         return Starts.of([0.001, -0.1, -0.001, warm_up], [(0, 1, 2)], 3).margin(0.05)
 
-    # Student's t is 4.849 at 96% with two degrees of freedom, and 63.66 at 99% with one.
-    assert margin(0) == pytest.approx(4.849 * 0.001 * 1.5**0.5, rel=1e-3)
-    assert margin(0.5) == pytest.approx(63.66 * 0.001 * 3**0.5, rel=1e-3)
+    # Student's t is 5.643 at 97% with two degrees of freedom, and 84.88 at 99.25% with one.
+    assert margin(0) == pytest.approx(5.643 * 0.001 * 1.5**0.5, rel=1e-3)
+    assert margin(0.5) == pytest.approx(84.88 * 0.001 * 3**0.5, rel=1e-3)
 
 
 def test_a_steady_drift_cancels_and_a_shared_a_arm_counts_twice():
