@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from lsg_engine.adapter.gguf import source
-from sglang.srt.arg_groups.overrides import resolving_view
+from sglang.srt.arg_groups.overrides import declare_resolution, resolving_view
 from sglang.srt.server_args import ServerArgs
 
 from lsgctl.serve.network import free_port
@@ -25,8 +25,8 @@ def file(tmp_path, monkeypatch):
     return str(write_gguf(Path("my models/m.gguf"), split_max_tensors=2))
 
 
-def resolved(model, **arguments):
-    source._resolve_paths(server_args := ServerArgs(model_path=model, **arguments))
+def resolved(model, stock=lambda _: None, **arguments):
+    source._resolve_paths(stock, server_args := ServerArgs(model_path=model, **arguments))
     return resolving_view(server_args)
 
 
@@ -56,6 +56,13 @@ def test_the_users_own_tokenizer_and_name_are_kept(file):
     assert Path(resolved(bare, skip_tokenizer_init=True).model_path, "config.json").exists()
     with pytest.raises(SystemExit, match=r"^error: bare\.gguf has no tokenizer"):
         resolved(bare)
+
+
+def test_a_gguf_that_its_name_does_not_tell_is_kept_from_sglangs_loader_too(file):
+    blob = str(write_gguf(Path("blobs/sha256-00")))
+    assert Path(resolved(blob).model_path, "config.json").exists()
+    args = resolved("o/r", stock=lambda args: declare_resolution(args, "test", model_path=file))
+    assert (args.model_path, args.served_model_name) == (resolved(file).model_path, "o/r")
 
 
 def test_other_models_are_left_to_sglang(file):

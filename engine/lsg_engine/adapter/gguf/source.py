@@ -11,6 +11,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import lsg_gguf
+from sglang.srt.arg_groups.model_path_hook import check_gguf_file
 from sglang.srt.arg_groups.overrides import declare_resolution, resolving_view
 from sglang.srt.plugins.hook_registry import HookType
 
@@ -21,16 +22,18 @@ logger = logging.getLogger("lsg_engine")
 _DECLARER = "lsg_gguf"
 _ARGUMENTS = "sglang.srt.arg_groups"
 _OLD_CONFIGS = "sglang.srt.utils.hf_transformers.config"  # SGLang 0.5.23's
+_Changes = dict[str, str | None]
 _Files = dict[str, dict[str, Any]]
 
 
 def register() -> None:
     attach(
         "serve GGUF files",
-        Hook(f"{_ARGUMENTS}.model_path_hook.resolve_hf_gguf_model_path", _resolve_paths, HookType.BEFORE),
+        Hook(f"{_ARGUMENTS}.model_path_hook.resolve_hf_gguf_model_path", _resolve_paths, HookType.AROUND),
         Hook(f"{_ARGUMENTS}.validation_hook.check_server_args", _allow_a_quant_in_the_name, HookType.AROUND),
     )
-    if "gemma4_text" not in (pydoc.locate(f"{_OLD_CONFIGS}._GEMMA4_MODEL_TYPES") or ["gemma4_text"]):  # type: ignore[operator]
+    flattened: Any = pydoc.locate(f"{_OLD_CONFIGS}._GEMMA4_MODEL_TYPES")
+    if flattened and "gemma4_text" not in flattened:
         attach(
             "serve Gemma-4 without its vision part",
             Hook(f"{_OLD_CONFIGS}.get_hf_text_config", _flatten_gemma, HookType.BEFORE),
@@ -38,44 +41,59 @@ def register() -> None:
         )
 
 
-def _resolve_paths(server_args: Any) -> None:
+def _resolve_paths(stock: Callable[[Any], None], server_args: Any) -> None:
+    """SGLang's own step then fetches the file of a repository that has only one, if no quant was named."""
+    name = resolving_view(server_args).model_path
+    _use_folders(server_args, name)
+    stock(server_args)
+    _use_folders(server_args, name)
+
+
+def _use_folders(server_args: Any, served_name: str) -> None:
+    given = resolving_view(server_args)
+    if given.load_format == "expert_pack":  # SGLang's own reader of DeepSeek-V4 and Kimi-K3
+        return
     try:
-        changes = _changes(resolving_view(server_args))
+        changes = _model_changes(given, served_name) if _is_model(given.model_path) else {}
+        changes |= _other_changes(given, changes.get("model_path"))
     except lsg_gguf.GgufError as error:
         raise SystemExit(f"error: {error}") from None
     if changes:
         declare_resolution(server_args, _DECLARER, **changes)
 
 
-def _changes(given: Any) -> dict[str, str | None]:
-    """The arguments that name a GGUF model, each with the folder that stands for the model."""
-    if given.load_format == "expert_pack":  # SGLang's own reader of DeepSeek-V4 and Kimi-K3
-        return {}
-    changes: dict[str, str | None] = {}
-    name, draft, tokenizer = given.model_path, given.speculative_draft_model_path, given.tokenizer_path
-    if _is_model(name):
-        own_tokenizer = tokenizer in (None, name)
-        folder = _model_folder(
-            name, given.revision, given.download_dir, own_tokenizer and not given.skip_tokenizer_init
-        )
-        changes |= {"model_path": folder, "served_model_name": given.served_model_name or name}
-        changes |= {"tokenizer_path": folder} if own_tokenizer else {}
-        changes |= {"load_format": "auto"} if given.load_format == "gguf" else {}
-        changes |= {"quantization": None} if given.quantization == "gguf" else {}
-    if _is_model(tokenizer) and tokenizer != name:
+def _model_changes(given: Any, served_name: str) -> _Changes:
+    own_tokenizer = given.tokenizer_path in (None, given.model_path)
+    with_tokenizer = own_tokenizer and not given.skip_tokenizer_init
+    folder = _model_folder(given.model_path, given.revision, given.download_dir, with_tokenizer)
+    return {
+        "model_path": folder,
+        "served_model_name": given.served_model_name or served_name,
+        **({"tokenizer_path": folder} if own_tokenizer else {}),
+        **({"load_format": "auto"} if given.load_format == "gguf" else {}),
+        **({"quantization": None} if given.quantization == "gguf" else {}),
+    }
+
+
+def _other_changes(given: Any, model_folder: str | None) -> _Changes:
+    """A tokenizer or a draft model may come from a GGUF too."""
+    changes: _Changes = {}
+    if _is_model(tokenizer := given.tokenizer_path) and tokenizer != given.model_path:
         model = lsg_gguf.read_model(tokenizer, cache=given.download_dir)
         changes["tokenizer_path"] = _stored(lsg_gguf.tokenizer_files(model))
-    if _is_model(draft):
+    if _is_model(draft := given.speculative_draft_model_path):
         revision = given.speculative_draft_model_revision
-        same = draft == name and revision in (None, given.revision)
-        folder = changes["model_path"] if same else _model_folder(draft, revision, given.download_dir, False)
+        same = draft == given.model_path and revision in (None, given.revision)
+        folder = model_folder if same else _model_folder(draft, revision, given.download_dir, with_tokenizer=False)
         changes["speculative_draft_model_path"] = folder
     return changes
 
 
 def _is_model(name: str | None) -> bool:
-    """A folder may be named like a GGUF file, and SGLang's remote stores have their own readers."""
-    return bool(name and lsg_gguf.is_gguf(name) and "://" not in name and not os.path.isdir(name))
+    """A file is known by its content too. A folder may be named like a file, and remote stores are SGLang's."""
+    if not name or "://" in name or os.path.isdir(name):
+        return False
+    return lsg_gguf.is_gguf(name) or (os.path.isfile(name) and check_gguf_file(name))
 
 
 def _model_folder(name: str, revision: str | None, cache: str | None, with_tokenizer: bool) -> str:
