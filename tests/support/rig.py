@@ -2,6 +2,7 @@
 
 import hashlib
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -88,8 +89,9 @@ class Rig:
 
 
 def unlike_layers():
-    """Half of the smallest stream buffer holds seven of the first layer's experts, and three of the second's."""
-    small, large = (ExpertSpec.uniform(128, 192, format) for format in (Fp8(block_rows=32, block_cols=32), Bf16()))
+    """Half of the smallest stream buffer holds four of the first layer's experts, and three of the second's."""
+    large = ExpertSpec.uniform(128, 192, Bf16())
+    small = replace(large, formats=large.formats._replace(down=Fp8(block_rows=32, block_cols=32)))
     return [small, large, small, large]
 
 

@@ -132,7 +132,8 @@ def _step_constants(layout: ExpertLayout) -> dict[str, int | str]:
 
 def _compile_matrix(compiler: Compiler, layout: ExpertLayout, format: Format, role: str) -> Path:
     spec, sizes = layout.spec, [each.size for each in layout.stripes]
-    constants = _step_constants(layout) | {
+    constants: dict[str, int | str] = {
+        **_step_constants(layout),
         "ROLE": role,
         "INNER": spec.intermediate,
         "WIDEST_STRIPE": max(sizes),

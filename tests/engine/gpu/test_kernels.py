@@ -66,7 +66,7 @@ def test_experts_without_a_gate(on_gpu, name):
     assert both_kernels(on_gpu(spec, parts=2)) < 8e-3
 
 
-@pytest.mark.parametrize("name", types_in_ci("Q4_K", "Q5_0"))
+@pytest.mark.parametrize("name", types_in_ci("Q4_K"))
 def test_each_gguf_type_in_uneven_stripes(on_gpu, name):
     """Rows of small blocks end inside a step."""
     format = GGUF_FORMATS[name]

@@ -107,7 +107,7 @@ def test_layers_of_unlike_sizes_share_one_buffer_and_copy_ahead_for_each_other(r
     for _ in range(2):
         before = pool.counters.fetches
         pool.prompt([[6, 9]] * 3)
-    assert pool.counters.fetches - before == 2 + 3 + 7 + 3
+    assert pool.counters.fetches - before == 2 + 3 + 4 + 3
     pool.prompt(routing(12, 4))
 
 
