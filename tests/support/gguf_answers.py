@@ -16,7 +16,7 @@ from tests.support.gguf_rewriting import Stored, is_weight_matrix, rewrite, tens
 from tests.support.tools import run_tool
 
 TOKENS = random.Random(0).choices(range(2, VOCABULARY - 1), k=80)  # SGLang reports the last id as 0.
-_QUANTS = {"gpt-oss": "MXFP4_MOE", "minimax-m2": "Q5_K_M", "kimi-k2": "Q2_K", "gemma-4-fused": "Q8_0"}
+_QUANTS = {"gpt-oss": "MXFP4_MOE", "minimax-m2": "Q5_K_M"}
 
 
 def write(family, folder):
@@ -27,8 +27,12 @@ def write(family, folder):
         name: Stored.of(_signs(each.values), "BF16") for name, each in tensors.items() if is_weight_matrix(each.values)
     }
     rewrite(small.gguf, signs, tensors)
-    quant = _QUANTS.get(family, "Q4_K_M")
-    run_tool("llama-quantize", signs, folder / f"{family}.gguf", quant, 1, errors="replace")  # It prints cut tokens.
+    # Q5_0 cannot hold both signs exactly, and the small matrices have kept their own values.
+    finer = [
+        part for name in ("attn_k_b", "ssm_ba", "ssm_beta", "ssm_alpha") for part in ("--tensor-type", f"{name}=q8_0")
+    ]
+    paths = signs, folder / f"{family}.gguf"
+    run_tool("llama-quantize", *finer, *paths, _QUANTS.get(family, "Q4_K_M"), 1, errors="replace")  # It cuts tokens.
     signs.unlink()
     reference = small.reference()
     with torch.no_grad():

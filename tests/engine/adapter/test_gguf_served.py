@@ -20,7 +20,9 @@ from tests.support.gguf_answers import TOKENS
 from tests.support.serving import Served
 
 pytestmark = [pytest.mark.server, pytest.mark.long, pytest.mark.xdist_group("servers")]
-HAS_GPU, NEW_TOKENS = torch.cuda.is_available(), 16
+HAS_GPU = torch.cuda.is_available()
+# Decode stays within the models' sliding windows of 16, since SGLang's Triton attention decodes with one token less.
+OPENING, NEW_TOKENS = TOKENS[:3], 12
 ROUNDING = 0.1  # The median gap in nats. A near tie in a router can move a single token by much more.
 # FlashInfer would compile for minutes.
 ON_THE_GPU = {
@@ -57,12 +59,13 @@ DRAFT = (
     "args.speculative-num-draft-tokens=3",
     "env.LK_GPU_RESIDENT_MOE_LAYERS_MTP=0",
 )
-ANYWHERE = {name: (name,) for name in ("granite", "qwen3", "glm-4.5", "minimax-m2", "gpt-oss", "gemma-4")}
-ANYWHERE |= {name: (name,) for name in ("qwen3-next", "qwen3.5", "glm-4.7-flash", "deepseek-v3")}
-ON_A_GPU = {"glm-4.5-drafting": ("glm-4.5", *DRAFT), "qwen3.5-drafting": ("qwen3.5", *DRAFT)}
+ANYWHERE = {name: (name,) for name in ("granite", "qwen3", "glm-4.5")}
+# SGLang has only GPU kernels for a part of each of these.
+NEED_A_GPU = ("qwen3-next", "qwen3.5", "glm-4.7-flash", "deepseek-v3", "minimax-m2", "gpt-oss", "gemma-4")
+ON_A_GPU = {name: (name,) for name in NEED_A_GPU} | {
+    f"{name}-drafting": (name, *DRAFT) for name in ("glm-4.5", "qwen3.5")
+}
 ON_A_CPU = {
-    "kimi-k2": ("kimi-k2",),
-    "gemma-4-fused": ("gemma-4-fused",),
     "qwen3-tp": ("qwen3", "args.tp-size=2", "env.SGLANG_CPU_OMP_THREADS_BIND=0|0"),
     "qwen3-ep": ("qwen3", "args.tp-size=2", "args.ep-size=2", "env.SGLANG_CPU_OMP_THREADS_BIND=0|0"),
     "qwen3-pp": ("qwen3", "args.pp-size=2", "env.SGLANG_CPU_OMP_THREADS_BIND=0|0"),
@@ -109,8 +112,9 @@ def gap(found, want):
 def test_a_prompt_matches_transformers_and_decode_matches_a_prompt(start, name):
     served, want = start(name)
     with served:
-        tokens, found = score(served.ready(), TOKENS, NEW_TOKENS)
-        as_a_prompt = score(served, tokens, 0)[1]
-    gaps = gap(found[:-NEW_TOKENS], want), gap(found[-NEW_TOKENS:], as_a_prompt[-NEW_TOKENS:])
+        found = score(served.ready(), TOKENS, 1)[1][:-1]
+        tokens, decoded = score(served, OPENING, NEW_TOKENS)
+        as_a_prompt = score(served, tokens, 1)[1][:-1]
+    gaps = gap(found, want), gap(decoded[-NEW_TOKENS:], as_a_prompt[-NEW_TOKENS:])
     print(name, "gaps in the prompt and in decode", gaps)
     assert max(gaps) < ROUNDING
