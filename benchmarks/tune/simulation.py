@@ -39,8 +39,18 @@ class Silent(Display):
 
 
 class SimulatedMeter:
-    def __init__(self, planted: dict[str, Any], starts: float, rng: np.random.Generator, start_seconds: float) -> None:
+    """The first server also takes `compile_seconds` to start."""
+
+    def __init__(
+        self,
+        planted: dict[str, Any],
+        starts: float,
+        rng: np.random.Generator,
+        start_seconds: float,
+        compile_seconds: float,
+    ) -> None:
         self._planted, self._rng, self._start_seconds = planted, rng, start_seconds
+        self._compile_seconds = compile_seconds
         self._host = Host(World(starts=starts), rng)
         self._running: float | None = None
 
@@ -48,7 +58,8 @@ class SimulatedMeter:
         (level,) = order.traffic.concurrencies
         words = [plants.word_of(each.key, each.text) for each in order.recipe.settings.values()]
         factor, count = plants.factor_of(self._planted, words, level), order.traffic.count(level)
-        seconds = 0 if order.on and self._running else self._start_seconds
+        one_off = self._compile_seconds if order.on else 0
+        seconds = 0 if order.on and self._running else self._start_seconds + one_off
         speed = self._running if order.on and self._running else self._host.start()
         self._running = speed if order.on else None
         if factor == np.inf:
@@ -59,7 +70,8 @@ class SimulatedMeter:
             return Arm(order.side, failure="its time ran out", seconds=order.seconds, cut_after=order.seconds)
         wander = np.exp(self._rng.normal(0, _BETWEEN_LIVE_MEASUREMENTS)) if order.on else 1
         measured = replace(self._host.measure(factor * speed * wander, level, count), seconds=measuring * speed)
-        return Arm(order.side, (measured,), self._start_seconds, seconds=seconds, live_settings=tuple(plants.LIVE))
+        arm = Arm(order.side, (measured,), self._start_seconds + one_off, seconds=seconds, one_off_seconds=one_off)
+        return replace(arm, live_settings=tuple(plants.LIVE))
 
 
 class Run(NamedTuple):
@@ -84,9 +96,10 @@ def tune(
     rng: np.random.Generator,
     concurrency: int = 1,
     start_seconds: float = START_SECONDS,
+    compile_seconds: float = 0,
 ) -> Run:
     space, judge = space_for(concurrency), Judge(levels=(concurrency,), bootstrap=QUICK_BOOTSTRAP)
-    meter: Any = SimulatedMeter(planted, starts, rng, start_seconds)
+    meter: Any = SimulatedMeter(planted, starts, rng, start_seconds, compile_seconds)
     trials = Trials(space, meter, Traffic((concurrency,), input_tokens=1), True, 60 * minutes, Silent(quiet=True))
     result = Search(space, trials, judge).run()
     verdicts = [judge.rule.judge(each, concurrency)[0] for each in judge.deciding(result.arms, CANDIDATE, concurrency)]

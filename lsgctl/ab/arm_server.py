@@ -94,6 +94,7 @@ class ArmServer:
             pool_hit_rate=pool["hit_rate"] if pool else None,
             answers=probed,
             live_settings=self._live_settings(),
+            one_off_seconds=server.startup.one_off_seconds,
         )
 
     def _live_settings(self) -> tuple[str, ...]:

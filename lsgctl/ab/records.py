@@ -95,6 +95,12 @@ class Arm:
     cut_after: float | None = None  # The limit in seconds, if the arm failed by reaching it.
     answers: tuple[Answer, ...] = ()
     live_settings: tuple[str, ...] = ()  # The variables that the server could change while it ran.
+    one_off_seconds: float = 0.0  # The part of `start_seconds` that went on downloading and compiling.
+
+    @property
+    def warm_start_seconds(self) -> float:
+        """About how long the next start of this server would take."""
+        return self.start_seconds - self.one_off_seconds
 
     def at(self, concurrency: int) -> Measurement:
         """The measurement at this concurrency."""

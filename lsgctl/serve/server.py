@@ -45,6 +45,7 @@ class Server:
     """
 
     run: Run
+    startup: Startup  # The latest start of all its processes.
 
     def __init__(
         self,
@@ -175,7 +176,8 @@ class Server:
 
     def _start(self, began: float) -> None:
         with self._pointing_to_the_log():
-            self._startup(self._members, began).start(self._commands)
+            self.startup = self._startup(self._members, began)
+            self.startup.start(self._commands)
         if len(self.processes) == 1 and (chosen := status.chosen_settings(self.reports())):
             with contextlib.suppress(LsgctlError):  # A full disk is no reason to end a server that is ready.
                 self._write_lock(with_settings(self._locked, chosen))

@@ -102,7 +102,8 @@ class Effects:
             own = choices.setdefault(knob, [[]])
             for rival in [[], *([each] for each in options if each.knob == knob and each in self.options)]:
                 cost, error = self.of(rival, against=own[0])
-                if rival != own[0] and cost - _DOUBT * error < -least_gain:
+                # A leader has to be clearly better than nothing, or a setting without an effect would be pinned too.
+                if rival != own[0] and cost - _DOUBT * error < (-least_gain if rival else 0):
                     own.append(rival)
                     doubts.append((self._row(rival) - self._row(own[0])) / error)
         if not doubts:

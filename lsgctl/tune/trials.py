@@ -26,7 +26,9 @@ CANDIDATE = "B"
 _MEASURING_A_START, _LEAST_MEASURING_SECONDS = 0.2, 3
 _WAVES_OF_A_START_IN_LIVE_WAVES, _LEAST_LIVE_WAVES = 4, 2
 _SAFETY = 1.1  # A confirmation whose last arm is cut short is worthless, so starts are planned a little longer.
-_WARM_START = 0.7  # With the caches that the first start has filled, the second may take only this share of its time.
+_WARM_START = (
+    0.7  # Once its files are in the page cache, the second start may take only this share of the first's time.
+)
 _FOR_REPORTS = 0.01, 2  # The share of the budget, or the seconds, that is kept to stop a server and write the reports.
 
 
@@ -42,7 +44,7 @@ class Trials:
         self.spent, self.starts = 0.0, 0
         self._space, self._meter, self._may_shorten = space, meter, may_shorten
         self._repeats = Counter[object]()
-        self._start_costs: list[float] = []  # What each fresh server took, apart from its measured requests.
+        self._start_costs: list[float] = []
 
     @property
     def left(self) -> float:
@@ -52,8 +54,8 @@ class Trials:
 
     @property
     def usual_start(self) -> float:
-        """The seconds that a fresh server of the recipe takes. The very first start may have compiled kernels."""
-        return median_low(self._start_costs) + _measuring(self.first)
+        """The seconds that a fresh server of the recipe takes. The very first start tells only until another has."""
+        return median_low(self._start_costs[1:] or self._start_costs) + _measuring(self.first)
 
     @property
     def best_start(self) -> float:
@@ -72,13 +74,13 @@ class Trials:
             # Another seed, so that the server has none of the measured prompts in its cache.
             few = replace(self.traffic, waves=1, seed=self.traffic.seed + 1)
             pilot = self._take("starting", NO_CHANGE, Order(baseline, few, on=baseline, seconds=self.left))
-            wanted = max(_MEASURING_A_START * pilot.start_seconds, _LEAST_MEASURING_SECONDS)
+            wanted = max(_MEASURING_A_START * pilot.warm_start_seconds, _LEAST_MEASURING_SECONDS)
             waves = int(wanted / _measuring(pilot))
             self.traffic = replace(self.traffic, waves=max(DEFAULT_WAVES, waves))
         order = Order(baseline, self.traffic, on=baseline, asks_probes=True, seconds=self.left)
         self.first = self._take("measuring", NO_CHANGE, order)
         self.starts += 1
-        self._start_costs.append(self.first.seconds - _measuring(self.first) + (pilot.start_seconds if pilot else 0))
+        self._start_costs.append(_start_cost(self.first) + (pilot.start_seconds if pilot else 0))
 
     def can_change_live(self, combination: Combination) -> bool:
         """Whether the first server can take these options while it runs."""
@@ -107,7 +109,7 @@ class Trials:
         arm = self._take(phase, combination, order)
         self.starts += 1
         if not arm.failure:
-            self._start_costs.append(arm.seconds - _measuring(arm))
+            self._start_costs.append(_start_cost(arm))
         if changed := answers.difference(self.first.answers, arm.answers):
             return Arm(arm.side, failure=changed)
         return arm
@@ -141,6 +143,11 @@ class Trials:
                 )
             raise LsgctlError(f"the recipe as it is failed: {arm.failure}", hint="run the same command again to go on")
         return arm
+
+
+def _start_cost(arm: Arm) -> float:
+    """The arm's seconds, but for its measured requests and for what no later start has to do again."""
+    return arm.seconds - _measuring(arm) - arm.one_off_seconds
 
 
 def _measuring(arm: Arm) -> float:

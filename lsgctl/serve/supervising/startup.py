@@ -26,6 +26,7 @@ from lsgctl.serve.supervising.restarts import Supervision
 from lsgctl.serve.supervising.stalled_start import StartWatch
 
 POLL_SECONDS = 0.25
+_DOWNLOADING = "downloading the model"
 
 
 class Stopped(Exception):
@@ -45,6 +46,7 @@ class Startup:
     timeout: float | None
     stop_asked: threading.Event
     began: float
+    one_off_seconds: float = field(default=0, init=False)  # Spent on downloads and kernels, which the next start has.
     _preparing: list[Child] = field(default_factory=list, init=False)
 
     def start(self, commands: Sequence[Command]) -> None:
@@ -98,6 +100,7 @@ class Startup:
         stall, since = StartWatch(member, self.supervision.hang_timeout), self.run.facts["started"]
         try:
             while not answer.has_come or self._is_preparing():
+                polled = time.monotonic()
                 self.raise_if_failed()
                 phase, detail = ("checking its first answer", "") if answer.is_probing else _stage(member, since)
                 compiling = compilers.doing()
@@ -106,6 +109,8 @@ class Startup:
                 if stall.note != self.run.facts.get("note"):
                     self.run.update(note=stall.note)
                 self._pause(phase, "; ".join(filter(None, (detail, compiling))))
+                if compiling or phase == _DOWNLOADING:
+                    self.one_off_seconds += time.monotonic() - polled
         finally:
             answer.give_up()
         return answer
@@ -162,7 +167,7 @@ def _stage(member: Member, since: float) -> tuple[str, str]:
         return "waiting for the router to find its workers", ""
     reports, progress = status.read_reports(member.command.reports), member.child.progress
     if (download := member.command.download) and (done := download.bytes_done(since)) is not None:
-        return "downloading the model", part_of_size(done / GB, download.gb)
+        return _DOWNLOADING, part_of_size(done / GB, download.gb)
     if any(report.get("state") == "compiling" for report in reports):
         return "starting the bundled engine", ""
     return progress.phase, status.loading_progress(reports) or progress.detail

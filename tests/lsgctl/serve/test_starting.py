@@ -106,6 +106,7 @@ def test_a_busy_compiler_is_named_and_is_no_stall(mock_server, monkeypatch, caps
         since = member.sampler.seconds
         eventually(lambda: member.sampler.seconds > since + 1.5)
         assert server.run.facts.get("note") is None
+        assert server.startup.one_off_seconds > 0
 
 
 def test_what_a_killed_download_left_is_no_download(tmp_path):

@@ -32,6 +32,11 @@ def test_six_minutes_confirm_what_needs_no_restart(start_seconds, starts):
     assert ("LK_THREADS=10" in run.pinned, run.starts, run.seconds <= 360) == (True, starts, True)
 
 
+def test_a_first_start_that_compiles_does_not_make_the_others_look_too_long():
+    run = tuned({"LK_THREADS=10": 0.8}, minutes=6, start_seconds=32, compile_seconds=100)
+    assert ("LK_THREADS=10" in run.pinned, run.seconds <= 360) == (True, True)
+
+
 def test_a_winner_that_there_is_no_time_to_confirm_is_not_pinned():
     run = tuned({"LK_THREADS=10": 0.8}, minutes=3)
     assert (run.pinned, run.seconds <= 180) == ([], True)
