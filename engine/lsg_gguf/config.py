@@ -11,13 +11,19 @@ from lsg_gguf.tables import table
 from lsg_gguf.tokenizer import end_tokens, named_tokens
 
 
-def config_of(model: Model) -> Config:
-    """Refuses a model that is not of a served family. The config is that of the text model alone."""
+def config_of(model: Model, *, as_draft: bool = False) -> Config:
+    """Refuses a model that is not of a served family. The config is that of the text model alone.
+
+    With `as_draft`, the file may hold a draft head and no other layer.
+    """
     family = _family(model)
     keys, parts = Keys(model, family["defaults"]), _layer_parts(model)
     if family.get("needs", "") not in {"", *parts} or keys.has(family.get("excludes", "")):
         raise _unserved(model, f"has the architecture {model.architecture}, but is not {family['name']}")
-    config: Config = deepcopy(family["fixed"]) | _layers(keys, family.get("draft"))
+    for key, refused in table("families")["refused"].items():
+        if keys.get(key) not in (None, refused.get("usual")):
+            raise Unsupported(f"{model.name} {refused['cause']}, which the bundled engine does not serve")
+    config: Config = deepcopy(family["fixed"]) | _layers(keys, family.get("draft"), as_draft)
     for kind, read in ("counts", keys.count), ("numbers", keys.number), ("flags", keys.flag):
         config |= {name: read(*([key] if isinstance(key, str) else key)) for name, key in family.get(kind, {}).items()}
     config |= {name: not parts.isdisjoint(any_of) for name, any_of in family["tensors"].items()}
@@ -76,7 +82,7 @@ def _layer_parts(model: Model) -> set[str]:
     return {name.split(".", 2)[-1] for name in model.tensors if name.startswith("blk.")}
 
 
-def _layers(keys: Keys, draft_key: str | None) -> Config:
+def _layers(keys: Keys, draft_key: str | None, as_draft: bool) -> Config:
     """A file counts the draft head among its blocks, even if its tensors were left out."""
     model = keys.model
     drafts = keys.count("nextn_predict_layers") if keys.has("nextn_predict_layers") else 0
@@ -85,8 +91,10 @@ def _layers(keys: Keys, draft_key: str | None) -> Config:
     present = {name.split(".")[1] for name in model.tensors if name.startswith("blk.")}
     has_draft = f"blk.{layers}.nextn.eh_proj.weight" in model.tensors
     if has_draft and "0" not in present:
-        raise GgufError(f"{model.name} has only a draft head", "name a file with the whole model")
-    if (missing := next((layer for layer in range(layers) if str(layer) not in present), None)) is not None:
+        if not as_draft:
+            hint = "name a file with the whole model, and this one with --speculative-draft-model-path"
+            raise GgufError(f"{model.name} has only a draft head", hint)
+    elif (missing := next((layer for layer in range(layers) if str(layer) not in present), None)) is not None:
         raise damaged(model.name, f"it has no tensors for layer {missing} of its {layers}")
     return {"num_hidden_layers": layers} | ({draft_key: drafts if has_draft else 0} if draft_key else {})
 

@@ -163,6 +163,11 @@ families:
     derived: [rope]
     excludes: expert_shared_feed_forward_length
 
+# What a file of any family may state that changes how it must be computed. `usual` is a value that changes nothing.
+refused:
+  prism.hadamard.version: {cause: has a Hadamard transform folded into its weights}
+  attention.causal: {usual: true, cause: attends in both directions}
+
 # The counts that may be 0.
 may_be_zero: [leading_dense_block_count, expert_shared_count, nextn_predict_layers, attention.q_lora_rank,
               attention.shared_kv_layers, embedding_length_per_layer_input]

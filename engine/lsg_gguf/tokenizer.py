@@ -10,7 +10,7 @@ from lsg_gguf.tables import table
 
 _Json = dict[str, Any]
 _TOKENS, _TYPES, _MERGES = (f"tokenizer.ggml.{name}" for name in ("tokens", "token_type", "merges"))
-_TEMPLATE = "tokenizer.chat_template"
+_TEMPLATE, _ADDS_BOS = "tokenizer.chat_template", "tokenizer.ggml.add_bos_token"
 _CONTROL, _USER_DEFINED, _UNUSED = 3, 4, 5
 _ROLES = {"bos": "bos", "eos": "eos", "unk": "unknown", "pad": "padding", "eot": "eot", "eom": "eom"}
 _BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
@@ -32,8 +32,8 @@ def tokenizer_files(model: Model) -> dict[str, _Json]:
     vocabulary = {token: number for number, token in reversed(list(enumerate(tokens)))}
     vocabulary |= {each["content"]: each["id"] for each in added}
     bpe = {"type": "BPE", "vocab": vocabulary, "merges": _merges(keys, vocabulary), **options}
-    adds_bos = "bos" in named and keys.has(key := "tokenizer.ggml.add_bos_token") and keys.flag(key)
-    after = _bos_first(named["bos"], vocabulary[named["bos"]]) if adds_bos else None
+    adds_bos = _mended(model).get("bos") or (keys.has(_ADDS_BOS) and keys.flag(_ADDS_BOS))
+    after = _bos_first(named["bos"], vocabulary[named["bos"]]) if adds_bos and "bos" in named else None
     # transformers would make any token that has a role special, and cut it out of ordinary text.
     special = {each["content"] for each in added if each["special"]}
     roles = {f"{role}_token": named[role] for role in ("bos", "eos", "unk", "pad") if named.get(role) in special}
@@ -94,9 +94,16 @@ def _vocabulary(model: Model) -> tuple[list[str], list[int]]:
     tokens, types = keys.items(_TOKENS, str, 1), keys.items(_TYPES, int)
     if len(types) != len(tokens):
         raise damaged(model.name, f"it has {len(tokens):,} tokens, and types for {len(types):,}")
+    for token in _mended(model).get("control", ()):
+        if token in tokens:
+            types[tokens.index(token)] = _CONTROL
     while types and types[-1] == _UNUSED:
         types.pop()
     return tokens[: len(types)], types
+
+
+def _mended(model: Model) -> _Json:
+    return dict(table("tokenizers")["mended"].get(str(model.metadata.get("tokenizer.ggml.model")), {}))
 
 
 def _added(tokens: list[str], types: list[int]) -> list[_Json]:

@@ -61,6 +61,12 @@ gemma4:
     type: Sequence
     decoders: [{type: Replace, pattern: {String: ▁}, content: " "}, {type: ByteFallback}, {type: Fuse}]
 
+# What some published files get wrong, by `tokenizer.ggml.model`.
+#   control  control tokens that a file may mark as ordinary, as Unsloth's do
+#   bos      the model needs its first token, though early files say not to add it
+mended:
+  gemma4: {control: [<eos>], bos: true}
+
 # Control tokens that must stay in an answer's text, where the parsers of thinking and of tool calls look for them.
 # They are not special in the original tokenizers, but the converter marks them so.
 visible: '</?think>|<｜tool▁.*｜>|<\|tool_calls_section_\w+\|>|<\|tool_call_\w+\|>|<\|(fim_\w+|repo_name|file_sep)\|>'

@@ -31,6 +31,8 @@ def model(tmp_path):
         (DEEPSEEK, "deepseek2", "but is not DeepSeek-V3"),
         ({"rope.dimension_sections": [8, 12, 12, 0]}, "glm4moe", "but is not GLM-4.x"),
         ({"rope.scaling.type": "longrope"}, "qwen3moe", "scales its positions by 'longrope'"),
+        ({"prism.hadamard.version": 1}, "qwen3moe", "has a Hadamard transform folded into its weights"),
+        ({"attention.causal": False}, "qwen3moe", "attends in both directions"),
     ],
 )
 def test_another_family_is_refused_by_name(model, keys, architecture, cause):
@@ -73,6 +75,30 @@ def test_a_draft_head_counts_only_with_its_tensors(model, drafts):
     tensors = WITH_BIAS | dict.fromkeys(["blk.2.nextn.eh_proj.weight"] * drafts, "F16")
     config = config_of(model(DEEPSEEK | {"block_count": 3, "nextn_predict_layers": 1}, tensors, "deepseek2"))
     assert (config["num_hidden_layers"], config["num_nextn_predict_layers"]) == (2, drafts)
+
+
+def test_a_file_with_only_a_draft_head_is_a_draft_and_no_model(model):
+    tensors = {"token_embd.weight": "Q4_K", "blk.2.exp_probs_b.bias": "F32", "blk.2.nextn.eh_proj.weight": "F16"}
+    head = model(DEEPSEEK | {"block_count": 3, "nextn_predict_layers": 1}, tensors, "deepseek2")
+    assert config_of(head, as_draft=True)["num_nextn_predict_layers"] == 1
+    with pytest.raises(GgufError, match=r"has only a draft head; .* --speculative-draft-model-path"):
+        config_of(head)
+
+
+@pytest.mark.parametrize(("kind", "is_mended"), [("gemma4", True), ("gpt2", False)])
+def test_gemma_ends_at_its_eos_and_begins_with_its_bos_whatever_a_file_says(model, kind, is_mended):
+    stated = {
+        "model": kind,
+        "tokens": ["a", "b", "ab", "<turn|>", "<eos>", "<bos>"],
+        "token_type": [1, 1, 1, 3, 1, 3],
+        "bos_token_id": 5,
+        "add_bos_token": False,
+    }
+    file = model({f"tokenizer.ggml.{key}": value for key, value in stated.items()})
+    assert generation_config_of(file)["eos_token_id"] == ([3, 4] if is_mended else [3])
+    tokenizer = tokenizer_files(file)["tokenizer.json"]
+    assert ("<eos>" in [each["content"] for each in tokenizer["added_tokens"] if each["special"]]) == is_mended
+    assert ("<bos>" in str(tokenizer["post_processor"])) == is_mended
 
 
 def test_a_turn_ends_at_each_end_token_and_sampling_is_the_files_own(model):

@@ -32,7 +32,7 @@ def write(family, folder):
         part for name in ("attn_k_b", "ssm_ba", "ssm_beta", "ssm_alpha") for part in ("--tensor-type", f"{name}=q8_0")
     ]
     paths = signs, folder / f"{family}.gguf"
-    run_tool("llama-quantize", *finer, *paths, _QUANTS.get(family, "Q4_K_M"), 1, errors="replace")  # It cuts tokens.
+    run_tool("llama-quantize", *finer, *paths, _QUANTS.get(family, "Q4_K_M"), 1)
     signs.unlink()
     reference = small.reference()
     with torch.no_grad():

@@ -28,7 +28,7 @@ def write_gguf(path, keys=(), tensors=TENSORS, architecture="qwen3moe", rows=7, 
     writer = GGUFWriter(path, architecture, endianess=GGUFEndian.BIG if big_endian else GGUFEndian.LITTLE, **splitting)
     for key, value in (KEYS | dict(keys)).items():
         if value is not None:
-            whole = key if key.startswith(("tokenizer.", "general.")) else f"{architecture}.{key}"
+            whole = key if key.startswith(("tokenizer.", "general.", "prism.")) else f"{architecture}.{key}"
             writer.add_key_value(whole, value, GGUFValueType.get_type(value))
     for name, kind in tensors.items():
         weights, nbytes = GGML_QUANT_SIZES[GGMLQuantizationType[kind]]

@@ -14,6 +14,7 @@ def tool(name):
 
 
 def run_tool(name, *arguments, **options):
-    done = subprocess.run([tool(name), *map(str, arguments)], capture_output=True, text=True, **options)
+    command = [tool(name), *map(str, arguments)]  # llama.cpp's tools print tokens that are cut within a character.
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done

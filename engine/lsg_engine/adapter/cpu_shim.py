@@ -12,16 +12,19 @@ from lsg_engine.adapter.seams import Hook, attach
 _MAKE_GROUP = "sglang.srt.distributed.parallel_state.GroupCoordinator.__init__"
 _CHECK_FORMAT = "sglang.srt.configs.model_config.ModelConfig._verify_quantization"
 _ROTARY = "sglang.srt.layers.rotary_embedding.base"
+_DISPATCHER = "sglang.srt.layers.moe.token_dispatcher.standard"
 
 
 def install() -> None:
     attach(
         "run on a CPU",
         Hook(_MAKE_GROUP, _on_gloo, HookType.AROUND),
-        uses=[f"{_MAKE_GROUP}(use_pynccl, use_custom_allreduce)", f"{_ROTARY}._is_cpu"],
+        uses=[f"{_MAKE_GROUP}(use_pynccl, use_custom_allreduce)", f"{_ROTARY}._is_cpu", f"{_DISPATCHER}.get_device"],
     )
     # Otherwise the rotary embedding imports vllm for a kernel that it never calls on a CPU.
     vars(sys.modules[_ROTARY])["_is_cpu"] = True
+    # Otherwise --ep-size looks for a GPU, to hold its table of this rank's experts.
+    vars(sys.modules[_DISPATCHER])["get_device"] = lambda: "cpu"
 
 
 def register_formats() -> None:

@@ -10,10 +10,12 @@ import pytest
 from lsg_engine.adapter.gguf import source
 from sglang.srt.arg_groups.overrides import declare_resolution, resolving_view
 from sglang.srt.server_args import ServerArgs
+from tokenizers import Tokenizer
 
 from lsgctl.serve.network import free_port
-from tests.support.gguf_models import small_model, split
+from tests.support.gguf_models import FAMILIES, small_model, split
 from tests.support.gguf_smallest import TENSORS, write_gguf
+from tests.support.gguf_tokenizers import TEXTS
 from tests.support.mock_hub import mock_hub
 from tests.support.serving import eventually, fetch
 
@@ -46,6 +48,21 @@ def test_a_folder_in_the_cache_stands_for_the_model(file, tmp_path):
     assert (folder / "config.json").read_bytes() == config
     write_gguf(Path("my models/m.gguf"), {"context_length": 99}, split_max_tensors=2)
     assert resolved(file).model_path != str(folder)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("family", FAMILIES)
+def test_sglang_keeps_the_files_tokenizer_beside_each_familys_config(file, family):
+    """transformers may choose a tokenizer's class by the config, and that class would cut words in its own way."""
+    from sglang.srt.managers.detokenizer_manager import get_tokenizer  # The releases define it in different modules.
+
+    folder = Path(resolved(str(small_model(family).gguf)).model_path)
+    loaded, written = get_tokenizer(str(folder)), Tokenizer.from_file(str(folder / "tokenizer.json"))
+    for text in (*TEXTS, "<|im_start|>a<|im_end|>"):
+        assert loaded.encode(text) == (ids := written.encode(text).ids)
+        assert loaded.decode(ids) == written.decode(ids, skip_special_tokens=False)
+    chat = loaded.apply_chat_template([{"role": "user", "content": "a"}], tokenize=False)
+    assert (chat, loaded.eos_token) == ("<|im_start|>user\na<|im_end|>", "<|im_end|>")
 
 
 def test_the_users_own_tokenizer_and_name_are_kept(file):

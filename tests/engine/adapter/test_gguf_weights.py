@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import nullcontext
 from importlib.metadata import version
 
@@ -13,6 +14,7 @@ from lsg_engine.store import HostStore
 from lsg_engine.support import SUPPORT
 from safetensors.torch import load_file
 
+from tests.support import gguf_models
 from tests.support.gguf_models import EXPERTS, FAMILIES, HIDDEN, small_model, split
 from tests.support.gguf_rewriting import Stored, in_types, is_weight_matrix, rewrite, tensors_of
 from tests.support.loaded_weights import as_rank, experts_of, weights_of
@@ -24,6 +26,13 @@ pytestmark = pytest.mark.slow
 MIXED = ("Q4_K", "Q6_K", "Q8_0", "F16", "Q5_0", "Q4_K", "Q4_K", "IQ4_XS", "F32", "Q2_K", "BF16")
 MODELS = [*((name, False) for name in FAMILIES), *((name, True) for name in FAMILIES if FAMILIES[name].draft)]
 BORROWED = ("model.embed_tokens.weight", "lm_head.weight")
+TIED = ("granite", "gemma-4", "gemma-4-fused")
+# No multiples of 256, like gpt-oss's 2880, Gemma-4's 704 and 2112, and GLM-4.5-Air's 1408 and 10944.
+NARROW = {
+    "gpt-oss": {"hidden_size": 320, "intermediate_size": 320},
+    "gemma-4-fused": {"moe_intermediate_size": 192, "intermediate_size": 320},
+    "glm-4.5": {"moe_intermediate_size": 384, "intermediate_size": 320},
+}
 PACKED_IN_CI = [
     ("qwen3.5", False, 1),
     ("qwen3-next", False, None),
@@ -46,9 +55,10 @@ def in_ci_first(*values):
 def load_gguf(load, monkeypatch):
     from lsg_engine.adapter.gguf import source
     from sglang.srt.layers.logits_processor import LogitsProcessor
-    from sglang.srt.utils.hf_transformers import config
 
     if version("sglang") < "1":  # As a server's hook does.
+        from sglang.srt.utils.hf_transformers import config
+
         stock = config.get_hf_text_config
         monkeypatch.setattr(config, "get_hf_text_config", lambda config: source._flatten_gemma(config) or stock(config))
     monkeypatch.setattr(LogitsProcessor, "__init__", lambda self, *_, **__: torch.nn.Module.__init__(self))
@@ -58,7 +68,7 @@ def load_gguf(load, monkeypatch):
         monkeypatch.setattr(torch.cuda, "current_device", lambda: "cpu")
 
     def load_file(path, **options):
-        return load(folder=source._model_folder(str(path), None, None, with_tokenizer=False), **options)
+        return load(folder=source._model_folder(str(path), None, None, False, options.get("draft", False)), **options)
 
     return load_file
 
@@ -85,13 +95,18 @@ def assert_alike(found, want, tolerance=0.0):
         assert (found[name] - values).norm() <= tolerance * values.norm(), name
 
 
+def buffers_of(model):
+    """SGLang's loaders derive some from the weights, and a state dict leaves those out."""
+    return {name: each.float().cpu() for name, each in model.named_buffers() if each.numel() and ".packed." not in name}
+
+
 def routed(layer, seed=0):
     """The layer's sums for a batch that depends on the seed alone."""
     from sglang.srt.layers.moe.topk import StandardTopKOutput
 
     device, seeded = layer.quant_method._session.runtime.device, torch.Generator().manual_seed(seed)
     weights, ids = torch.rand(9, EXPERTS, generator=seeded).to(device).topk(4)
-    x = torch.randn(9, HIDDEN, generator=seeded).to(device, torch.bfloat16)
+    x = torch.randn(9, layer.hidden_size, generator=seeded).to(device, torch.bfloat16)
     return layer(x, StandardTopKOutput(weights, ids.int(), None)).float().cpu()
 
 
@@ -104,7 +119,8 @@ def test_every_weight_is_as_from_the_checkpoint_that_was_converted(load, load_gg
     plain = small.folder.with_name("reference") if family == "gpt-oss" else small.folder
     (tmp_path / "model.safetensors").symlink_to(plain / "model.safetensors")
     with nullcontext() if rank is None else as_rank(rank):
-        found, want = (weights_of(model) for model in (load_gguf(small.gguf, draft=draft), load(draft=draft)))
+        models = load_gguf(small.gguf, draft=draft), load(draft=draft)
+        found, want = (buffers_of(model) | weights_of(model) for model in models)
     want = {name: values for name, values in want.items() if not (draft and name in BORROWED)}
     assert_alike(found, want, tolerance=1e-6)
 
@@ -184,6 +200,65 @@ def test_older_files_have_some_matrices_as_the_checkpoint_does(load_gguf, change
     assert_alike(weights_of(load_gguf(changed(family, aged))), weights_of(load_gguf(small.gguf)))
 
 
+def test_halves_of_kv_b_that_lie_flat_beside_the_whole_are_passed_over(load_gguf, changed):
+    small = small_model("deepseek-v3")
+    whole = load_file(small.folder / "model.safetensors")["model.layers.0.self_attn.kv_b_proj.weight"]
+
+    def flat(tensors):
+        halves = {name: tensors[name].values.flatten(0, 1) for name in (f"blk.0.attn_{of}_b.weight" for of in "kv")}
+        return tensors | {name: Stored.of(values) for name, values in halves.items()}
+
+    with_whole = changed("deepseek-v3", lambda tensors: flat(tensors) | {"blk.0.attn_kv_b.weight": Stored.of(whole)})
+    assert_alike(weights_of(load_gguf(with_whole)), weights_of(load_gguf(small.gguf)))
+    with pytest.raises(ValueError, match=r"the shape of blk.0.attn_k_b.weight"):
+        load_gguf(changed("deepseek-v3", flat))
+    with pytest.raises(ValueError, match=r"no tensor blk.0.attn_v_b.weight"):
+        load_gguf(changed("deepseek-v3", lambda tensors: without(tensors, "blk.0.attn_v_b")))
+
+
+@pytest.mark.parametrize("family", in_ci_first(*(name for name in FAMILIES if name not in TIED)))
+def test_without_an_lm_head_the_embedding_serves_as_one(load_gguf, changed, family):
+    file = changed(family, lambda tensors: without(in_types(tensors, "BF16", token_embd="Q6_K"), "^output.weight"))
+    want = tensors_of(file)["token_embd.weight"].values
+    assert (weights_of(load_gguf(file))["lm_head.weight"] - want).norm() < 0.01 * want.norm()
+
+
+@pytest.mark.parametrize("family", in_ci_first(*(name for name in FAMILIES if FAMILIES[name].draft)))
+def test_a_draft_head_may_have_a_file_of_its_own(load_gguf, changed, family):
+    layers = FAMILIES[family].sizes["num_hidden_layers"]
+    alone = changed(family, lambda tensors: without(tensors, rf"^blk\.(?!{layers}\.)"))
+    assert_alike(*(weights_of(load_gguf(file, draft=True)) for file in (alone, small_model(family).gguf)))
+
+
+@pytest.fixture(scope="module")
+def narrow_models(tmp_path_factory):
+    root = tmp_path_factory.mktemp("narrow")
+    built = {name: gguf_models.build(name, **sizes) for name, sizes in NARROW.items()}
+    gguf_models.convert([gguf_models.write(name, model, root / name) for name, model in built.items()])
+    return {name: gguf_models.Small(root / name / "checkpoint", root / name / "BF16.gguf") for name in NARROW}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("quant", ["Q4_K_M", "Q5_K_M", "Q3_K_M", "IQ4_XS"])
+@pytest.mark.parametrize("family", NARROW)
+def test_the_quantisers_fallbacks_for_narrow_rows_load_on_one_rank_and_two(
+    load_gguf, narrow_models, tmp_path, family, quant
+):
+    file = narrow_models[family].quantised(quant, "--allow-requantize")
+    assert {each.type for each in tensors_of(file).values()} & {"Q4_0", "Q5_0", "Q5_1", "IQ4_NL"}
+    plain = rewrite(file, tmp_path / "plain.gguf", decoded(tensors_of(file)))
+    packed, unpacked = load_gguf(file), load_gguf(plain)
+    assert_alike(weights_of(packed), weights_of(unpacked), tolerance=0.01)
+    whole, parts = routed([*experts_of(unpacked).values()][-1]), 0
+    assert (routed([*experts_of(packed).values()][-1]) - whole).norm() < 0.015 * whole.norm()
+    for rank in (0, 1):
+        with as_rank(rank):
+            packed = load_gguf(file)
+            parts += routed([*experts_of(packed).values()][-1])
+            assert_alike(weights_of(packed), weights_of(load_gguf(plain)), tolerance=0.01)
+    assert (parts - whole).norm() < 0.02 * whole.norm()
+
+
 def test_a_layer_may_span_shards(load_gguf, changed, tmp_path):
     file = changed("qwen3", lambda tensors: in_types(tensors, "Q4_K", "Q6_K", "Q8_0"))
     shards = split(file, tmp_path, "--split-max-tensors", 2, "--no-tensor-first-split")
@@ -258,8 +333,8 @@ def test_a_tensor_too_many_too_few_or_of_another_shape_is_named(load_gguf, chang
         load_gguf(changed("qwen3", change))
 
 
-def without(tensors, part):
-    return {name: stored for name, stored in tensors.items() if part not in name}
+def without(tensors, pattern):
+    return {name: stored for name, stored in tensors.items() if not re.search(pattern, name)}
 
 
 def test_a_file_whose_draft_head_was_taken_out_serves_but_cannot_draft(load_gguf, changed):

@@ -78,7 +78,8 @@ class Names:
             if all(name in tensors for name in way):
                 self._used.update(way)
                 return tuple(tensors[name] for name in way)
-        lacking = next(name for name in ways[0] if name not in tensors)
+        nearest = max(ways, key=lambda way: sum(name in tensors for name in way))
+        lacking = next(name for name in nearest if name not in tensors)
         raise Unsupported(f"the GGUF file has no tensor {lacking}, which {parameter} needs")
 
     def block_of(self, name: str) -> int:

@@ -50,9 +50,6 @@ families:
   glm4moe: {}
 
   granitemoe:
-    layer:
-      shared_mlp.input_linear: [ffn_gate_shexp ffn_up_shexp]
-      shared_mlp.output_linear: [ffn_down_shexp]
     changes:
       "*.qkv_proj.*": {rows: rotary_halves}
 
@@ -75,8 +72,8 @@ families:
       q_a_layernorm: [attn_q_a_norm]
       kv_a_layernorm: [attn_kv_a_norm]
       q_b_proj: [attn_q_b]
-      kv_b_proj: [attn_k_b attn_v_b, attn_kv_b]
-    spare: [attn_kv_b.weight]  # Some files have it beside its two halves.
+      kv_b_proj: [attn_kv_b, attn_k_b attn_v_b]
+    spare: [attn_k_b.weight, attn_v_b.weight]  # ik_llama.cpp writes the halves beside the whole, in another shape.
     changes:
       "*.kv_b_proj.weight": {values: latent_heads}
 

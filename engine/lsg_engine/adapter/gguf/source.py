@@ -84,7 +84,7 @@ def _other_changes(given: Any, model_folder: str | None) -> _Changes:
     if _is_model(draft := given.speculative_draft_model_path):
         revision = given.speculative_draft_model_revision
         same = draft == given.model_path and revision in (None, given.revision)
-        folder = model_folder if same else _model_folder(draft, revision, given.download_dir, with_tokenizer=False)
+        folder = model_folder if same else _model_folder(draft, revision, given.download_dir, False, as_draft=True)
         changes["speculative_draft_model_path"] = folder
     return changes
 
@@ -96,18 +96,20 @@ def _is_model(name: str | None) -> bool:
     return lsg_gguf.is_gguf(name) or (os.path.isfile(name) and check_gguf_file(name))
 
 
-def _model_folder(name: str, revision: str | None, cache: str | None, with_tokenizer: bool) -> str:
+def _model_folder(
+    name: str, revision: str | None, cache: str | None, with_tokenizer: bool, as_draft: bool = False
+) -> str:
     """A model that cannot be served is refused by its header, before its weights are downloaded."""
     model = lsg_gguf.read_model(name, revision, cache=cache)
     if model.commit:
-        _files_of(model, with_tokenizer)
+        _files_of(model, with_tokenizer, as_draft)
         logger.info("Downloading %s", name)
         model = lsg_gguf.read_model(lsg_gguf.download(name, revision, cache=cache))
-    return _stored(_files_of(model, with_tokenizer))
+    return _stored(_files_of(model, with_tokenizer, as_draft))
 
 
-def _files_of(model: lsg_gguf.Model, with_tokenizer: bool) -> _Files:
-    config = lsg_gguf.config_of(model)
+def _files_of(model: lsg_gguf.Model, with_tokenizer: bool, as_draft: bool) -> _Files:
+    config = lsg_gguf.config_of(model, as_draft=as_draft)
     lsg_gguf.check_types(model)
     quantization = {"quant_method": "lsg_gguf", "files": [str(file) for file in model.files]}
     return {

@@ -112,5 +112,5 @@ def _load_plain(name: str, parameter: torch.Tensor, source: Source) -> None:
         if values.dim() != parameter.dim():  # The converter drops dimensions of size 1.
             values = values.reshape(-1, *parameter.shape[1:])
         getattr(parameter, "weight_loader", default_weight_loader)(parameter, values[source.row_order(len(values))])
-    except (AssertionError, RuntimeError) as error:  # SGLang's loaders check shapes by assertion.
+    except (AssertionError, IndexError, RuntimeError) as error:  # SGLang's loaders check shapes by assertion.
         raise source.misfit(name) from error
