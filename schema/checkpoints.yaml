@@ -61,7 +61,8 @@ gguf:
   experts: '^blk\.\d+\.ffn_(gate|up|down|gate_up)_exps\.(weight|bias)$'
   cut_by_ranks: 'ffn_down_exps\.weight'  # Its blocks run along the channels that the ranks share out.
   skipped: 'nextn\.(embed_tokens|shared_head_head)\.'  # The draft head uses the model's own.
+  halves: {'attn_[kv]_b': attn_kv_b}  # These are not loaded from a file that has the whole matrix too.
   # These are unpacked to 16 bits, and kept this many times.
-  unpacked: {'ffn_gate_inp': 1, 'nextn\.eh_proj': 1, 'attn_(k|v|kv)_b\.': 2}
+  unpacked: {'ffn_gate_inp': 1, 'attn_(k|v|kv)_b\.': 2}
   # The `model_type` of a GGUF's config, where its checkpoint has another.
   model_types: {qwen3_5_moe: qwen3_5_moe_text, gemma4: gemma4_text, kimi_k2: deepseek_v3, kimi_k25: deepseek_v3}

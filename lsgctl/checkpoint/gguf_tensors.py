@@ -21,7 +21,7 @@ def described(model: lsg_gguf.Model) -> Checkpoint:
     """The sizes are those of the tensors once they are loaded."""
     config, refusals = _as_the_engine_sees_it(model)
     table, layers = conventions()["gguf"], config.get("num_hidden_layers")
-    loaded = [each for each in model.tensors.values() if not re.search(table["skipped"], each.name)]
+    loaded = [each for each in model.tensors.values() if _is_loaded(each.name, model)]
     sizes = {each.name: _bytes_loaded(each) for each in loaded}
     routed = [each for each in loaded if re.search(table["experts"], each.name)]
     if not routed:
@@ -63,6 +63,12 @@ def _as_the_engine_sees_it(model: lsg_gguf.Model) -> tuple[dict[str, Any], dict[
     except lsg_gguf.GgufError as error:
         refusals["tokenizer"] = error.message, error.hint
     return config, refusals
+
+
+def _is_loaded(name: str, model: lsg_gguf.Model) -> bool:
+    table = conventions()["gguf"]
+    wholes = (re.sub(half, whole, name) for half, whole in table["halves"].items() if re.search(half, name))
+    return not (re.search(table["skipped"], name) or any(whole in model.tensors for whole in wholes))
 
 
 def _layer(tensor: lsg_gguf.Tensor) -> int:

@@ -37,6 +37,10 @@ def show(survey: Survey, wanted: str | None, as_json: bool) -> None:
     say(f"{len(rows)} of {len(models)} known models fit {described(survey.recipe)}, which is read at {ram:g} GB/s.")
     print_table(_HEADINGS, map(_cells, rows))
     say("TOK/S is a rough estimate for one request. `lsgctl serve --model MODEL` fetches the checkpoint and serves it.")
+    listed = {row["model"] for row in rows}
+    for model in models:
+        if model.layer not in listed and (quant := survey.as_gguf(model)):
+            say(f"{model.layer} would fit as {quant}.")
     print()
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from lsgctl.fit.decode_rate import decode_rate
 from lsgctl.new.known_models import KnownModel, known_models
+from lsgctl.new.other_weights import usual_gguf
 from lsgctl.new.remedies import first_that_fits, quantized_at_load
 from lsgctl.new.situation import Situation, Wishes, place_for
 from lsgctl.recipe import Recipe
@@ -38,3 +39,8 @@ class Survey:
             if situation and (best := situation.search.best):
                 needs = tuple(each for each in situation.wishes.overrides.set if each not in wishes.overrides.set)
                 yield Runnable(model, best.recipe, needs, decode_rate(best.recipe, best.shape, best.fit, ram_gb_per_s))
+
+    def as_gguf(self, model: KnownModel) -> str | None:
+        """The most exact of the usual quants with which the model would fit, in words."""
+        situation = self._first.changed(model.layer)
+        return usual_gguf(situation.search) if situation else None

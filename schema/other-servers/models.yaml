@@ -96,7 +96,7 @@ dense_names: '(llama-?[23]|qwen|qwq|gemma|mistral(?!-small-4|-large)|devstral|ph
 expert_names: 'moe|[-.\db]a\d|\dx\d|\de\b|reap|next|flash'
 
 # The quant of a repository that is named without one. The first pattern that its name matches counts.
-default_quants: {gpt-oss: MXFP4, '': Q4_K_M}
+default_quants: {'^(?!unsloth/).*gpt-oss': MXFP4, '': Q4_K_M}
 hub_hosts: [huggingface.co, hf.co]
 
 # Short names that `kt run` takes.

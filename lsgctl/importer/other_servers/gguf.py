@@ -4,11 +4,14 @@ import os
 import re
 from urllib.parse import unquote, urlsplit
 
+from lsg_gguf import quants_in
+
 from lsgctl.checkpoint.facts import FaultyCheckpoint
 from lsgctl.checkpoint.gguf import known_gguf, loads_as_gguf, require_served
 from lsgctl.checkpoint.gguf_choices import choices_in_folder
 from lsgctl.checkpoint.gguf_facts import gguf_repo, is_gguf
 from lsgctl.checkpoint.gguf_names import quant_in
+from lsgctl.checkpoint.revisions import hub_folder
 from lsgctl.importer.other_servers.models import Model, gguf_at
 from lsgctl.importer.other_servers.options import table_of
 from lsgctl.importer.other_servers.translation import Translation
@@ -54,8 +57,15 @@ def _on_the_hub(work: Translation, repository: str, file: str | None) -> str:
         return f"{repo}:{file or quant}"
     defaults = table_of("models")["default_quants"].items()
     quant = quant_in(repo) or next(each for pattern, each in defaults if re.search(pattern, repo, re.IGNORECASE))
-    work.reasons["args.model-path"] = "the launch names no quant, and llama.cpp would most likely take this one"
+    reason = "llama.cpp would most likely take this one"
+    if not work.has_other_paths and len(held := _quants_in_the_cache(repo)) == 1:
+        quant, reason = held.pop(), "the hub's cache has this one alone"
+    work.reasons["args.model-path"] = f"the launch names no quant, and {reason}"
     return f"{repo}:{quant}"
+
+
+def _quants_in_the_cache(repo: str) -> set[str]:
+    return set(quants_in(os.path.basename(each.name) for each in choices_in_folder(str(hub_folder(repo)))).values())
 
 
 def _at_url(work: Translation, url: str) -> str:

@@ -72,7 +72,23 @@ def test_latent_attention_is_unpacked_and_the_draft_head_counts_only_if_it_draft
     assert plain.gpus[0].parts["weights"] == pytest.approx(outer + 5 * attention + 2 * router)
     assert (plain.ram.parts["experts"], plain.ram.parts.get("draft")) == (pytest.approx(2 * experts), None)
     assert drafting.ram.parts["draft"] == pytest.approx(experts)
-    assert drafting.gpus[0].parts["draft"] == pytest.approx(attention + router + 2 * 7168 * 14336)
+    assert drafting.gpus[0].parts["draft"] == pytest.approx(attention + router + size_of((7168, 14336), "Q4_K"))
+
+
+def test_kv_b_counts_once_in_a_file_that_has_it_whole_and_in_halves(fitted):
+    keys, tensors = deepseek(5)
+    wholes = {f"blk.{layer}.attn_kv_b.weight": ((128 * 256, 512), "Q8_0") for layer in range(5)}
+    assert fitted((keys, tensors | wholes)).gpus[0].parts == pytest.approx(fitted((keys, tensors)).gpus[0].parts)
+
+
+def test_the_list_of_what_fits_names_a_quant_where_no_checkpoint_fits(cli):
+    def listed(ram):
+        return cli(
+            "list", "--models", "--model", "deepseek-r1", "--hardware", "4090", f"--set=hardware.ram_gb={ram}"
+        ).err
+
+    assert "deepseek-r1 would fit as a GGUF such as Q2_K, of about 25" in listed(256)
+    assert "GGUF" not in listed(64) + listed(1024)
 
 
 def test_the_file_wins_over_facts_of_another_format(write):

@@ -190,6 +190,7 @@ def test_a_models_own_head_drafts_and_a_gguf_draft_is_named(imported):
         ("-hf u/Qwen3-30B-A3B-Q8_0-GGUF:latest", "u/Qwen3-30B-A3B-Q8_0-GGUF:Q8_0", "qwen"),
         ("-hf u/Qwen3-30B-A3B-GGUF -hff q8_0.gguf", "u/Qwen3-30B-A3B-GGUF:q8_0.gguf", "qwen"),
         ("--gpt-oss-20b-default", "ggml-org/gpt-oss-20b-GGUF:MXFP4", "gpt-oss"),
+        ("-hf unsloth/gpt-oss-20b-GGUF", "unsloth/gpt-oss-20b-GGUF:Q4_K_M", "gpt-oss"),
         ("-m Qwen_Qwen3-Coder-Next-Q6_K_L.gguf", None, "qwen3_coder"),
         ("-m GLM-4.7-Flash.i1-IQ3_XXS.gguf", None, "glm47"),
         ("-m /m/GLM-4.5-Air-GGUF/Q4_K_M/model-00001-of-00002.gguf", None, "glm"),
@@ -299,6 +300,14 @@ def test_a_container_is_replaced_at_the_address_that_it_published(imported, opti
     result = imported(f"docker run {options} {IMAGE} -m /models/gpt-oss-20b.gguf")
     assert_has(result, expected)
     assert "image:" not in result.text
+
+
+@pytest.mark.parametrize(("held", "quant"), [(["UD-Q3_K_XL"], "UD-Q3_K_XL"), (["Q8_0", "Q2_K"], "Q4_K_M")])
+def test_a_repository_without_a_quant_gets_the_only_one_in_the_cache(imported, tmp_path, monkeypatch, held, quant):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    for each in held:
+        write_gguf(tmp_path / f"models--u--r/snapshots/{'0' * 40}/{each}/m-{each}.gguf", *qwen3(2), shards=2)
+    assert f"path: u/r:{quant}" in imported("llama-server -hf u/r").text
 
 
 def test_compose_services_become_variants_each_with_its_engine(imported):
