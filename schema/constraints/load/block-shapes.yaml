@@ -38,7 +38,7 @@ checks:
       --tp-size {tp_size} leaves a rank {expert_intermediate // moe_tp} of an expert's {expert_intermediate} channels,
       which is not whole blocks of {weight_block}
     mend: lower --tp-size, or raise --ep-size
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.6.post1
     at: args.tp-size
     source: srt/layers/quantization/compressed_tensors/schemes/compressed_tensors_w8a8_fp8_moe.py:create_weights
     fails: later
@@ -134,7 +134,7 @@ checks:
       --tp-size {tp_size} leaves a rank {expert_intermediate // moe_tp} of an expert's channels, and
       --moe-runner-backend flashinfer_mxfp4 needs a multiple of 128
     mend: raise --ep-size
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.12,<1
     at: args.moe-runner-backend
     source: srt/layers/quantization/mxfp4_flashinfer_cutlass_moe.py:create_weights
     fails: later
@@ -164,7 +164,7 @@ checks:
       load_method)
     say: --tp-size {tp_size} cannot evenly split the model's {config('n_groups')} groups of Mamba heads
     mend: lower --tp-size, or use DP attention
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.3.post1
     at: args.tp-size
     source: srt/layers/attention/mamba/mamba.py:MambaMixer2
     fails: later

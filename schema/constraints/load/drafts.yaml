@@ -59,7 +59,7 @@ checks:
       SGLang's code for {architecture} does not hand out the inner states that an EAGLE3 draft of
       --speculative-algorithm reads
     mend: use another algorithm
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.6
     at: args.speculative-algorithm
     source: srt/model_executor/model_runner_components/attention_backend_setup.py:configure_aux_hidden_state_capture
     fails: later
@@ -73,7 +73,7 @@ checks:
     say: >-
       {decode_backend_flag} torch_native cannot run the drafts of --speculative-algorithm {speculative_algorithm}
     mend: use triton
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.2,<1
     at: args.speculative-algorithm
     source: srt/speculative/draft_utils.py:DraftBackendFactory
     fails: later
@@ -84,7 +84,7 @@ checks:
     say: >-
       {backend_flag('aiter')} aiter cannot verify a tree of drafts, so --speculative-eagle-topk must be 1
     severity: warning
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.14
     at: args.speculative-eagle-topk
     source: srt/layers/attention/aiter_backend.py:_ensure_spec_v2_topk_supported
     fails: later
@@ -100,7 +100,7 @@ checks:
       on a model with sliding windows, {backend_flag('fa3')} fa3 takes --speculative-eagle-topk above 1 only with
       --page-size 1
     mend: lower one of them to 1
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.1.post3,<1
     at: args.speculative-eagle-topk
     source: srt/layers/attention/flashattention_backend.py:_init_sliding_window_attn_spec_metadata
     fails: later
@@ -112,7 +112,7 @@ checks:
     good: {args: {page-size: 1}}
   - if: speculative_eagle_topk > 1 and spec and model_type in ('qwen4_exp', 'deepseek_v41')
     say: the sparse attention of {model_type} cannot verify a tree of drafts, so --speculative-eagle-topk must be 1
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     at: args.speculative-eagle-topk
     source: srt/layers/attention/qwen_sparse_attn_backend.py:_require_chain_speculation
     fails: later
@@ -124,7 +124,7 @@ checks:
     say: >-
       the sparse attention of {model_type} verifies at most {config('indexer_compress_ratio')} tokens at once, not
       --speculative-num-draft-tokens {speculative_num_draft_tokens}
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.20,<1
     at: args.speculative-num-draft-tokens
     source: srt/layers/attention/qwen_sparse_attn_backend.py:_require_chain_speculation
     fails: later

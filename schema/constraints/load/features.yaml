@@ -25,7 +25,7 @@ checks:
       disaggregation_mode != 'null' and disaggregation_transfer_backend == 'mooncake'
     say: MOONCAKE_PROTOCOL=efa cannot send from the expandable segments that PYTORCH_CUDA_ALLOC_CONF turns on
     mend: drop PYTORCH_CUDA_ALLOC_CONF
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     at: env.MOONCAKE_PROTOCOL
     source: srt/disaggregation/mooncake/utils.py:_validate_efa_allocator_compatibility
     fails: later
@@ -38,7 +38,7 @@ checks:
       LoRA (--enable-lora or --lora-paths) with DP attention needs one group for each rank, and --tp-size {tp_size} has
       {attn_dp} groups ({dp_attention_flag})
     mend: make the two sizes equal
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     at: [args.enable-lora, args.lora-paths]
     source: srt/lora/lora_manager.py:LoRAManager
     fails: later
@@ -47,7 +47,7 @@ checks:
   - if: (enable_lora or lora_paths) and dp_attention and lora_backend in ('csgmv', 'torch_native')
     say: --lora-backend {lora_backend} does not work with DP attention ({dp_attention_flag})
     mend: use --lora-backend triton
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.21,<1
     at: [args.lora-backend, args.enable-lora, args.lora-paths]
     source: srt/lora/lora_manager.py:LoRAManager
     fails: later
@@ -56,7 +56,7 @@ checks:
   - if: enable_prefill_delayer and disable_overlap_schedule and disaggregation_mode != 'decode'
     say: --enable-prefill-delayer needs the overlap scheduler, which --disable-overlap-schedule turns off
     mend: drop one of them
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.8
     source: srt/managers/prefill_delayer.py:PrefillDelayer
     fails: later
     bad: {args: {enable-prefill-delayer: true, disable-overlap-schedule: true}}
@@ -64,7 +64,7 @@ checks:
   - if: bf16_gemm_backend == 'cutedsl' and enable_deterministic_inference
     say: the results of --bf16-gemm-backend cutedsl depend on the batch, so --enable-deterministic-inference refuses it
     mend: drop one of them
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.18
     source: srt/layers/quantization/unquant.py:initialize_bf16_gemm_config
     fails: later
     bad: {hardware: {gpu: B200}, args: {bf16-gemm-backend: cutedsl, enable-deterministic-inference: true}}
@@ -82,7 +82,7 @@ checks:
   - if: dsa_decode_backend == 'flashmla_sparse_q8' and sparse_attention
     say: --dsa-decode-backend cannot be flashmla_sparse_q8, which only prefills
     mend: use flashmla_kv
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.16,<1
     source: srt/layers/attention/dsa_backend.py:_validate_flashmla_sparse_q8_backend
     fails: later
     bad: {hardware: {gpu: H200}, model: dsa, args: {dsa-decode-backend: flashmla_sparse_q8}}
@@ -93,7 +93,7 @@ checks:
       helion, as --linear-attn-backend or --linear-attn-decode-backend, has no kernels for this model's gated delta
       layers
     mend: use triton
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.18,<1
     source: srt/layers/attention/linear/gdn_backend.py:GDNKernelDispatcher
     fails: later
     bad: {model: linear, args: {linear-attn-backend: helion}}
@@ -102,7 +102,7 @@ checks:
       linear_attn_prefill_backend == 'flashinfer' and enable_deterministic_inference and config('linear_num_key_heads')
     say: --linear-attn-prefill-backend flashinfer does not work with --enable-deterministic-inference
     mend: use triton
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.19
     source: srt/layers/attention/linear/gdn_backend.py:_validate_gdn_linear_attn_backends
     fails: later
     bad:
@@ -117,7 +117,7 @@ checks:
       with the radix cache, a request takes at least 3 states, so --max-mamba-cache-size {max_mamba_cache_size} serves
       none
     mend: raise it to 5 for each request
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.13
     at: args.max-mamba-cache-size
     source: srt/mem_cache/kv_cache_configurator.py:resolve_max_num_reqs
     fails: later

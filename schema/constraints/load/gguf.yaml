@@ -18,7 +18,6 @@ checks:
       'glm4moe', 'glm-dsa', 'deepseek2', 'minimax-m2', 'gpt-oss')
     say: &no-names SGLang's own loader has no names for the tensors of a GGUF of the architecture {gguf_architecture}
     mend: use the engine hybrid
-    engines: sglang>=0.5.23
     except: [hybrid, lsglang]
     at: model
     source: srt/model_loader/loader.py:_get_gguf_weights_map
@@ -48,7 +47,7 @@ checks:
       for a GGUF, SGLang does not scale the weights of Qwen3's chosen experts to a sum of 1, so the answers differ from
       the model's
     mend: use the engine hybrid
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.11
     except: hybrid
     severity: warning
     at: model

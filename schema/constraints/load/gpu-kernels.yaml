@@ -18,16 +18,24 @@ checks:
     say: >-
       {load_method} weights need compute capability {least / 10}, which the {gpu} lacks
     mend: use a checkpoint in another format, such as AWQ
-    engines: sglang>=0.5.23
     at: [args.quantization, hardware.gpu]
     source: srt/model_loader/loader.py:_get_quantization_config
     fails: later
     bad: {hardware: {gpu: A100}, args: {quantization: w8a8_fp8}}
     good: {hardware: {gpu: H100}}
+  - if: 80 <= min(sms) < 100 and load_method == 'modelopt_fp4'
+    say: in this release, NVFP4 weights need compute capability 10.0, which the {gpu} lacks
+    mend: use SGLang 0.5.13 or later, which runs NVFP4 on Marlin
+    engines: sglang<0.5.13
+    at: [args.quantization, hardware.gpu]
+    source: srt/layers/quantization/modelopt_quant.py:ModelOptFp4Config.get_min_capability
+    fails: later
+    bad: {hardware: {gpu: H100}, args: {quantization: modelopt_fp4}}
+    good: {hardware: {gpu: B200}}
   - if: min(sms) < 100 and load_method == 'mxfp8'
     say: mxfp8 weights need compute capability 10.0, which the {gpu} lacks
     mend: use an FP8 checkpoint
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.9,<1
     at: [args.quantization, hardware.gpu]
     source: srt/layers/quantization/fp8.py:Fp8Config.get_min_capability
     fails: later
@@ -37,7 +45,7 @@ checks:
     say: >-
       compressed-tensors weights in groups run on Marlin, which needs compute capability 8.0, and the {gpu} lacks that
     mend: use an AWQ checkpoint
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.4
     at: hardware.gpu
     source: srt/layers/quantization/compressed_tensors/compressed_tensors.py:_check_scheme_supported
     fails: later
@@ -71,7 +79,7 @@ checks:
     say: SGLang gives these NVFP4 experts the runner flashinfer_trtllm, which has no kernels for the {gpu}
     mend: >-
       add --moe-runner-backend {'flashinfer_cutlass' if 12 in families and load_method == 'modelopt_fp4' else 'marlin'}
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.14
     except: lsglang
     at: [hardware.gpu, model]
     source: srt/layers/quantization/modelopt_quant.py:ModelOptNvFp4FusedMoEMethod.create_moe_runner
@@ -83,7 +91,7 @@ checks:
       not hybrid and 10 not in families
     say: this checkpoint's draft gets TRT-LLM's MXFP4 kernels whatever the runner, and there are none for the {gpu}
     mend: drop --speculative-algorithm, or use SGLang 1.0.1
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.14,<1
     except: lsglang
     at: args.speculative-algorithm
     source: srt/layers/quantization/modelopt_quant.py:HybridFp8NvFp4Config.get_quant_method
@@ -97,7 +105,7 @@ checks:
   - if: nvfp4_runner == 'marlin' and expert_activation.startswith('gelu')
     say: NVFP4 experts run on Marlin here, which in this release lacks the activation {expert_activation}
     mend: use SGLang 1.0.1, or leave all of the experts to the bundled engine
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.13,<1
     except: lsglang
     at: [args.moe-runner-backend, env.LK_GPU_RESIDENT_MOE_LAYERS, model]
     source: srt/layers/moe/moe_runner/marlin.py:fused_experts_none_to_marlin
@@ -122,7 +130,6 @@ checks:
       < 100 and experts and load_method == 'modelopt_fp4' and not hybrid
     say: --moe-runner-backend {moe_runner_backend} runs NVFP4 experts only on Blackwell, not on the {gpu}
     mend: use marlin
-    engines: sglang>=0.5.23
     at: args.moe-runner-backend
     source: srt/layers/quantization/modelopt_quant.py:ModelOptNvFp4FusedMoEMethod
     fails: later
@@ -130,7 +137,7 @@ checks:
     good: {args: {moe-runner-backend: marlin}}
   - if: moe_runner_backend == 'hpc_ops' and 9 not in families
     say: --moe-runner-backend hpc_ops needs Hopper, not the {gpu}
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.17
     source: srt/layers/moe/moe_runner/runner.py:MoeRunner
     fails: later
     bad: {hardware: {gpu: B200}, model: moe-fp8, args: {moe-runner-backend: hpc_ops}}
@@ -138,7 +145,7 @@ checks:
   - if: moe_runner_backend == 'marlin' and max(sms) < 90 and load_method == 'mxfp4' and not hybrid
     say: --moe-runner-backend marlin runs MXFP4 experts only on Hopper or Blackwell, not on the {gpu}
     mend: drop the flag
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.12,<1
     at: args.moe-runner-backend
     source: srt/layers/quantization/mxfp4.py:Mxfp4MoEMethod.process_weights_after_loading
     fails: later
@@ -148,7 +155,7 @@ checks:
     good: {hardware: {gpu: H100}}
   - if: enable_single_batch_overlap and 9 in families
     say: --enable-single-batch-overlap does not run on Hopper, such as the {gpu}
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.13
     source: srt/layers/moe/utils.py:initialize_moe_config
     fails: later
     bad: {hardware: {gpu: H200}, model: mla, args: {enable-single-batch-overlap: true}}
@@ -159,7 +166,6 @@ checks:
     say: >-
       --moe-a2a-backend deepep needs DeepGEMM for quantised experts, and that needs Hopper or Blackwell, not the {gpu}
     mend: drop it, and use --ep-size
-    engines: sglang>=0.5.23
     at: args.moe-a2a-backend
     source: srt/layers/moe/ep_moe/layer.py:DeepEPMoE
     fails: later
@@ -179,7 +185,7 @@ checks:
     if: weight_block == 128 and load_method == 'fp8' and needs and not families & needs
     say: --fp8-gemm-backend {fp8_gemm_backend} has no kernel for FP8 blocks on the {gpu}
     mend: drop the flag
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.16
     at: args.fp8-gemm-backend
     source: srt/layers/quantization/fp8_utils.py:_dispatch_explicit_backend
     fails: later
@@ -190,7 +196,7 @@ checks:
       and weight_block == 128
     say: --fp8-gemm-backend aiter needs an AMD GPU and SGLANG_USE_AITER=1
     mend: drop the flag
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.6.post2
     at: args.fp8-gemm-backend
     source: srt/layers/quantization/fp8_utils.py:_dispatch_explicit_backend
     fails: later
@@ -199,7 +205,7 @@ checks:
   - if: fp8_gemm_backend not in (None, 'auto', 'triton', 'aiter') and vendor == 'amd' and weight_block == 128
     say: --fp8-gemm-backend {fp8_gemm_backend} does not run on AMD's {gpu}
     mend: use aiter or triton
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.6.post2
     source: srt/layers/quantization/fp8_utils.py:_dispatch_explicit_backend
     fails: later
     bad: {hardware: {gpu: MI300X}, model: dense-fp8, args: {fp8-gemm-backend: deep_gemm}}
@@ -208,7 +214,7 @@ checks:
     say: --fp4-gemm-backend flashinfer_trtllm has kernels only for data-centre Blackwell, not for the {gpu}
     mend: use flashinfer_cutlass
     severity: warning
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.8
     at: args.fp4-gemm-backend
     source: srt/layers/quantization/modelopt_quant.py:fp4_gemm
     fails: later
@@ -216,7 +222,7 @@ checks:
     good: {hardware: {gpu: B200}}
   - if: bf16_gemm_backend == 'gemv' and not families & {9, 12}
     say: --bf16-gemm-backend gemv needs Hopper or desktop Blackwell, not the {gpu}
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.19
     source: srt/layers/quantization/unquant.py:initialize_bf16_gemm_config
     fails: later
     bad: {hardware: {gpu: A100}, args: {bf16-gemm-backend: gemv}}
@@ -225,7 +231,7 @@ checks:
     say: >-
       {prefill_backend_flag} trtllm_mla prefills with a kernel for data-centre Blackwell, which the {gpu} cannot run
     mend: use flashinfer
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.12
     source: srt/layers/attention/trtllm_mla_backend.py:forward_extend
     fails: later
     bad: {hardware: {gpu: RTX PRO 6000}, model: mla, args: {attention-backend: trtllm_mla}}
@@ -235,7 +241,7 @@ checks:
     say: >-
       {backend_flag('hpc_ops')} hpc_ops needs Hopper, not the {gpu}
     mend: use flashinfer
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.17
     source: srt/layers/attention/hpc_ops_backend.py:HPCOpsAttnBackend
     fails: later
     bad: {hardware: {gpu: B200}, args: {attention-backend: hpc_ops}}
@@ -279,7 +285,7 @@ checks:
       in families and backend != 'fa4')
     say: on the {gpu}, a model with gated linear attention does not take {backend_flag(backend)} {backend}
     mend: use triton, trtllm_mha or flashinfer
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.18,<1
     source: srt/layers/attention/attention_registry.py:attn_backend_wrapper
     fails: later
     bad: {hardware: {gpu: RTX PRO 6000}, model: linear, args: {attention-backend: torch_native}}
@@ -291,21 +297,21 @@ checks:
       FlashInfer's linear attention, which --linear-attn-backend or its prefill or decode form chooses, needs Hopper or
       Blackwell, not the {gpu}
     mend: use triton
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.10rc0
     source: srt/layers/attention/linear/kernels/gdn_flashinfer.py
     fails: later
     bad: {hardware: {gpu: A100}, model: linear, args: {linear-attn-backend: flashinfer}}
     good: {args: {linear-attn-backend: triton}}
   - if: dsa_prefill_backend == 'flashmla_sparse_q8' and 9 not in families and sparse_attention
     say: --dsa-prefill-backend flashmla_sparse_q8 needs Hopper, not the {gpu}
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.16,<1
     source: srt/layers/attention/dsa_backend.py:_validate_flashmla_sparse_q8_backend
     fails: later
     bad: {hardware: {gpu: B200}, model: dsa, args: {dsa-prefill-backend: flashmla_sparse_q8}}
     good: {args: {dsa-prefill-backend: null}}
   - if: dsa_prefill_backend == 'triton_sparse_mla' and (vendor == 'amd' or max(sms) < 90) and sparse_attention
     say: --dsa-prefill-backend triton_sparse_mla needs Hopper or Blackwell, not the {gpu}
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/layers/attention/dsa_backend.py:_validate_triton_sparse_mla_backend
     fails: later
     bad: {hardware: {gpu: MI300X}, model: dsa, args: {dsa-prefill-backend: triton_sparse_mla}}
@@ -314,7 +320,7 @@ checks:
       'trtllm' in (dsa_prefill_backend, dsa_decode_backend) and families <= {8, 9} and sparse_attention
     say: --dsa-prefill-backend or --dsa-decode-backend trtllm needs Blackwell, not the {gpu}
     mend: drop the flag
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.13
     source: srt/layers/attention/dsa_backend.py:_forward_trtllm
     fails: later
     bad: {hardware: {gpu: H200}, model: dsa, args: {dsa-decode-backend: trtllm}}
@@ -323,7 +329,7 @@ checks:
       'fa3' in (dsa_prefill_backend, dsa_decode_backend) and min(families) >= 10 and sparse_attention
     say: --dsa-prefill-backend or --dsa-decode-backend fa3 needs Hopper, not the {gpu}
     mend: drop the flag
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.13
     source: srt/layers/attention/dsa_backend.py:_forward_fa3
     fails: later
     bad: {hardware: {gpu: B200}, model: dsa, args: {dsa-decode-backend: fa3}}
@@ -334,7 +340,7 @@ checks:
       'aiter') and vendor == 'amd')
     say: --dsa-paged-mqa-logits-backend {dsa_paged_mqa_logits_backend} does not run on the {gpu}
     mend: drop the flag
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.15
     source: srt/layers/attention/dsa/paged_mqa_logits_backend.py:resolve
     fails: later
     bad: {hardware: {gpu: H200}, model: dsa, args: {dsa-paged-mqa-logits-backend: cutedsl}}
@@ -344,7 +350,7 @@ checks:
     say: --moe-runner-backend aiter needs the weights' layout that SGLANG_USE_AITER=1 prepares
     mend: set SGLANG_USE_AITER=1
     severity: warning
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.11
     source: srt/layers/quantization/fp8.py:process_weights_after_loading
     fails: later
     bad: {hardware: {gpu: MI300X}, model: moe-fp8, args: {moe-runner-backend: aiter}, env: {SGLANG_USE_AITER: 0}}

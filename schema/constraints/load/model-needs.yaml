@@ -51,7 +51,7 @@ checks:
   - if: dtype in ('float16', 'half', 'float32', 'float') and model_type in ('xllm', 'k2_horizon')
     say: >-
       {model_type} runs only in --dtype bfloat16
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     at: args.dtype
     source: srt/models/xllm.py:_validate_mova_config
     fails: later
@@ -97,7 +97,7 @@ checks:
       {backend_flag('hpc_ops')} hpc_ops needs full attention with heads of 128, and 4 or 8 of them for each KV head of a
       rank
     mend: use fa3
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.17,<1
     source: srt/layers/attention/hpc_ops_backend.py:HPCOpsAttnBackend
     fails: later
     bad: {model: {extends: dense, config: {head_dim: 64}}, args: {attention-backend: hpc_ops}}
@@ -108,7 +108,7 @@ checks:
       'float16')
     say: >-
       {backend_flag('hpc_ops')} hpc_ops takes only a --kv-cache-dtype of bf16 or fp8_e4m3
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.17
     source: srt/layers/attention/hpc_ops_backend.py:HPCOpsAttnBackend
     fails: later
     bad: {args: {attention-backend: hpc_ops, kv-cache-dtype: fp8_e5m2}}
@@ -118,7 +118,7 @@ checks:
       with --page-size 128, {backend_flag('trtllm_mha')} trtllm_mha needs several query heads for each KV head, and this
       model has one
     mend: use --page-size 64
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.17
     at: args.page-size
     source: srt/layers/attention/trtllm_mha_backend.py:TRTLLMHAAttnBackend
     fails: later
@@ -129,7 +129,7 @@ checks:
   - rule: incompatible-flags
     if: kv_cache_dtype == 'mxfp8' and 'fa3' in backends
     say: --kv-cache-dtype mxfp8 needs the fa4 backend, not {backend_flag('fa3')} fa3
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.16,<1
     source: srt/layers/attention/flashattention_backend.py:_mxfp8_sf_kwargs
     fails: at start
     bad: {args: {attention-backend: fa3, kv-cache-dtype: mxfp8}}
@@ -137,7 +137,7 @@ checks:
   - if: moe_a2a_backend == 'deepep' and architecture in ('GptOssForCausalLM', 'Step3VLForConditionalGeneration')
     say: SGLang's code for {architecture} has no path for --moe-a2a-backend deepep
     mend: drop it, and use --ep-size
-    engines: sglang>=0.5.23,<1
+    engines: sglang<1
     source: srt/models/gpt_oss.py:GptOssSparseMoeBlock.forward
     fails: later
     bad:
@@ -148,7 +148,7 @@ checks:
       'LLaDA2MoeModelLM', 'BeamForCausalLM')
     say: >-
       {architecture} takes no --ep-num-redundant-experts
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.6,<1
     source: srt/models/bailing_moe.py:BailingMoESparseMoeBlock
     fails: later
     bad:
@@ -160,7 +160,7 @@ checks:
       disaggregation_mode != 'decode'
     say: >-
       {architecture} takes neither --disable-radix-cache nor --disable-hybrid-swa-memory
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.16,<1
     source: srt/models/inkling.py:InklingForConditionalGeneration
     fails: later
     bad:
@@ -170,7 +170,7 @@ checks:
   - if: ple_offload_embedding and architecture != 'Qwen4ExpForConditionalGeneration'
     say: --ple-offload-embedding is only for Qwen4ExpForConditionalGeneration, not for {architecture}
     mend: drop the flag
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.20,<1
     source: srt/model_executor/model_runner_components/load_model_utils.py:load_model_with_memory_saver
     fails: later
     bad: {args: {ple-offload-embedding: true}}

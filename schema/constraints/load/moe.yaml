@@ -11,7 +11,7 @@ checks:
       --moe-runner-backend {moe_runner_backend} has no kernel for the tokens that --moe-a2a-backend {moe_a2a_backend}
       delivers
     mend: drop one of them
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.13
     source: srt/layers/moe/moe_runner/runner.py:MoeRunner
     fails: later
     bad:
@@ -24,7 +24,7 @@ checks:
     say: NVFP4 experts work with --moe-a2a-backend {moe_a2a_backend} only on --moe-runner-backend flashinfer_cutedsl
     mend: set that runner, or drop --moe-a2a-backend
     severity: warning
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.4.post1
     at: args.moe-a2a-backend
     source: srt/layers/moe/ep_moe/layer.py:run_moe_core
     fails: later
@@ -35,7 +35,7 @@ checks:
       'moe_wna16', 'w8a8_int8') and experts and vendor == 'nvidia' and moe_runner_backend != 'humming'
     say: --moe-a2a-backend {moe_a2a_backend} has no kernels for {load_method} experts
     mend: drop it, and use --ep-size
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.4.post1
     at: args.moe-a2a-backend
     source: srt/layers/moe/ep_moe/layer.py:run_moe_core
     fails: later
@@ -47,7 +47,7 @@ checks:
     say: unquantised experts work with --moe-a2a-backend deepep only on --moe-runner-backend deep_gemm
     mend: set that runner, or use the FP8 checkpoint
     severity: warning
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.13,<1
     at: args.moe-a2a-backend
     source: srt/layers/moe/ep_moe/layer.py:run_moe_core
     fails: later
@@ -58,7 +58,7 @@ checks:
       and vendor == 'nvidia' and moe_runner_backend in ('auto', 'deep_gemm')
     say: --moe-a2a-backend {moe_a2a_backend} runs FP8 experts on DeepGEMM, which SGLANG_ENABLE_JIT_DEEPGEMM=0 turns off
     mend: drop the variable
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.4.post1
     at: env.SGLANG_ENABLE_JIT_DEEPGEMM
     source: srt/layers/moe/ep_moe/layer.py:DeepEPMoE
     fails: later
@@ -73,7 +73,7 @@ checks:
       {'--fp8-gemm-backend' if fp8_gemm_backend == 'deep_gemm' else '--moe-runner-backend'} deep_gemm needs DeepGEMM,
       which SGLANG_ENABLE_JIT_DEEPGEMM=0 turns off
     mend: drop one of them
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.6.post2
     at: env.SGLANG_ENABLE_JIT_DEEPGEMM
     source: srt/layers/quantization/fp8_utils.py:_dispatch_explicit_backend
     fails: later
@@ -84,7 +84,7 @@ checks:
       experts and min(sms) >= 100 and moe_a2a_backend == 'none' and not hybrid
     say: --moe-runner-backend {moe_runner_backend} has no kernel for NVFP4 experts
     mend: use flashinfer_cutlass
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.16,<1
     at: args.moe-runner-backend
     source: srt/layers/quantization/modelopt_quant.py:ModelOptNvFp4FusedMoEMethod.apply
     fails: later
@@ -97,7 +97,7 @@ checks:
     say: >-
       {load_method} experts choose their own kernel, and take no --moe-runner-backend, not even marlin
     mend: drop the flag
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.6.post2,<1
     at: args.moe-runner-backend
     source: srt/layers/quantization/awq/schemes/awq_moe.py:create_moe_runner
     fails: later
@@ -108,7 +108,7 @@ checks:
       == 'fp8' and experts and not is_sparse and not hybrid
     say: --moe-runner-backend {moe_runner_backend} has no kernel for FP8 experts
     mend: drop the flag
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.8,<1
     at: args.moe-runner-backend
     source: srt/layers/quantization/fp8.py:Fp8MoEMethod.create_moe_runner
     fails: later
@@ -117,7 +117,7 @@ checks:
   - if: moe_runner_backend == 'hpc_ops' and experts and expert_format != 'fp8'
     say: --moe-runner-backend hpc_ops runs only FP8 experts, and these are {expert_format}
     mend: drop the flag
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.17
     at: args.moe-runner-backend
     source: srt/layers/moe/moe_runner/runner.py:MoeRunner
     fails: later
@@ -128,7 +128,7 @@ checks:
       checkpoint_quantization and checkpoint_quantization.get('activation_scheme') == 'static'
     say: --moe-runner-backend cutlass needs FP8 experts in blocks, and these have one scale for each tensor
     mend: drop the flag
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.4.post3
     at: args.moe-runner-backend
     source: srt/layers/quantization/fp8.py:Fp8MoEMethod
     fails: later
@@ -139,7 +139,7 @@ checks:
   - if: moe_runner_backend == 'triton_kernel' and ep_size > 1 and load_method == 'mxfp4'
     say: --moe-runner-backend triton_kernel cannot spread MXFP4 experts over --ep-size {ep_size}
     mend: drop one of them
-    engines: sglang>=0.5.23,<1
+    engines: sglang<1
     source: srt/layers/quantization/mxfp4.py:Mxfp4MoEMethod.apply
     fails: later
     bad:
@@ -149,7 +149,6 @@ checks:
   - if: quantization == 'gptq' and experts and vendor == 'nvidia' and not hybrid
     say: --quantization gptq has no kernel for experts
     mend: drop the flag, and SGLang takes gptq_marlin
-    engines: sglang>=0.5.23
     source: srt/layers/quantization/gptq/gptq.py:GPTQConfig.get_quant_method
     fails: at start
     bad: {hardware: {gpu: H100}, model: moe-gptq, args: {quantization: gptq, dtype: float16}}
@@ -157,7 +156,7 @@ checks:
   - if: quantization == 'awq' and experts and vendor == 'nvidia' and not hybrid
     say: --quantization awq has no kernel for experts, so their weights do not load
     mend: drop the flag, and SGLang takes awq_marlin
-    engines: sglang>=0.5.23,<1
+    engines: sglang<1
     source: srt/layers/quantization/awq/awq.py:AWQConfig.get_quant_method
     fails: later
     bad:
@@ -199,7 +198,7 @@ checks:
       the largest decode graph has {rows} tokens on a rank, and DeepEP's buffer holds
       SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK={SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK}
     mend: raise the variable, up to 1024, or lower --cuda-graph-max-bs-decode or --max-running-requests
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.14
     at: [args.cuda-graph-max-bs-decode, args.cuda-graph-bs-decode, args.moe-a2a-backend]
     source: srt/layers/moe/token_dispatcher/deepep.py:_DeepEPDispatcherImplLowLatency._dispatch_core
     fails: later
@@ -218,7 +217,7 @@ checks:
       holds SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK={SGLANG_DEEPEP_NUM_MAX_DISPATCH_TOKENS_PER_RANK}
     mend: use --deepep-mode auto, or smaller chunks
     severity: warning
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.6.post1
     at: args.deepep-mode
     source: srt/layers/moe/token_dispatcher/deepep.py:_DeepEPDispatcherImplLowLatency._dispatch_core
     fails: later

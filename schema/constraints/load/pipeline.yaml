@@ -6,7 +6,7 @@ checks:
   - if: pp_size > 1 and model_impl != 'transformers' and 'no_pipeline' in traits
     say: SGLang cannot split {architecture} into the stages of --pp-size {pp_size}
     mend: use --tp-size
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.5.post1
     at: args.pp-size
     source: srt/model_executor/model_runner.py:ModelRunner
     fails: later
@@ -15,7 +15,7 @@ checks:
   - if: pp_size > 1 and model_impl != 'transformers' and architecture == 'PixtralForConditionalGeneration'
     say: this release cannot split {architecture} into the stages of --pp-size {pp_size}
     mend: use --tp-size, or SGLang 1.0.1
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.5.post1,<1
     at: args.pp-size
     source: srt/model_executor/model_runner.py:ModelRunner
     fails: later
@@ -24,7 +24,6 @@ checks:
   - if: pp_size > 1 and model_impl != 'transformers' and 'head_is_embedding' in traits and config['tie_word_embeddings']
     say: with --pp-size {pp_size}, SGLang gives the last stage of {architecture} no head, as its embeddings are tied
     mend: use --tp-size
-    engines: sglang>=0.5.23
     at: args.pp-size
     source: srt/models/llama.py:LlamaForCausalLM
     fails: later
@@ -33,7 +32,7 @@ checks:
   - if: pp_size > 1 and architecture == 'GptOssForCausalLM' and (checkpoint_method == 'mxfp4' or 'triton' in backends)
     say: this release cannot split gpt-oss in MXFP4, or with Triton's attention, into the stages of --pp-size {pp_size}
     mend: use --tp-size, SGLang 1.0.1 or the bundled engine
-    engines: sglang>=0.5.23,<1
+    engines: sglang<1
     except: hybrid
     at: args.pp-size
     source: srt/models/gpt_oss.py:_load_mxfp4_experts_weights
@@ -47,7 +46,7 @@ checks:
       disable_decode_cuda_graph or cuda_graph_backend_decode == 'disabled')
     say: with --pp-size {pp_size}, CUDA graphs would drop the inputs that each layer of this Gemma has for itself
     mend: use --tp-size, or turn all CUDA graphs off
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.13
     at: args.pp-size
     source: srt/models/gemma4_causal.py:Gemma4TextModel
     fails: later
@@ -61,7 +60,7 @@ checks:
       the model's last {config["num_kv_shared_layers"]} layers read the KV cache of earlier layers, which a last stage
       of {stage_sizes[-1]} layers lacks
     mend: use --tp-size
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.13
     at: [env.SGLANG_PP_LAYER_PARTITION, args.pp-size]
     source: srt/models/gemma4_causal.py:Gemma4Attention
     fails: later
@@ -76,7 +75,7 @@ checks:
       stages of {stage_sizes} layers leave a stage without sliding or without full attention, and SGLang's KV cache
       needs both in each
     mend: set SGLANG_PP_LAYER_PARTITION so that each stage has both
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.12
     at: [env.SGLANG_PP_LAYER_PARTITION, args.pp-size]
     source: srt/model_executor/pool_configurator.py:HybridSWAPoolConfigurator
     fails: later
@@ -95,7 +94,7 @@ checks:
       any('full_attention' not in kinds for kinds in stage_layer_types)
     say: stages of {stage_sizes} layers leave a stage without full attention, which Triton's attention needs in each
     mend: set SGLANG_PP_LAYER_PARTITION so that each stage has such a layer
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.18
     at: [env.SGLANG_PP_LAYER_PARTITION, args.pp-size]
     source: srt/mem_cache/memory_pool.py:get_v_head_dim
     fails: later
@@ -130,7 +129,7 @@ checks:
     severity: note
     say: for {architecture}, SGLang may give each of the {pp_size} stages a KV cache for all of the model's layers
     mend: the bundled engine does not, and neither does --tp-size
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.5.post1
     at: args.pp-size
     source: srt/model_executor/model_runner_components/layer_setup.py:_resolve_pp_layer_range
     bad: {model: {extends: moe, config: {architectures: [MiniMaxM2ForCausalLM]}}, args: {pp-size: 2}}
@@ -139,7 +138,6 @@ checks:
     rule: inert-setting
     severity: warning
     say: SGLANG_PP_LAYER_PARTITION has no effect without --pp-size
-    engines: sglang>=0.5.23
     at: env.SGLANG_PP_LAYER_PARTITION
     bad: {env: {SGLANG_PP_LAYER_PARTITION: '3,1'}}
     good: {args: {pp-size: 2}}

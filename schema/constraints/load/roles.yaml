@@ -30,7 +30,7 @@ checks:
       --kv-cache-dtype is {on_prefill('kv_dtype_name')} for prefill and {kv_dtype_name} for decode, so the first request
       fails
     mend: set it once, above `roles`
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.10rc0
     at: [args.kv-cache-dtype, roles]
     source: srt/disaggregation/common/conn.py:try_ensure_parallel_info
     fails: later
@@ -74,7 +74,7 @@ checks:
     good: {roles: {decode: {args: {dtype: bfloat16}}}}
   - if: is_paired and pp_size > 1 and pp_size != on_prefill('pp_size')
     say: decode's --pp-size {pp_size} must be 1, or the same as prefill's, {on_prefill('pp_size')}
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.8
     at: [args.pp-size, roles]
     source: srt/disaggregation/common/conn.py:_resolve_rank_mapping
     fails: later
@@ -91,11 +91,12 @@ checks:
     good: {roles: {decode: {args: {tp-size: 4}}}}
   - if: >-
       is_paired and attn_tp != on_prefill('attn_tp') and not mla and not disable_hybrid_swa_memory and model_type in
-      ('gpt_oss', 'gemma4', 'gemma4_text', 'mimo_v2', 'mimo_v2_flash', 'step3p5', 'minimax_m3', 'minimax_m3_vl')
-    say: >-
+      ('gpt_oss', 'gemma4', 'gemma4_text', 'mimo_v2', 'mimo_v2_flash', 'step3p5')
+    say: &cannot-split >-
       the cache of {model_type} cannot be split anew, so --tp-size must give attention as many ranks for decode, now
       {attn_tp}, as for prefill, {on_prefill('attn_tp')}
-    engines: sglang>=0.5.23,<1
+    mend: use equal sizes, or SGLang 0.5.22 or later, which splits a sliding window's cache
+    engines: sglang>=0.5.11,<0.5.22
     at: [args.tp-size, roles]
     source: srt/disaggregation/mooncake/conn.py:maybe_send_extra
     fails: later
@@ -103,11 +104,21 @@ checks:
       {model: {extends: moe, config: {model_type: gpt_oss}}, roles: {prefill: {args: {tp-size: 2}},
        decode: {args: {tp-size: 4}}}}
     good: {roles: {decode: {args: {tp-size: 2}}}}
+  - if: is_paired and attn_tp != on_prefill('attn_tp') and model_type in ('minimax_m3', 'minimax_m3_vl')
+    say: *cannot-split
+    engines: sglang>=0.5.15,<1
+    at: [args.tp-size, roles]
+    source: srt/disaggregation/mooncake/conn.py:maybe_send_extra
+    fails: later
+    bad:
+      {model: {extends: moe, config: {model_type: minimax_m3}}, roles: {prefill: {args: {tp-size: 2}},
+       decode: {args: {tp-size: 4}}}}
+    good: {roles: {decode: {args: {tp-size: 2}}}}
   - if: is_paired and kv_cache_dtype == 'mxfp8' and attn_tp != on_prefill('attn_tp') and not mla
     say: >-
       with --kv-cache-dtype mxfp8, --tp-size must give attention as many ranks for decode, now {attn_tp}, as for
       prefill, {on_prefill('attn_tp')}
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.19,<1
     at: [args.tp-size, roles]
     source: srt/disaggregation/common/conn.py:try_ensure_parallel_info
     fails: later
@@ -117,7 +128,7 @@ checks:
     good: {roles: {decode: {args: {tp-size: 2}}}}
   - if: is_paired and dcp_size > 1 and (not mla or on_prefill('attn_cp_size') > 1)
     say: --dcp-size on the decode role needs a model with latent attention, and no --attn-cp-size on the prefill role
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.17,<1
     at: [args.dcp-size, roles]
     source: srt/disaggregation/common/conn.py:try_ensure_parallel_info
     fails: later
@@ -126,7 +137,7 @@ checks:
   - if: is_paired and model_type == 'deepseek_v41' and (spec == 'DSPARK') != (on_prefill('spec') == 'DSPARK')
     say: for {model_type}, --speculative-algorithm DSPARK changes the cache's layout, so both roles need it or neither
     mend: set it once, above `roles`
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     at: [args.speculative-algorithm, roles]
     source: srt/disaggregation/common/conn.py:try_ensure_parallel_info
     fails: later
@@ -134,17 +145,21 @@ checks:
       {model: {path: org/model, config: {model_type: deepseek_v41}}, roles: {prefill: {args: {}},
        decode: {args: {speculative-algorithm: DSPARK}}}}
     good: {roles: {decode: {args: {speculative-algorithm: null}}}}
-  - if: is_paired and spec in ('EAGLE', 'EAGLE3') and on_prefill('spec') != spec
+  - if: is_paired and spec in ('EAGLE', 'EAGLE3') and on_prefill('spec') not in ('', spec)
     say: >-
-      only decode has --speculative-algorithm {speculative_algorithm}, so its draft gets no cache or hidden state of the
-      prompt, and fewer of its tokens are accepted
-    mend: give prefill the same algorithm
+      --speculative-algorithm is {on_prefill('speculative_algorithm')} for prefill and {speculative_algorithm} for
+      decode, so what prefill hands over does not suit decode's draft
+    mend: give prefill the same algorithm, or none
     severity: warning
     at: [args.speculative-algorithm, roles]
     source: srt/disaggregation/prefill.py:PrefillBootstrapQueue
     fails: later
-    bad: {model: mla, roles: {prefill: {args: {}}, decode: {args: {speculative-algorithm: NEXTN}}}}
-    good: {roles: {decode: {args: {speculative-algorithm: null}}}}
+    bad:
+      model: mla
+      roles:
+        prefill: {args: {speculative-algorithm: EAGLE3, speculative-draft-model-path: org/eagle3}}
+        decode: {args: {speculative-algorithm: NEXTN}}
+    good: {roles: {prefill: {args: {speculative-algorithm: null, speculative-draft-model-path: null}}}}
   - if: is_paired and on_prefill('spec') in ('EAGLE', 'EAGLE3') and not spec
     say: only prefill has --speculative-algorithm, so it sends a draft's cache for which decode has no room
     mend: set it on both roles, or on neither
@@ -191,7 +206,7 @@ checks:
     if: disaggregation_mode == 'decode' and attn_cp_size > 1
     say: a decode server takes no --attn-cp-size, which splits only prompts
     mend: move it to the prefill role
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.10rc0
     at: args.attn-cp-size
     source: srt/disaggregation/common/conn.py:_resolve_rank_mapping
     fails: later
@@ -201,7 +216,7 @@ checks:
     if: SGLANG_DISAGG_STAGING_BUFFER and disaggregation_mode != 'null' and mla and 'linear' not in layer_attention
     say: SGLANG_DISAGG_STAGING_BUFFER is not for models with latent attention
     mend: drop it
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.11
     at: env.SGLANG_DISAGG_STAGING_BUFFER
     source: srt/disaggregation/prefill.py:PrefillBootstrapQueue
     fails: later
