@@ -365,6 +365,8 @@ rules:
       args: {api-key: !secret "env:MY_KEY"}
   engine-refuses:
     summary: With [`--deep`](../how-to/deep.md), one of the installed engine's own start-up checks fails.
+  stale-baseline:
+    summary: The [baseline](../how-to/lint.md#a-baseline) accepts a problem that is gone, and would hide its return.
   not-checked:
     summary: With [`--deep`](../how-to/deep.md), the engine's checks could not be run on a server, or ran without some settings.
   untrusted-setting:

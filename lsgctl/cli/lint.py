@@ -3,13 +3,19 @@
 import os
 import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from lsgctl.cli import completion, options
 from lsgctl.errors import UsageError
-from lsgctl.lint import lint_paths, report
+from lsgctl.lint import report
+from lsgctl.lint.baseline.run import Outcome, Request, apply_baselines
+from lsgctl.lint.check import findings_of
+from lsgctl.recipe import Overrides
+
+_RULES_OF_DEEP = ("engine-refuses", "not-checked")
 
 
 class Format(StrEnum):
@@ -28,6 +34,21 @@ def command(
     ] = None,
     format_: Annotated[Format, typer.Option("--format", help="The output format.")] = Format.text,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with status 1 on warnings too.")] = False,
+    update_baseline: Annotated[
+        bool, typer.Option("--update-baseline", help="Accept today's problems, so that only new ones are reported.")
+    ] = False,
+    prune_baseline: Annotated[
+        bool, typer.Option("--prune-baseline", help="Drop the accepted problems that are gone, and accept no new one.")
+    ] = False,
+    baseline: Annotated[
+        Path | None,
+        typer.Option(
+            "--baseline",
+            metavar="FILE",
+            help="The file of accepted problems. By default, the one named in .lsgctl.yaml, or .lsgctl-baseline.yaml.",
+        ),
+    ] = None,
+    no_baseline: Annotated[bool, typer.Option("--no-baseline", help="Report the accepted problems too.")] = False,
     rules: Annotated[bool, typer.Option("--rules", help="Print the rules, with examples, as Markdown.")] = False,
     deep: Annotated[
         bool, typer.Option("--deep", help="Also run the installed engine's own start-up checks. They need no GPU.")
@@ -46,6 +67,10 @@ def command(
         raise UsageError("lint needs a recipe or a folder", hint="such as: lsgctl lint recipes")
     if python and not deep:
         raise UsageError("only --deep runs the engine, so --python means nothing without it", hint="add --deep")
+    if update_baseline and prune_baseline:
+        raise UsageError("--update-baseline accepts new problems and --prune-baseline does not", hint="give only one")
+    if no_baseline and (baseline or update_baseline or prune_baseline):
+        raise UsageError("--no-baseline does not go with another option for the baseline")
     # With --deep the site file applies as for `serve`, since it says where this host has engines and models.
     overrides, tally = changes.overrides(default_site=deep), ""
     if deep:
@@ -53,10 +78,18 @@ def command(
 
         with Oracle(python) as oracle:
             check = DeepCheck(oracle)
-            problems, files = lint_paths(paths, overrides, check)
+            findings = findings_of(paths, overrides, check)
         tally = "\n" + check.summary()
     else:
-        problems, files = lint_paths(paths, overrides)
+        findings = findings_of(paths, overrides)
+    request = Request(
+        "update" if update_baseline else "prune" if prune_baseline else "check",
+        baseline,
+        recipes_as_written=overrides == Overrides(site=overrides.site, allow=overrides.allow),
+        rules_not_run=() if deep else _RULES_OF_DEEP,
+    )
+    outcome = Outcome(findings.problems()) if no_baseline else apply_baselines(findings, request)
+    problems = outcome.problems
     if format_ is Format.text:
         text = report.as_text(problems, colour=sys.stdout.isatty() and "NO_COLOR" not in os.environ)
     else:
@@ -65,7 +98,9 @@ def command(
         )
     if text:
         print(text, flush=True)
+    for line in outcome.written:
+        print(line, file=sys.stderr)
     if format_ is Format.text:
-        print(report.summary(problems, files) + tally, file=sys.stderr)
+        print(report.summary(problems, len(findings.linted), outcome.accepted) + tally, file=sys.stderr)
     failing = ("error", "warning") if strict else ("error",)
     raise typer.Exit(int(any(problem.severity in failing for problem in problems)))

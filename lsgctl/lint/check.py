@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 from lsgctl.catalog import Catalog
 from lsgctl.errors import LsgctlError, RecipeError
 from lsgctl.expressions.facts import Facts
+from lsgctl.lint.baseline.file import read_baseline
 from lsgctl.lint.config import config_near
 from lsgctl.lint.constraints import violations
+from lsgctl.lint.findings import Findings
 from lsgctl.lint.rules import (
     address,
     checkpoint,
@@ -30,6 +31,7 @@ from lsgctl.recipe.resolving.resolver import read_evidence
 
 # A further check, such as `lint --deep`. It gets a recipe and the problems found so far, and returns more.
 FurtherCheck = Callable[[Recipe, Sequence[Problem]], Iterable[Problem]]
+_NO_PART_OF_RECIPES = ("site", "config", "baseline")
 
 
 def lint(recipe: Recipe, library: Library | None = None, place: address.Place | None = None) -> list[Problem]:
@@ -52,20 +54,29 @@ def lint(recipe: Recipe, library: Library | None = None, place: address.Place | 
 def lint_paths(
     paths: Sequence[str], overrides: Overrides, further: FurtherCheck | None = None
 ) -> tuple[list[Problem], int]:
-    """Lints files and folders, with every variant. Returns the problems, sorted by place, and the number of files.
+    """Lints files and folders, with every variant. Returns the problems, sorted by place, and the number of files."""
+    findings = findings_of(paths, overrides, further)
+    return findings.problems(), len(findings.linted)
+
+
+def findings_of(paths: Sequence[str], overrides: Overrides, further: FurtherCheck | None = None) -> Findings:
+    """What lint finds in files and folders, with every variant.
 
     A fragment or a layer, or a folder of nothing else, brings in the recipes that use it, since only they say what its
     settings mean.
     """
-    library = Library()
-    problems: dict[Problem, None] = {}
-    done: set[Selection] = set()
+    library, findings = Library(), Findings()
     parts: list[str] = []
 
     def lint_file(selection: Selection, kind: str) -> None:
-        if selection not in done:
-            done.add(selection)
-            problems.update(dict.fromkeys(_lint_file(selection, kind, overrides, library, further)))
+        if selection in findings.linted:
+            return
+        findings.linted.add(selection)
+        if kind == "recipe":
+            _lint_recipe(selection, overrides, library, further, findings)
+        else:
+            for problem in _lint_part(selection.path, kind, library):
+                findings.add(problem, selection.path, of_reading=True)
 
     for path in paths:
         try:
@@ -73,17 +84,17 @@ def lint_paths(
             for selection, kind in kinds.items():
                 lint_file(selection, kind)
             if "recipe" not in kinds.values():
-                parts += (selection.path for selection, kind in kinds.items() if kind not in ("site", "config"))
+                parts += (selection.path for selection, kind in kinds.items() if kind not in _NO_PART_OF_RECIPES)
         except LsgctlError as error:
             if error.exit_status != 1:
                 raise
-            problems[Problem(Location(path), "error", "file", error.message, error.hint)] = None
+            findings.add(Problem(Location(path), "error", "file", error.message, error.hint), path, of_reading=True)
     if parts:
         from lsgctl.recipe.users import users_of
 
-        for user in users_of(parts, library, known={each.path for each in done if not each.variants}):
+        for user in users_of(parts, library, known={each.path for each in findings.linted if not each.variants}):
             lint_file(Selection(user), "recipe")
-    return sorted(problems, key=lambda problem: problem.location), len(done)
+    return findings
 
 
 def _selections(path: str) -> Iterable[Selection]:
@@ -95,25 +106,19 @@ def _selections(path: str) -> Iterable[Selection]:
     return found
 
 
-def _lint_file(
-    selection: Selection, kind: str, overrides: Overrides, library: Library, further: FurtherCheck | None
-) -> Iterator[Problem]:
-    if kind != "recipe":
-        yield from _lint_part(selection.path, kind, library)
-        return
-    seen: set[Problem] = set()
+def _lint_recipe(
+    selection: Selection, overrides: Overrides, library: Library, further: FurtherCheck | None, findings: Findings
+) -> None:
     config = config_near(os.path.dirname(selection.path), library)
-    yield from config.problems
-    for resolution in resolve_variants(selection, overrides, library):
-        found = lint(resolution.recipe, library) if resolution.recipe else resolution.problems
-        found = config.apply(found, resolution.problems)
-        if further and resolution.recipe:
-            found += config.apply(further(resolution.recipe, found))
+    for problem in config.problems:
+        findings.add(problem, selection.path, of_reading=True)
+    for variants, recipe, of_reading in resolve_variants(selection, overrides, library):
+        found = config.apply(lint(recipe, library) if recipe else of_reading, of_reading)
+        if further and recipe:
+            found += config.apply(further(recipe, found))
+        release = str(recipe.catalog.source) if recipe else ""
         for problem in found:
-            if problem not in seen:
-                seen.add(problem)
-                variant = f" (in variant {','.join(resolution.variants)})" if resolution.variants else ""
-                yield replace(problem, message=problem.message + variant) if variant else problem
+            findings.add(problem, selection.path, variants, release, problem in of_reading)
 
 
 def _lint_part(path: str, kind: str, library: Library) -> Iterable[Problem]:
@@ -121,6 +126,8 @@ def _lint_part(path: str, kind: str, library: Library) -> Iterable[Problem]:
     if kind == "config":
         return config_near(os.path.dirname(path), library).problems
     try:
+        if kind == "baseline":
+            read_baseline(path, library)
         if kind == "evidence":
             read_evidence(library, path)
         return library.read(path, "recipe" if kind == "fragment" else kind).problems

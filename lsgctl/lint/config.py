@@ -1,4 +1,4 @@
-"""A repository's .lsgctl.yaml, which sets the severities of rules for all its recipes."""
+"""A repository's .lsgctl.yaml, which sets the severities of rules and names the baseline for all its recipes."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -14,10 +14,11 @@ _NAMES = (".lsgctl.yaml", ".lsgctl.yml")
 
 
 class Config(NamedTuple):
-    """The severities by rule, and what is wrong with the file that gives them."""
+    """The severities by rule, what is wrong with the file that gives them, and the baseline that it names."""
 
     severities: Mapping[str, Severity | Literal["off"]] = {}
     problems: tuple[Problem, ...] = ()
+    baseline: str | None = None  # Absolute.
 
     def apply(self, problems: Iterable[Problem], of_reading: Iterable[Problem] = ()) -> list[Problem]:
         """The problems at their configured severities. An error from reading the recipe always stays an error."""
@@ -56,4 +57,5 @@ def config_near(folder: str, library: Library) -> Config:
             problems.append(Problem(given.at(rule), "warning", rule, f"a repository cannot silence {rule}", hint))
         else:
             severities[rule] = severity
-    return Config(severities, tuple(problems))
+    name = document.block.get("baseline")
+    return Config(severities, tuple(problems), name and os.path.normpath(os.path.join(document.folder, name)))

@@ -42,14 +42,16 @@ def as_text(problems: Sequence[Problem], colour: bool = False) -> str:
     return "\n".join(lines)
 
 
-def summary(problems: Sequence[Problem], files: int) -> str:
-    """The closing line, such as `2 errors, 1 note in 3 files`."""
+def summary(problems: Sequence[Problem], files: int, accepted: int = 0) -> str:
+    """The closing line, such as `2 errors, 1 note in 3 files`. `accepted` counts the problems that a baseline hid."""
 
     def counted(number: int, noun: str) -> str:
         return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
     counts = Counter[str](problem.severity for problem in problems)
     found = ", ".join(counted(counts[severity], severity) for severity in _COLOURS if counts[severity])
+    if accepted:
+        return f"{found or 'no new problems'} in {counted(files, 'file')}; the baseline accepts {accepted} more"
     return f"{found or 'no problems'} in {counted(files, 'file')}"
 
 

@@ -14,9 +14,10 @@ from lsgctl.recipe.reading.library import LAYER_FOLDERS, SUFFIXES, read_text, st
 
 _LIBRARY = str(RECIPES_DIR) + os.sep
 _KINDS = {folder: kind for kind, folder in LAYER_FOLDERS.items()}
-_KINDS_BY_NAME = {"site": "site", ".lsgctl": "config"}
+_KINDS_BY_NAME = {"site": "site", ".lsgctl": "config", ".lsgctl-baseline": "baseline"}
 _NAMES_AN_ENGINE = re.compile(r"^engine\s*:", re.MULTILINE)
 _EVIDENCE_KEYS = [re.compile(rf"^{key}\s*:", re.MULTILINE) for key in ("setting", "verdict")]
+_BASELINE_KEY = re.compile(r"^accepted\s*:", re.MULTILINE)
 _OUR_KEY = re.compile(r"""^(?:engine|extends|model)\s*:|(?:^|[{,])[ \t]*["']?schema["']?\s*:\s*["']?\d""", re.MULTILINE)
 
 
@@ -60,10 +61,10 @@ def recipe_name(path: str) -> str:
 
 
 def kind_of(path: str) -> str:
-    """What a file is: recipe, fragment, model, hardware, evidence, site or config.
+    """What a file is: recipe, fragment, model, hardware, evidence, site, config or baseline.
 
-    Its folder and its name decide, but a file that names an engine is always a recipe or a fragment. Evidence is told
-    by its keys too, since `ab` writes it into any folder.
+    Its folder and its name decide, but a file that names an engine is always a recipe or a fragment. Evidence and
+    baselines are told by their keys too, since they may have any name and folder.
     """
     folder, name = os.path.split(path)
     text = _text(path)
@@ -72,6 +73,8 @@ def kind_of(path: str) -> str:
             return kind
         if all(key.search(text) for key in _EVIDENCE_KEYS):
             return "evidence"
+        if _BASELINE_KEY.search(text):
+            return "baseline"
     return "fragment" if name.startswith("_") else "recipe"
 
 
