@@ -51,7 +51,7 @@ def summary(problems: Sequence[Problem], files: int, accepted: int = 0) -> str:
     counts = Counter[str](problem.severity for problem in problems)
     found = ", ".join(counted(counts[severity], severity) for severity in _COLOURS if counts[severity])
     if accepted:
-        return f"{found or 'no new problems'} in {counted(files, 'file')}; the baseline accepts {accepted} more"
+        return f"{found or 'no new problems'} in {counted(files, 'file')}; the baseline hides {accepted}"
     return f"{found or 'no problems'} in {counted(files, 'file')}"
 
 

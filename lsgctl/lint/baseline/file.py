@@ -15,6 +15,7 @@ from lsgctl.problem import Location, Problem
 from lsgctl.recipe import Library
 from lsgctl.recipe.reading.blocks import located
 from lsgctl.recipe.reading.library import parse_document
+from lsgctl.recipe.reading.selection import kind_of
 from lsgctl.recipe.reading.yaml_tree import MAX_BYTES
 
 DEFAULT_NAME = ".lsgctl-baseline.yaml"
@@ -87,6 +88,9 @@ def read_baseline(path: str, library: Library) -> Baseline:
                 faults.append(Problem(top.location, "error", "schema", f"it lacks the key {key}"))
     except RecipeError as error:
         faults = list(error.problems)
+    if faults and kind_of(path) != "baseline":  # The advice to delete the file must not be given for another file.
+        hint = "name a file that --update-baseline wrote, or one that does not exist yet"
+        raise RecipeError.at(faults[0].location, faults[0].rule, f"this is not a baseline: {faults[0].message}", hint)
     if faults:
         raise RecipeError(
             Problem(each.location, "error", each.rule, f"the baseline is damaged: {each.message}", _hint(each))

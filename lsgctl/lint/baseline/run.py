@@ -41,7 +41,7 @@ def apply_baselines(findings: Findings, request: Request) -> Outcome:
     """Hides each finding that the baselines of all the files that led to it accept."""
     library, outcome, everything = Library(), Outcome(), findings.by_place()
     paths = _baselines_of_files(findings, request, library)
-    if request.action == "prune" and not any(paths.values()):
+    if request.action == "prune" and paths and not any(paths.values()):
         raise LsgctlError("there is no baseline to prune", hint="--update-baseline writes one")
     shown = {each: each.problem for each in everything if not all(map(paths.get, each.files))}
     compared: set[Finding] = set()

@@ -32,7 +32,7 @@ def test_only_what_is_new_fails(cli, lint, write):
     write(OPEN, "recipes/a.yaml")
     assert lint("recipes", "--update-baseline") == (0, [])
     assert FILE.read_text().endswith("\nschema: 1\naccepted:\n  recipes/a.yaml:\n    args.host: [public-address]\n")
-    assert cli("lint", ".").err == "no new problems in 1 file; the baseline accepts 1 more\n"
+    assert cli("lint", ".").err == "no new problems in 1 file; the baseline hides 1\n"
     assert lint("recipes", "--no-baseline") == (1, [("recipes/a.yaml", "public-address")])
     write(OPEN, "recipes/b.yaml")
     write(f"{OPEN}\n{DEAD}", "recipes/a.yaml")
@@ -189,7 +189,7 @@ def test_every_format_shows_only_the_new_and_the_stale(cli, lint, write, format_
         ("schema: 1\naccepted:\n<<<<<<< HEAD\n  a.yaml: {}\n=======\n", "broken YAML"),
         ("schema: 1\naccepted: {r.yaml: {args.host: public-address}}", "must be a list"),
         ("schema: 1\naccepted: {r.yaml: {args.host: [Open!]}}", "a rule's name"),
-        ("schema: 1\nengine: sglang@0.5.23", "unknown key engine"),
+        ("schema: 1\naccepted: {}\nrules: {}", "unknown key rules"),
     ],
 )
 def test_a_damaged_one_is_an_error_and_is_never_overwritten(cli, write, text, words):
@@ -199,6 +199,12 @@ def test_a_damaged_one_is_an_error_and_is_never_overwritten(cli, write, text, wo
         (found,) = (each for each in result.json if words in each["message"])
         assert (result.status, found["file"], found["severity"]) == (1, str(FILE), "error")
     assert FILE.read_text() == text
+
+
+def test_a_recipe_is_not_taken_for_one(cli, write):
+    text = Path(write(OPEN)).read_text()
+    result = cli("lint", "r.yaml", "--baseline", "r.yaml", "--update-baseline")
+    assert (result.status, "delete" in result.out, Path("r.yaml").read_text()) == (1, False, text)
 
 
 def test_none_is_written_that_could_not_be_read(cli, write, monkeypatch):
