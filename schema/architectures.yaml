@@ -202,6 +202,9 @@ page_sizes:
   cutedsl_mla: [64, 32]
   trtllm_mha: [64, 16, 32, 128]
 
+# The recurrent states that a running request reserves: its own, the radix cache's copies, and the extra buffers.
+states_per_request: {no_radix_cache: 1, no_buffer: 3, one_buffer: 4, two_buffers: 5}
+
 # Defaults by the GPU's advertised memory: --chunked-prefill-size, then --cuda-graph-max-bs-decode for a TP under 4,
 # and for a TP of 4 or more.
 by_memory:

@@ -115,10 +115,12 @@ checks:
     at: model
     bad: {model: deepseek-v4-flash, hardware: {gpu: RTX 4090}, args: {tp-size: 8}}
     good: {hardware: {gpu: H200}}
-  - if: min(sms) < 90 and model_type in ('glm_moe_dsa', 'deepseek_v32') and 'triton' not in backends
+  - if: >-
+      min(sms) < 90 and model_type in ('glm_moe_dsa', 'deepseek_v32') and 'triton' not in backends and
+      (backends - {'dsa', 'nsa'} or (dsa_decode_backend or nsa_decode_backend) == 'tilelang')
     say: *for-later-cards
     except: [lsglang, hybrid]
     severity: warning
     at: model
-    bad: {model: dsa, hardware: {gpu: A100}}
+    bad: {model: dsa, hardware: {gpu: A100}, args: {dsa-prefill-backend: tilelang, dsa-decode-backend: tilelang}}
     good: {hardware: {gpu: H200}}

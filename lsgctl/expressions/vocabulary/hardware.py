@@ -26,6 +26,15 @@ def has_unequal_vram(facts: Facts) -> bool:
 
 
 @fact()
+def least_vram_share(facts: Facts) -> float | None:
+    """The least free VRAM among the server's GPUs, as a share of the most. Unknown if some of them may stay idle."""
+    free = [card.free_bytes for card in cards_in_use(facts.recipe)]
+    is_one_group = facts["dp_attention"] or (facts["dp_size"] or 1) == 1
+    uses_all = len(free) == facts["ranks"] and is_one_group and facts["device"] != "cpu"
+    return min(free) / max(free) if uses_all and all(free) else None
+
+
+@fact()
 def vendor(facts: Facts) -> str | None:
     """The GPUs' maker: `nvidia` or `amd`."""
     return cards_in_use(facts.recipe)[0].vendor if facts["device"] != "cpu" else None

@@ -63,16 +63,34 @@ def used_draft_top_k(facts: Facts) -> int | None:
 
 
 @fact("args.mamba-radix-cache-strategy")
-def used_mamba_strategy(facts: Facts) -> str:
+def used_mamba_strategy(facts: Facts) -> str | None:
     """What --mamba-radix-cache-strategy comes to, or "" if the radix cache holds no recurrent state."""
     if "mamba_state" not in facts["traits"] or facts["radix_cache_off"]:
         return ""
+    if facts["mamba_radix_cache_strategy"] is None:  # Without a buffer, earlier releases may turn the cache off.
+        earlier = facts["mamba_scheduler_strategy"] or ""
+        return earlier if earlier.startswith("extra_buffer") else None
     if facts["mamba_radix_cache_strategy"] != "auto":
         return str(facts["mamba_radix_cache_strategy"])
     if "extra_buffer" not in facts["traits"] or facts["linear_attn_backend"] != "triton":
         return "no_buffer"
     needs_buffer = not facts["disable_overlap_schedule"] or page_size_for_model(facts) not in (None, 1)
     return "extra_buffer" if needs_buffer else "no_buffer"
+
+
+@fact()
+def states_per_request(facts: Facts) -> int | None:
+    """The slots of --max-mamba-cache-size that SGLang sets aside for each running request."""
+    has_other_rule = facts["SGLANG_OPT_MAMBA_HOST_ONLY_CHECKPOINT"] or facts["enable_unified_memory"]
+    if "mamba_state" not in facts["traits"] or has_other_rule or facts["disaggregation_mode"] == "decode":
+        return None
+    strategy, slots = facts["used_mamba_strategy"], architecture_table()["states_per_request"]
+    if not strategy.startswith("extra_buffer"):
+        return int(slots[strategy or "no_radix_cache"])
+    drafts_in_turn = facts["spec"] and facts["SGLANG_ENABLE_SPEC_V2"] is False
+    overlaps = not (facts["disable_overlap_schedule"] or facts["pp_size"] > 1 or drafts_in_turn)
+    buffers = "two_buffers" if overlaps and strategy == "extra_buffer" else "one_buffer"
+    return int(slots[buffers]) - bool(facts["SGLANG_OPT_MAMBA_SKIP_DECODE_LOCK"])
 
 
 @fact("args.disable-radix-cache", "args.disaggregation-mode")

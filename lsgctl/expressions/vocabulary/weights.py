@@ -72,6 +72,19 @@ def activation_dtype(facts: Facts) -> str | None:
     return own if own in ("bfloat16", "float16") else None
 
 
+@fact("args.dtype")
+def used_dtype(facts: Facts) -> str:
+    """The type that SGLang computes in: `activation_dtype`, or `float16` on a GPU that has no BF16."""
+    sms = facts.value("sms")
+    return "float16" if isinstance(sms, set) and min(sms) < 80 else str(facts["activation_dtype"])
+
+
+@fact(untyped=True)
+def compressed_scheme(facts: Facts) -> Mapping[str, Any] | None:
+    """The `weights` and `input_activations` of a compressed-tensors checkpoint that has one scheme for all layers."""
+    return _only_group(facts) or None if facts["load_method"] == "compressed_tensors" else None
+
+
 @fact()
 def weight_block(facts: Facts) -> int | None:
     """The side of a block of weights that share a scale, for a checkpoint in square FP8 or INT8 blocks."""
@@ -124,10 +137,14 @@ def shared_tp(facts: Facts) -> int | None:
     return None if facts["dp_attention"] and facts["expert_format"] == "nvfp4" else int(facts["tp_size"])
 
 
+def _only_group(facts: Facts) -> Mapping[str, Any]:
+    groups = list(mapping(facts.shape.quantization.get("config_groups")).values())
+    return mapping(groups[0]) if len(groups) == 1 else {}
+
+
 def _scheme(facts: Facts) -> Mapping[str, Any]:
     """How compressed-tensors stores the weights, if it stores all in one way."""
-    groups = list(mapping(facts.shape.quantization.get("config_groups")).values())
-    return mapping(mapping(groups[0]).get("weights")) if len(groups) == 1 else {}
+    return mapping(_only_group(facts).get("weights"))
 
 
 def _skips(facts: Facts, part: re.Pattern[str]) -> bool:

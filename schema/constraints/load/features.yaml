@@ -109,24 +109,10 @@ checks:
       {hardware: {gpu: H200}, model: linear, args: {linear-attn-prefill-backend: flashinfer,
        enable-deterministic-inference: true}}
     good: {args: {linear-attn-prefill-backend: triton}}
-  - rule: value-out-of-range
-    if: >-
-      0 < max_mamba_cache_size // attn_dp < 3 and not disable_radix_cache and disaggregation_mode == 'null' and not
-      SGLANG_OPT_MAMBA_SKIP_DECODE_LOCK and 'linear' in layer_attention
-    say: >-
-      with the radix cache, a request takes at least 3 states, so --max-mamba-cache-size {max_mamba_cache_size} serves
-      none
-    mend: raise it to 5 for each request
-    engines: sglang>=0.5.13
-    at: args.max-mamba-cache-size
-    source: srt/mem_cache/kv_cache_configurator.py:resolve_max_num_reqs
-    fails: later
-    bad: {model: linear, args: {max-mamba-cache-size: 2}}
-    good: {args: {max-mamba-cache-size: 20}}
   # With the experts in RAM, a cache below the model's whole context is the usual way to leave VRAM for slots.
   - rule: context-beyond-cache
     let:
-      longest: context_length or (0 if hybrid else max_context)
+      longest: context_length or (0 if hybrid or kt_weight_path else max_context)
     if: max_total_tokens < longest and (dcp_size or 1) == 1
     say: >-
       --max-total-tokens {max_total_tokens} is below {'--context-length' if context_length else 'the context length of'}

@@ -1,0 +1,76 @@
+# Sparse and linear attention on GPUs that their kernels are not written for.
+schema: 1
+rule: backend-wrong-for-gpu
+severity: error
+checks:
+  - if: >-
+      min(sms) < 90 and sparse_attention and backends <= {'dsa', 'nsa'} and (dsa_decode_backend or nsa_decode_backend) !=
+      'tilelang'
+    say: SGLang's sparse attention for {architecture} has kernels for Hopper and Blackwell, and none for the {gpu}
+    mend: use lsglang, or a Hopper or Blackwell GPU
+    except: [lsglang, hybrid]
+    at: [hardware.gpu, model]
+    source: srt/layers/attention/dsa/dsa_indexer.py:Indexer
+    fails: later
+    bad: {hardware: {gpu: A100}, model: dsa}
+    good: {hardware: {gpu: H200}}
+  # Known from a report (kvcache-ai/ktransformers#1692), in which Triton's attention did not help.
+  - if: min(sms) < 89 and sparse_attention and backends - {'dsa', 'nsa'} and load_method == 'fp8'
+    say: the attention of {architecture} computes in FP8's E4M3 on the GPU, and the {gpu} has no such type
+    mend: use lsglang, or a GPU with compute capability 8.9 or more
+    engines: sglang<0.5.7
+    except: lsglang
+    at: hardware.gpu
+    source: srt/models/deepseek_v2.py:DeepseekV2AttentionMLA
+    fails: later
+    bad:
+      hardware: {gpu: RTX 3090}
+      model: {extends: dsa, config: {quantization_config: {quant_method: fp8, weight_block_size: [128, 128]}}}
+      args: {attention-backend: triton}
+    good: {hardware: {gpu: H200}}
+  - if: >-
+      12 in families and sparse_attention and backends <= {'dsa', 'nsa'} and (dsa_decode_backend or nsa_decode_backend)
+      != 'tilelang'
+    say: in this release, the sparse attention of {architecture} has no kernels for desktop Blackwell, such as the {gpu}
+    mend: use SGLang 0.5.17 or later, or --attention-backend flashinfer, which attends to every token
+    engines: sglang<0.5.16
+    except: lsglang
+    at: [hardware.gpu, model]
+    source: srt/layers/attention/dsa_backend.py:_forward_trtllm
+    fails: later
+    bad: {hardware: {gpu: RTX PRO 6000}, model: dsa}
+    good: {hardware: {gpu: B200}}
+  - if: dsv4_prefill_backend == 'flashmla_sparse_q8' and 9 not in families and architecture == 'DeepseekV4ForCausalLM'
+    say: --dsv4-prefill-backend flashmla_sparse_q8 needs Hopper, not the {gpu}
+    mend: drop the flag
+    engines: sglang>=0.5.19
+    source: srt/layers/attention/deepseek_v4_backend.py:DeepseekV4AttnBackend
+    fails: later
+    bad: {hardware: {gpu: B200}, model: deepseek-v4, args: {dsv4-prefill-backend: flashmla_sparse_q8}}
+    good: {hardware: {gpu: H200}}
+  - if: >-
+      'flashinfer' in backends and 10 in families and config('linear_num_key_heads')
+    say: >-
+      on the {gpu}, this release does not take {backend_flag('flashinfer')} flashinfer for a model with gated linear
+      attention
+    mend: use triton or trtllm_mha
+    engines: sglang>=0.5.16,<0.5.21
+    source: srt/layers/attention/attention_registry.py:attn_backend_wrapper
+    fails: later
+    bad: {hardware: {gpu: B200}, model: linear, args: {attention-backend: flashinfer}}
+    good: {args: {attention-backend: triton}}
+  # These releases' own choice on desktop Blackwell is flashinfer, which they then refuse.
+  - if: >-
+      min(families) >= 10 and config('linear_num_key_heads') and attention_backend not in ('triton', 'trtllm_mha') and
+      (attention_backend or 12 in families)
+    say: >-
+      on the {gpu}, this release runs a model with gated linear attention only with --attention-backend triton or
+      trtllm_mha{'' if attention_backend else ', and does not choose either by itself'}
+    mend: use triton
+    engines: sglang>=0.5.5.post2,<0.5.10rc0
+    except: lsglang
+    at: [args.attention-backend, hardware.gpu]
+    source: srt/layers/attention/attention_registry.py:attn_backend_wrapper
+    fails: later
+    bad: {hardware: {gpu: RTX 5090}, model: linear}
+    good: {args: {attention-backend: triton}}

@@ -1,0 +1,78 @@
+# Settings that cap others. SGLang lowers the capped one with at most a line in its log, and stops if nothing is left.
+schema: 1
+rule: inert-setting
+severity: warning
+checks:
+  - let:
+      admitted: max_mamba_cache_size // attn_dp // states_per_request * attn_dp
+      wanted: max_running_requests // attn_dp * attn_dp if max_running_requests else concurrency
+    if: max_mamba_cache_size and 0 < admitted < wanted
+    say: >-
+      a request reserves {states_per_request} of the states, so --max-mamba-cache-size {max_mamba_cache_size} lets
+      {admitted} run at once, and not the {wanted} of {'--max-running-requests' if max_running_requests else
+      'the workload'}
+    mend: raise it to {ceil(wanted / attn_dp) * attn_dp * states_per_request}
+    engines: sglang>=0.5.7
+    at: args.max-mamba-cache-size
+    source: srt/mem_cache/kv_cache_configurator.py:resolve_max_num_reqs
+    bad: {model: linear, args: {max-mamba-cache-size: 64, max-running-requests: 16}}
+    good: {args: {mamba-radix-cache-strategy: extra_buffer_lazy}}
+  - rule: value-out-of-range
+    if: max_mamba_cache_size and max_mamba_cache_size // attn_dp < states_per_request
+    say: >-
+      a request reserves {states_per_request} of the states, so --max-mamba-cache-size {max_mamba_cache_size} serves
+      none
+    mend: raise it to {states_per_request} for each request
+    severity: error
+    engines: sglang>=0.5.7
+    at: args.max-mamba-cache-size
+    source: srt/mem_cache/kv_cache_configurator.py:resolve_max_num_reqs
+    fails: later
+    bad: {model: linear, args: {max-mamba-cache-size: 4}}
+    good: {args: {max-mamba-cache-size: 5}}
+  - rule: incompatible-flags
+    if: max_running_requests and max_running_requests < attn_dp
+    say: >-
+      the {attn_dp} attention groups share out --max-running-requests {max_running_requests}, which leaves each none
+    mend: raise it to {attn_dp} or more
+    severity: error
+    engines: sglang<0.5.23
+    at: args.max-running-requests
+    source: srt/managers/tp_worker.py:TpModelWorker
+    fails: later
+    bad: {model: mla, args: {tp-size: 4, dp-size: 4, enable-dp-attention: true, max-running-requests: 2}}
+    good: {args: {max-running-requests: 4}}
+  - if: max_total_tokens and max_running_requests and max_total_tokens // 2 < max_running_requests // attn_dp
+    say: >-
+      --max-total-tokens {max_total_tokens} lets {max_total_tokens // 2 * attn_dp} requests run at once, and not the
+      {max_running_requests} of --max-running-requests
+    engines: sglang>=0.5.23
+    source: srt/mem_cache/kv_cache_configurator.py:resolve_max_num_reqs
+    bad: {args: {max-total-tokens: 512, context-length: 512, max-running-requests: 512}}
+    good: {args: {max-running-requests: 256}}
+  - if: spec and not max_running_requests and concurrency > 48 and architecture != 'DeepseekV4ForCausalLM'
+    say: with --speculative-algorithm, SGLang runs 48 requests at once, and the workload has {concurrency} clients
+    mend: set --max-running-requests {concurrency}
+    severity: note
+    at: args.speculative-algorithm
+    source: srt/arg_groups/speculative_hook.py
+    bad: {args: {speculative-algorithm: NGRAM}, workload: {concurrency: 64}}
+    good: {args: {max-running-requests: 64}}
+  - rule: incompatible-flags
+    if: enable_hierarchical_cache and hicache_ratio < 1 and not hicache_size
+    say: --hicache-ratio {hicache_ratio} makes the cache in RAM smaller than the GPU's, which this release refuses
+    mend: raise it above 1
+    severity: error
+    engines: sglang<0.5.15
+    at: args.hicache-ratio
+    source: srt/mem_cache/memory_pool_host.py:HostKVCache
+    fails: later
+    bad: {args: {enable-hierarchical-cache: true, hicache-ratio: 0.5}}
+    good: {args: {hicache-ratio: 2}}
+  - if: cpu_offload_gb > 0 and offload_group_size > 0
+    say: --cpu-offload-gb chooses its own way of offloading, so --offload-group-size has no effect
+    engines: sglang>=0.5.3.post2,<1
+    at: args.offload-group-size
+    source: srt/utils/offloader.py:create_offloader
+    bad: {args: {cpu-offload-gb: 4, offload-group-size: 4}}
+    good: {args: {cpu-offload-gb: null}}

@@ -1,0 +1,111 @@
+# Types that a model's layers, its caches and its kernels disagree on. The first prompt fails, or the graphs' capture.
+schema: 1
+rule: unsupported-model
+severity: error
+checks:
+  - let: &conv-type
+      conv: SGLANG_MAMBA_CONV_DTYPE or 'bfloat16'
+    if: config('linear_num_key_heads') and used_dtype != conv
+    say: &conv-differs >-
+      --dtype comes to {used_dtype}{' on the ' + gpu if known(sms) and min(sms) < 80 else ''}, but the layers with a
+      recurrent state keep their convolution's state in {conv}, by SGLANG_MAMBA_CONV_DTYPE, so the first prompt fails
+    mend: &same-conv set SGLANG_MAMBA_CONV_DTYPE={used_dtype}
+    engines: sglang>=0.5.3.post1,<0.5.16
+    at: &conv-keys [args.dtype, env.SGLANG_MAMBA_CONV_DTYPE, model]
+    source: srt/layers/attention/mamba/causal_conv1d_triton.py:_causal_conv1d_fwd_kernel
+    fails: later
+    bad: {model: {extends: linear, config: {torch_dtype: float16}}}
+    good: {env: {SGLANG_MAMBA_CONV_DTYPE: float16}}
+  # The later kernel converts the state, but the copy into the extra buffer does not.
+  - let: *conv-type
+    if: config('linear_num_key_heads') and used_dtype != conv and used_mamba_strategy.startswith('extra_buffer')
+    say: *conv-differs
+    mend: *same-conv
+    engines: sglang>=0.5.16,<1
+    at: *conv-keys
+    source: srt/layers/attention/linear/gdn_backend.py:forward_extend
+    fails: later
+    bad: {model: linear, hardware: {gpu: T4}}
+    good: {env: {SGLANG_MAMBA_CONV_DTYPE: float16}}
+  - let: *conv-type
+    if: >-
+      'mamba_state' in traits and 'linear_num_key_heads' not in config and not architecture.startswith('Qwen') and
+      used_dtype != conv
+    say: >-
+      the model computes in {used_dtype} and keeps its convolutions' state in {conv}, which their kernels may refuse
+    mend: *same-conv
+    severity: warning
+    engines: sglang>=0.5.9
+    at: *conv-keys
+    source: srt/layers/attention/mamba/causal_conv1d.py:causal_conv1d_fn
+    fails: later
+    bad: {model: {extends: dense, config: {architectures: [Lfm2ForCausalLM]}}, args: {dtype: float16}}
+    good: {env: {SGLANG_MAMBA_CONV_DTYPE: float16}}
+  - rule: incompatible-flags
+    if: >-
+      kv_cache_dtype in ('bf16', 'bfloat16') and used_dtype == 'float16' and not uses_mla and used_decode_backend in
+      ('fa3', 'fa4', 'flashinfer', 'trtllm_mha')
+    say: >-
+      --kv-cache-dtype {kv_cache_dtype} differs from the model's float16, and {used_decode_backend} has no kernel for
+      two 16-bit types
+    mend: drop --kv-cache-dtype
+    severity: warning
+    at: args.kv-cache-dtype
+    source: srt/mem_cache/kv_cache_dtype.py:configure_kv_cache_dtype
+    fails: later
+    bad: {hardware: {gpu: A100}, args: {dtype: float16, kv-cache-dtype: bf16}}
+    good: {args: {kv-cache-dtype: null}}
+  - rule: incompatible-flags
+    if: >-
+      kv_cache_dtype == 'nvfp4' and spec and speculative_attention_mode == 'prefill' and 12 in families and
+      prefill_backend in ('', 'flashinfer')
+    say: &verify-in-prefill >-
+      --speculative-algorithm verifies its drafts with FlashInfer's prefill, which cannot read --kv-cache-dtype nvfp4 in
+      such a batch, and on the {gpu} SGLang does not choose another way
+    mend: use --kv-cache-dtype fp8_e4m3, or drop the drafts
+    engines: sglang>=0.5.16
+    at: args.kv-cache-dtype
+    source: srt/layers/attention/flashinfer_backend.py:forward_extend
+    fails: later
+    bad: {hardware: {gpu: RTX 5090}, args: {kv-cache-dtype: nvfp4, speculative-algorithm: NGRAM}}
+    good: {args: {kv-cache-dtype: null}}
+  - rule: incompatible-flags
+    if: >-
+      kv_cache_dtype == 'nvfp4' and spec and speculative_attention_mode == 'prefill' and families == {10} and
+      prefill_backend == 'flashinfer'
+    say: *verify-in-prefill
+    mend: use --kv-cache-dtype fp8_e4m3, or SGLang 0.5.21 or later
+    engines: sglang>=0.5.16,<0.5.21
+    at: args.kv-cache-dtype
+    source: srt/layers/attention/flashinfer_backend.py:forward_extend
+    fails: later
+    bad:
+      {hardware: {gpu: B200}, args: {kv-cache-dtype: nvfp4, speculative-algorithm: NGRAM,
+       prefill-attention-backend: flashinfer, decode-attention-backend: trtllm_mha}}
+    good: {args: {speculative-algorithm: null}}
+  - if: >-
+      kv_cache_dtype == 'nvfp4' and (prefill_backend == 'flashinfer' or 12 in families) and 'window' in layer_attention
+      and 'sliding_attention' in config('layer_types')
+    say: FlashInfer's prefill reads --kv-cache-dtype nvfp4 only in a model without sliding windows
+    mend: use fp8_e4m3
+    engines: sglang>=0.5.21
+    at: args.kv-cache-dtype
+    source: srt/layers/attention/flashinfer_backend.py:update_sliding_window
+    fails: later
+    bad:
+      hardware: {gpu: RTX 5090}
+      model:
+        extends: dense
+        config:
+          {sliding_window: 1024, layer_types: [sliding_attention, full_attention, sliding_attention, full_attention]}
+      args: {kv-cache-dtype: nvfp4}
+    good: {args: {kv-cache-dtype: fp8_e4m3}}
+  - rule: incompatible-flags
+    if: dcp_size > 1 and decode_backend == 'flashmla' and kv_cache_dtype.startswith('fp8')
+    say: with --dcp-size {dcp_size}, {decode_backend_flag} flashmla cannot read --kv-cache-dtype {kv_cache_dtype}
+    mend: drop --kv-cache-dtype
+    engines: sglang>=0.5.15
+    source: srt/layers/attention/flashmla_backend.py:forward_decode
+    fails: later
+    bad: {model: mla, args: {tp-size: 2, dcp-size: 2, attention-backend: flashmla, kv-cache-dtype: fp8_e4m3}}
+    good: {args: {kv-cache-dtype: null}}
