@@ -202,6 +202,11 @@ page_sizes:
   cutedsl_mla: [64, 32]
   trtllm_mha: [64, 16, 32, 128]
 
+# The kernels of sparse attention in a recipe that names none, by the KV cache's type and the GPU.
+sparse_kernels:
+  fp8: {blackwell: {prefill: trtllm, decode: trtllm}, other: {prefill: flashmla_kv, decode: flashmla_kv}}
+  bf16: {blackwell: {prefill: flashmla_sparse, decode: trtllm}, other: {prefill: flashmla_sparse, decode: fa3}}
+
 # The recurrent states that a running request reserves: its own, the radix cache's copies, and the extra buffers.
 states_per_request: {no_radix_cache: 1, no_buffer: 3, one_buffer: 4, two_buffers: 5}
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
-from lsgctl.catalog.releases import host_of
+from lsgctl.catalog.releases import host_of, in_range, is_numbered
 from lsgctl.checkpoint.architectures import architecture_table
 from lsgctl.expressions.facts import Facts
-from lsgctl.expressions.names import fact
+from lsgctl.expressions.names import fact, function
+from lsgctl.files import read_data
 from lsgctl.paths import SCHEMA_DIR
 
 # SGLang takes the context length from one of these before it looks at max_position_embeddings.
@@ -41,6 +42,22 @@ def has_model_class(facts: Facts) -> bool | None:
     if not (known and JUDGED_CLASS.fullmatch(facts["architecture"]) and names):
         return None
     return not known.isdisjoint(map(str, names))
+
+
+@cache
+def _first_releases(feature: str) -> Mapping[str, str]:
+    table = read_data(SCHEMA_DIR / "model-features.yaml")["features"].get(feature, {})
+    return {name: release for release, names in table.items() for name in names}
+
+
+@function()
+def lacking_until(facts: Facts, feature: str) -> str | None:
+    """The later release that first has the feature for this model, by schema/model-features.yaml, or "" for none."""
+    engine = host_of(facts.recipe.engine)
+    if engine.name != "sglang" or not is_numbered(engine.release):
+        return None
+    first = _first_releases(feature).get(facts["architecture"], "")
+    return first if first and in_range(engine, f"sglang<{first}") else ""
 
 
 @fact()

@@ -81,6 +81,12 @@ def stage_sizes(facts: Facts) -> list[int] | None:
 
 
 @fact("env.SGLANG_PP_LAYER_PARTITION", "args.pp-size")
+def stage_starts(facts: Facts) -> list[int]:
+    """The first layer of each stage of the pipeline after the first."""
+    return list(accumulate(facts["stage_sizes"][:-1]))
+
+
+@fact("env.SGLANG_PP_LAYER_PARTITION", "args.pp-size")
 def stage_layer_types(facts: Facts) -> list[frozenset[str]] | None:
     """For each stage of the pipeline, the kinds of attention that the config's `layer_types` gives its layers."""
     types = facts.shape.config.get("layer_types")

@@ -1,5 +1,6 @@
 """The attention backends and the page size that SGLang settles on, after its own defaults and overrides."""
 
+from lsgctl.catalog.releases import host_of, in_range
 from lsgctl.checkpoint.architectures import architecture_table
 from lsgctl.expressions.facts import Facts
 from lsgctl.expressions.names import fact
@@ -116,3 +117,30 @@ def used_page_size(facts: Facts) -> int | None:
     if "fa4" in backends and not facts["uses_mla"] and 10 in facts["families"]:
         return 128 if (facts["speculative_eagle_topk"] or 1) == 1 else size or 1
     return None if size is None and "SGLANG_AITER_KV_CACHE_LAYOUT" in facts["given"] else size or 1
+
+
+@fact("args.kv-cache-dtype")
+def sparse_cache_dtype(facts: Facts) -> str | None:
+    """What --kv-cache-dtype comes to with sparse attention on NVIDIA's GPUs: `bfloat16` or `fp8_e4m3`, if valid."""
+    if not facts["sparse_attention"]:
+        return None
+    if facts["kv_cache_dtype"] != "auto":
+        return "bfloat16" if facts["kv_cache_dtype"] == "bf16" else str(facts["kv_cache_dtype"])
+    has_sinks = facts.shape.config.get("learnable_sink")
+    return "fp8_e4m3" if min(facts["families"]) >= 10 and not has_sinks else "bfloat16"
+
+
+@fact("args.dsa-prefill-backend", "args.dsa-decode-backend", "args.kv-cache-dtype")
+def sparse_kernels(facts: Facts) -> set[str] | None:
+    """What --dsa-prefill-backend and --dsa-decode-backend come to on NVIDIA's GPUs. Empty if neither is used."""
+    if not facts["sparse_attention"] or facts["backends"] - {"dsa", "nsa"}:
+        return set()
+    if facts["enable_hisparse"] or facts.shape.config.get("learnable_sink"):
+        return None
+    family, is_fp8 = min(facts["families"]), facts["sparse_cache_dtype"] == "fp8_e4m3"
+    by_gpu = architecture_table()["sparse_kernels"]["fp8" if is_fp8 else "bf16"]
+    usual = by_gpu["blackwell" if family >= 10 else "other"]
+    if family == 12 and is_fp8 and facts["architecture"] == "GlmMoeDsaForCausalLM":
+        is_earlier = in_range(host_of(facts.recipe.engine), "sglang<0.5.17")
+        usual = usual if is_earlier else dict.fromkeys(usual, "flashinfer_sparse_mla")
+    return {facts[f"dsa_{phase}_backend"] or facts[f"nsa_{phase}_backend"] or usual[phase] for phase in usual}

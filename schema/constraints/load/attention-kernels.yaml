@@ -4,8 +4,8 @@ rule: backend-wrong-for-gpu
 severity: error
 checks:
   - if: >-
-      min(sms) < 90 and sparse_attention and backends <= {'dsa', 'nsa'} and (dsa_decode_backend or nsa_decode_backend) !=
-      'tilelang'
+      min(sms) < 90 and sparse_attention and backends <= {'dsa', 'nsa'} and (dsa_decode_backend or nsa_decode_backend)
+      != 'tilelang'
     say: SGLang's sparse attention for {architecture} has kernels for Hopper and Blackwell, and none for the {gpu}
     mend: use lsglang, or a Hopper or Blackwell GPU
     except: [lsglang, hybrid]
@@ -28,18 +28,75 @@ checks:
       model: {extends: dsa, config: {quantization_config: {quant_method: fp8, weight_block_size: [128, 128]}}}
       args: {attention-backend: triton}
     good: {hardware: {gpu: H200}}
-  - if: >-
-      12 in families and sparse_attention and backends <= {'dsa', 'nsa'} and (dsa_decode_backend or nsa_decode_backend)
-      != 'tilelang'
-    say: in this release, the sparse attention of {architecture} has no kernels for desktop Blackwell, such as the {gpu}
-    mend: use SGLang 0.5.17 or later, or --attention-backend flashinfer, which attends to every token
-    engines: sglang<0.5.16
+  - let:
+      absent: sparse_kernels & {'trtllm', 'flashmla_sparse', 'flashmla_kv', 'flashmla_auto'}
+    if: 12 in families and absent
+    say: >-
+      --dsa-prefill-backend or --dsa-decode-backend comes to {absent}, for which the {gpu} has no kernels of sparse
+      attention
+    mend: >-
+      use lsglang, or a Hopper or data-centre Blackwell GPU{'; from 0.5.17, the defaults work with an FP8 cache' if
+      architecture == 'GlmMoeDsaForCausalLM' else ''}
     except: lsglang
-    at: [hardware.gpu, model]
+    at: [args.dsa-decode-backend, args.dsa-prefill-backend, hardware.gpu]
     source: srt/layers/attention/dsa_backend.py:_forward_trtllm
     fails: later
     bad: {hardware: {gpu: RTX PRO 6000}, model: dsa}
-    good: {hardware: {gpu: B200}}
+    good: {model: {extends: dsa, config: {architectures: [GlmMoeDsaForCausalLM]}}}
+  - if: >-
+      'tilelang' in (dsa_prefill_backend, dsa_decode_backend) and sms & {86, 89, 120, 121} and 'tilelang' in
+      sparse_kernels and sparse_cache_dtype == 'bfloat16'
+    say: >-
+      with a BF16 cache, --dsa-prefill-backend or --dsa-decode-backend tilelang needs more shared memory than the 99 KiB
+      of the {gpu}
+    engines: sglang<1
+    except: lsglang
+    at: [args.dsa-decode-backend, args.dsa-prefill-backend]
+    source: kernels/ops/attention/dsa/tilelang_kernel.py:tilelang_sparse_fwd
+    fails: later
+    bad:
+      {hardware: {gpu: RTX PRO 6000}, model: dsa,
+       args: {dsa-prefill-backend: tilelang, dsa-decode-backend: tilelang, kv-cache-dtype: bfloat16}}
+    good: {hardware: {gpu: H200}}
+  - rule: unsupported-model
+    let:
+      unfit: sparse_kernels - {'fa3', 'tilelang', 'trtllm', 'flashmla_sparse', 'flashmla_sparse_q8', 'flashmla_auto'}
+    if: config('index_kpool') > 1 and min(families) >= 9 and unfit
+    say: >-
+      with --kv-cache-dtype {sparse_cache_dtype} on the {gpu}, --dsa-prefill-backend or --dsa-decode-backend comes to
+      {unfit}, which cannot read the pooled index of {architecture}
+    mend: use --kv-cache-dtype bfloat16, and leave those backends to SGLang
+    engines: sglang>=0.5.20
+    except: lsglang
+    at: [args.dsa-decode-backend, args.dsa-prefill-backend, args.kv-cache-dtype]
+    source: srt/layers/attention/dsa/dsa_backend_kpool.py:_check_kpool_tail_backend
+    fails: later
+    bad: {hardware: {gpu: H200}, model: {extends: dsa, config: {index_kpool: 4}}, args: {kv-cache-dtype: fp8_e4m3}}
+    good: {args: {kv-cache-dtype: bfloat16}}
+  - rule: unsupported-model
+    if: model_type == 'qwen4_exp' and kv_dtype_name.startswith('fp8')
+    say: >-
+      in this release, the sparse attention of {model_type} cannot read --kv-cache-dtype {kv_dtype_name}, so a prompt
+      fails at its second chunk
+    mend: use bfloat16, or SGLang 0.5.22 or later
+    severity: warning
+    engines: sglang<0.5.22
+    except: lsglang
+    at: args.kv-cache-dtype
+    source: srt/layers/attention/qwen_sparse_attn_backend.py:forward_extend
+    fails: later
+    bad: {model: {extends: linear, config: {model_type: qwen4_exp}}, args: {kv-cache-dtype: fp8_e4m3}}
+    good: {engine: sglang@0.5.22}
+  - if: 12 in families and architecture == 'DeepseekV4ForCausalLM'
+    say: in this release, DeepSeek-V4's attention and hyper-connections have no kernels for the {gpu}
+    mend: use SGLang 0.5.13 or later
+    engines: sglang>=0.5.12,<0.5.13
+    except: lsglang
+    at: hardware.gpu
+    source: srt/server_args.py:_handle_model_specific_adjustments
+    fails: later
+    bad: {hardware: {gpu: RTX PRO 6000}, model: deepseek-v4}
+    good: {engine: sglang@0.5.13}
   - if: dsv4_prefill_backend == 'flashmla_sparse_q8' and 9 not in families and architecture == 'DeepseekV4ForCausalLM'
     say: --dsv4-prefill-backend flashmla_sparse_q8 needs Hopper, not the {gpu}
     mend: drop the flag

@@ -92,7 +92,8 @@ checks:
               group_0: {weights: {num_bits: 8, type: int}, input_activations: {num_bits: 8, type: int, dynamic: true}}
     good: {args: {quantization: w8a8_int8}}
   - rule: unsupported-model
-    if: load_method == 'compressed_tensors' and sglang_runs_experts and compressed_scheme['weights']['symmetric'] is False
+    if: >-
+      load_method == 'compressed_tensors' and sglang_runs_experts and compressed_scheme['weights']['symmetric'] is False
     say: this release cannot load compressed-tensors experts that have zero points
     mend: use a symmetric checkpoint, or SGLang 0.5.14 or later
     engines: sglang<0.5.14
@@ -138,20 +139,6 @@ checks:
     fails: later
     bad: {hardware: {gpu: RTX 5090}, model: moe-nvfp4, args: {tp-size: 8, moe-runner-backend: flashinfer_cutlass}}
     good: {args: {ep-size: 8}}
-  - if: >-
-      moe_runner_backend == 'marlin' and families == {10} and load_method == 'fp8' and expert_format == 'mxfp4' and
-      sglang_runs_experts
-    say: --moe-runner-backend marlin runs these MXFP4 experts only on Hopper and desktop Blackwell, not on the {gpu}
-    mend: use flashinfer_mxfp4
-    engines: sglang>=0.5.14,<1
-    at: args.moe-runner-backend
-    source: srt/layers/quantization/mxfp4_marlin_moe.py:process_weights_after_loading
-    fails: later
-    bad:
-      hardware: {gpu: B200}
-      model: {extends: deepseek-v4, config: {expert_dtype: fp4, quantization_config: {quant_method: fp8}}}
-      args: {moe-runner-backend: marlin}
-    good: {args: {moe-runner-backend: flashinfer_mxfp4}}
   - if: quantization in ('quark_int4fp8_moe', 'quark_mxfp4') and vendor == 'nvidia' and sglang_runs_experts
     say: --quantization {quantization} has kernels only for AMD's GPUs, not for the {gpu}
     engines: sglang>=0.5.8

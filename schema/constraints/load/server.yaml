@@ -79,7 +79,8 @@ checks:
     engines: sglang>=0.5.11,<0.5.21
     source: srt/mem_cache/kv_cache_builder.py:build_kv_cache
     fails: later
-    bad: {model: linear, args: &decode-radix {disaggregation-mode: decode, disaggregation-decode-enable-radix-cache: true}}
+    bad:
+      {model: linear, args: &decode-radix {disaggregation-mode: decode, disaggregation-decode-enable-radix-cache: true}}
     good: &no-decode-radix {args: {disaggregation-decode-enable-radix-cache: null}}
   - rule: unsupported-model
     if: >-
