@@ -119,7 +119,7 @@ checks:
       'MiniMaxM2ForCausalLM')
     say: --enable-two-batch-overlap has no schedule for the layers of {architecture}
     mend: drop the flag
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.7
     source: srt/batch_overlap/operations_strategy.py:OperationsStrategy.init_new_tbo
     fails: later
     bad: {model: {extends: moe, config: {architectures: [MiniMaxM2ForCausalLM]}}, args: *two-batches}
