@@ -15,21 +15,21 @@ checks:
   - if: enable_lmcache and enable_hierarchical_cache
     say: --enable-lmcache and --enable-hierarchical-cache exclude each other
     mend: drop one of them
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_cache_compatibility
     fails: at start
     bad: {args: {enable-lmcache: true, enable-hierarchical-cache: true}}
     good: {args: {enable-lmcache: null}}
   - if: enable_lmcache and disable_radix_cache
     say: --enable-lmcache needs the radix cache, which --disable-radix-cache turns off
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_cache_compatibility
     fails: at start
     bad: {args: {enable-lmcache: true, disable-radix-cache: true}}
     good: {args: {disable-radix-cache: null}}
   - if: enable_lmcache and spec
     say: --enable-lmcache does not work with --speculative-algorithm
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_cache_compatibility
     fails: at start
     bad: {args: {enable-lmcache: true, speculative-algorithm: NGRAM}}
@@ -38,7 +38,7 @@ checks:
     say: >-
       --enable-lmcache does not work with {"DP attention" if dp_attention else "--disaggregation-mode" if
       disaggregation_mode != "null" else "--dcp-size"}
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_cache_compatibility
     fails: at start
     bad: {args: {enable-lmcache: true, disaggregation-mode: prefill}}
@@ -172,7 +172,7 @@ checks:
     good: {args: {cp-strategy: zigzag}}
   - if: dcp_size > 1 and enable_prefill_cp
     say: --dcp-size does not work with --enable-prefill-cp
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/parallel_hook.py:handle_decode_context_parallelism
     fails: at start
     bad: {model: mla, args: {tp-size: 2, dcp-size: 2, enable-prefill-cp: true, cp-strategy: zigzag}}

@@ -23,7 +23,7 @@ checks:
     say: --moe-a2a-backend flashinfer does not work with --moe-runner-backend {moe_runner_backend}
     mend: use flashinfer_cutlass, flashinfer_cutedsl, flashinfer_trtllm or deep_gemm
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     source: srt/arg_groups/moe_hook.py:handle_a2a_moe
     fails: at start
     bad:
@@ -38,7 +38,7 @@ checks:
     say: --moe-a2a-backend flashinfer needs a --moe-runner-backend
     mend: use flashinfer_cutlass, flashinfer_cutedsl, flashinfer_trtllm or deep_gemm
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     source: srt/arg_groups/moe_hook.py:handle_a2a_moe
     fails: at start
     bad: {model: moe, hardware: {gpu: B200}, args: {moe-a2a-backend: flashinfer, tp-size: 2, attn-dp-size: 2}}
@@ -46,7 +46,7 @@ checks:
   - if: used_a2a_backend == 'flashinfer' and chunked_prefill_size < 0 and disaggregation_mode != 'decode'
     say: --moe-a2a-backend flashinfer needs --chunked-prefill-size above 0
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/moe_hook.py:validate_flashinfer_a2a_token_budget
     fails: at start
     bad:
@@ -63,7 +63,7 @@ checks:
       --moe-a2a-backend flashinfer sends {used_chunk_size} tokens from a rank (--chunked-prefill-size), more than
       SGLANG_FLASHINFER_NUM_MAX_DISPATCH_TOKENS_PER_RANK={SGLANG_FLASHINFER_NUM_MAX_DISPATCH_TOKENS_PER_RANK}
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/moe_hook.py:validate_flashinfer_a2a_token_budget
     fails: at start
     bad:
@@ -75,7 +75,7 @@ checks:
   - if: used_a2a_backend == 'flashinfer' and flashinfer_a2a_dispatch_type and 'SGLANG_MOE_NVFP4_DISPATCH' in given
     say: --moe-a2a-backend flashinfer takes --flashinfer-a2a-dispatch-type or SGLANG_MOE_NVFP4_DISPATCH, not both
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/moe_hook.py:handle_flashinfer_a2a_dispatch_type
     fails: at start
     bad:
@@ -89,7 +89,7 @@ checks:
   - if: used_a2a_backend == 'flashinfer' and flashinfer_a2a_dispatch_type == 'mxfp8' and used_quantization != 'mxfp8'
     say: --moe-a2a-backend flashinfer with --flashinfer-a2a-dispatch-type mxfp8 needs --quantization mxfp8
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/moe_hook.py:handle_flashinfer_a2a_dispatch_type
     fails: at start
     bad:
@@ -106,7 +106,7 @@ checks:
       --moe-a2a-backend flashinfer dispatches MXFP8 only with --moe-runner-backend flashinfer_trtllm_routed, not
       {moe_runner_backend}
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/moe_hook.py:handle_flashinfer_a2a_dispatch_type
     fails: at start
     bad:
@@ -121,7 +121,7 @@ checks:
       'modelopt_fp4' and architecture != 'DeepseekV4ForCausalLM'
     say: --moe-a2a-backend flashinfer with --flashinfer-a2a-dispatch-type nvfp4 needs --quantization modelopt_fp4
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     source: srt/arg_groups/moe_hook.py:handle_flashinfer_a2a_dispatch_type
     fails: at start
     bad:
@@ -137,7 +137,7 @@ checks:
     say: --moe-a2a-backend flashinfer with SGLANG_FLASHINFER_CUTEDSL_NVFP4_W4A16 dispatches only BF16
     mend: set --flashinfer-a2a-dispatch-type bf16, and drop SGLANG_MOE_NVFP4_DISPATCH
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     source: srt/arg_groups/moe_hook.py:handle_a2a_moe
     fails: at start
     bad:
@@ -159,7 +159,7 @@ checks:
     say: --moe-a2a-backend deepep_v2 does not work with {architecture}
     rule: unsupported-model
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.21,<1
     source: srt/arg_groups/moe_hook.py:validate_deepep_v2_model_architecture
     fails: at start
     bad:
@@ -169,7 +169,7 @@ checks:
   - if: used_a2a_backend == 'deepep_v2' and moe_runner_backend not in ('auto', 'deep_gemm')
     say: --moe-a2a-backend deepep_v2 needs --moe-runner-backend deep_gemm, not {moe_runner_backend}
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/moe_hook.py:handle_a2a_moe
     fails: at start
     bad:
@@ -182,7 +182,7 @@ checks:
   - if: used_a2a_backend == 'deepep_v2' and enforce_shared_experts_fusion
     say: --moe-a2a-backend deepep_v2 does not work with --enforce-shared-experts-fusion
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/moe_hook.py:handle_a2a_moe
     fails: at start
     bad:
@@ -195,7 +195,7 @@ checks:
   - if: used_a2a_backend == 'deepep_v2' and nnodes > 1 and deepep_v2_mode == 'direct'
     say: --moe-a2a-backend deepep_v2 across --nnodes {nnodes} needs --deepep-v2-mode hybrid
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     source: srt/arg_groups/moe_hook.py:handle_a2a_moe
     fails: at start
     bad:
@@ -210,7 +210,7 @@ checks:
     mend: set --speculative-moe-a2a-backend to another backend
     rule: speculative-parameters
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/moe_hook.py:validate_deepep_v2_speculative_draft
     fails: at start
     bad:
@@ -229,7 +229,7 @@ checks:
       SGLANG_DEEPEP_V2_NUM_MAX_DISPATCH_TOKENS_PER_RANK={SGLANG_DEEPEP_V2_NUM_MAX_DISPATCH_TOKENS_PER_RANK}
     mend: raise the variable, or lower --chunked-prefill-size
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/moe_hook.py:validate_deepep_v2_dispatch_token_budget
     fails: at start
     bad:
@@ -243,7 +243,7 @@ checks:
       SGLANG_DEEPEP_V2_NUM_MAX_DISPATCH_TOKENS_PER_RANK={SGLANG_DEEPEP_V2_NUM_MAX_DISPATCH_TOKENS_PER_RANK}
     mend: raise the variable, or lower --cuda-graph-max-bs-decode
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/moe_hook.py:validate_deepep_v2_dispatch_token_budget
     fails: at start
     bad:
@@ -267,7 +267,7 @@ checks:
       SGLANG_MORI_NUM_MAX_DISPATCH_TOKENS_PER_RANK={SGLANG_MORI_NUM_MAX_DISPATCH_TOKENS_PER_RANK}
     mend: raise the variable, or lower --chunked-prefill-size
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/moe_hook.py:handle_a2a_moe
     fails: at start
     bad: {model: moe, hardware: {gpu: MI300X}, args: {moe-a2a-backend: mori, chunked-prefill-size: 8192}}
@@ -280,7 +280,7 @@ checks:
       SGLANG_PPLX_NUM_MAX_DISPATCH_TOKENS_PER_RANK={SGLANG_PPLX_NUM_MAX_DISPATCH_TOKENS_PER_RANK}
     mend: raise the variable, or lower --chunked-prefill-size and --cuda-graph-max-bs-decode
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/moe_hook.py:handle_a2a_moe
     fails: at start
     bad:

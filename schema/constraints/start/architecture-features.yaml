@@ -5,7 +5,7 @@ severity: error
 checks:
   - if: pp_size > 1 and architecture == 'InternS2MobiusForConditionalGeneration'
     say: "{architecture} does not work with --pp-size {pp_size}"
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.19
     except: lsglang
     source: srt/arg_groups/model_hook.py:handle_model_specific_adjustments
     fails: at start
@@ -13,7 +13,7 @@ checks:
     good: {args: {pp-size: null}}
   - if: ep_size > 1 and architecture == 'InternS2MobiusForConditionalGeneration'
     say: "{architecture} does not work with --ep-size {ep_size}"
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.19
     except: lsglang
     source: srt/arg_groups/model_hook.py:handle_model_specific_adjustments
     fails: at start

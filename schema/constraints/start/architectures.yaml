@@ -10,7 +10,7 @@ checks:
       {architecture} does not run with the attention backend {min(backends - {'triton', 'trtllm_mha', 'fa3', 'fa4',
       'ascend', 'intel_amx', 'intel_xpu', 'aiter'})}
     mend: use triton, fa3 or trtllm_mha
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     except: lsglang
     source: srt/arg_groups/model_hook.py:handle_model_specific_adjustments
     fails: at start
@@ -21,7 +21,7 @@ checks:
     good: {args: {attention-backend: null}}
   - if: (not prefill_backend) != (not decode_backend) and device != 'cpu' and architecture == 'GptOssForCausalLM'
     say: "{architecture} needs both --prefill-attention-backend and --decode-attention-backend, or neither"
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     except: lsglang
     source: srt/arg_groups/model_hook.py:handle_model_specific_adjustments
     fails: at start
@@ -45,7 +45,7 @@ checks:
       'trtllm_mha', 'intel_xpu')
     say: "{architecture} does not run with --attention-backend {attention_backend}"
     mend: use fa3, triton or trtllm_mha
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/model_hook.py:handle_model_specific_adjustments
     fails: at start
     bad:
@@ -58,7 +58,7 @@ checks:
       {architecture} does not run with the attention backend {min(backends - {'trtllm_mha', 'triton', 'fa4', 'ascend',
       'intel_xpu', 'intel_amx', 'aiter'})}
     mend: use triton, trtllm_mha or fa4
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     except: lsglang
     source: srt/arg_groups/model_hook.py:handle_model_specific_adjustments
     fails: at start
@@ -72,7 +72,7 @@ checks:
       config('sliding_window_pattern')
     say: "{architecture} with sliding windows does not run with --attention-backend {attention_backend}"
     mend: use fa3, triton or trtllm_mha
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     source: srt/arg_groups/model_hook.py:handle_model_specific_adjustments
     fails: at start
     bad:
@@ -110,7 +110,7 @@ checks:
     good: {args: {attention-backend: flashinfer}}
   - if: dp_attention and 'no_dp_attention' in traits
     say: "{architecture} does not work with DP attention ({dp_attention_flag})"
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/model_overrides/minicpm.py:_minicpm_sala_overrides
     fails: at start
     bad: {model: {extends: dense, config: {architectures: [MiniCPMForCausalLM]}}, args: {tp-size: 2, attn-dp-size: 2}}
@@ -123,7 +123,7 @@ checks:
       {tp_size}) does not divide
     mend: use DP attention
     rule: tp-does-not-divide-model
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/model_hook.py:handle_model_specific_adjustments
     fails: at start
     bad:

@@ -11,7 +11,7 @@ checks:
       {used_chunk_size}, each attention group's --chunked-prefill-size
     mend: use --chunked-prefill-size {(used_chunk_size // used_page_size + 1) * used_page_size * attn_dp}
     rule: sizes-do-not-divide
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/validation_hook.py:check_server_args
     fails: at start
     bad: {hardware: {gpu: H100}, args: {attention-backend: trtllm_mha, chunked-prefill-size: 4000}}
@@ -23,7 +23,7 @@ checks:
       --page-size {page_size} does not divide {used_chunk_size}, the --chunked-prefill-size that each attention group
       gets by default on the {gpu}
     rule: sizes-do-not-divide
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/validation_hook.py:check_server_args
     fails: at start
     bad: {hardware: {gpu: H100}, args: {page-size: 48}}
@@ -33,7 +33,7 @@ checks:
       'fp4_mx_block16') and used_decode_backend == 'trtllm_mla'
     say: --attention-backend trtllm_mla does not take --kv-cache-dtype {kv_cache_dtype}
     mend: write bf16 or fp8_e4m3
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/overrides.py:_mla_kv_cache_dtype_checks
     fails: at start
     bad: {model: mla, hardware: {gpu: B200}, args: {attention-backend: trtllm_mla, kv-cache-dtype: bfloat16}}
@@ -43,7 +43,7 @@ checks:
       on the {gpu}, {architecture} uses the attention backend trtllm_mla, which does not take --kv-cache-dtype
       {kv_cache_dtype}
     mend: write bf16 or fp8_e4m3
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/overrides.py:_mla_kv_cache_dtype_checks
     fails: at start
     bad: {model: mla, hardware: {gpu: B200}, args: {kv-cache-dtype: fp8_e5m2}}
@@ -51,7 +51,7 @@ checks:
   - if: kv_cache_dtype in ('nvfp4', 'fp4_mx_block16') and used_decode_backend == 'cutedsl_mla'
     say: --attention-backend cutedsl_mla does not take --kv-cache-dtype {kv_cache_dtype}
     mend: use fp8_e4m3
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/overrides.py:_cutedsl_prefill_backend_fill
     fails: at start
     bad: {model: mla, hardware: {gpu: B200}, args: {attention-backend: cutedsl_mla, kv-cache-dtype: fp4_mx_block16}}
@@ -61,7 +61,7 @@ checks:
       min(families) < 10
     say: --attention-backend trtllm_mla needs Blackwell, not the {gpu}, whichever backend decodes
     rule: backend-wrong-for-gpu
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/overrides.py:_mla_kv_cache_dtype_checks
     fails: at start
     bad:
@@ -100,7 +100,7 @@ checks:
     good: {args: {attention-backend: fa3}}
   - if: enable_mis and (used_prefill_backend != 'flashinfer' or used_decode_backend != 'flashinfer')
     say: --enable-mis needs --attention-backend flashinfer, for both prefill and decode
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/attention_hook.py:handle_multi_item_scoring
     fails: at start
     bad: {hardware: {gpu: H100}, args: {enable-mis: true}}
@@ -114,7 +114,7 @@ checks:
       attention backend {model_backend or attention_backend}
     mend: set --attention-backend to fa3, flashinfer or triton
     at: [args.enable-deterministic-inference, args.rl-on-policy-target]
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/overrides.py:_deterministic_attention_backend
     fails: at start
     bad: {model: mla, hardware: {gpu: B200}, args: {enable-deterministic-inference: true}}
@@ -125,7 +125,7 @@ checks:
       with --attention-backend flashinfer
     mend: use fa3 or triton
     at: [args.enable-deterministic-inference, args.rl-on-policy-target]
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/attention_hook.py:handle_deterministic_inference
     fails: at start
     bad:
@@ -139,7 +139,7 @@ checks:
       --attention-backend fa4 only on data-centre Blackwell, not on the {gpu}
     rule: backend-wrong-for-gpu
     at: [args.enable-deterministic-inference, args.rl-on-policy-target]
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/attention_hook.py:handle_deterministic_inference
     fails: at start
     bad: {model: mla, hardware: {gpu: H100}, args: {enable-deterministic-inference: true, attention-backend: fa4}}

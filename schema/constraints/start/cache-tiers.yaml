@@ -8,14 +8,14 @@ checks:
       not disable_radix_cache
     say: --enable-hierarchical-cache builds on the radix cache, which --disaggregation-mode decode turns off
     mend: add --disaggregation-decode-enable-radix-cache
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.19
     source: srt/arg_groups/kv_cache_hook.py:handle_cache_compatibility
     fails: at start
     bad: {args: {enable-hierarchical-cache: true, disaggregation-mode: decode}}
     good: {args: {disaggregation-decode-enable-radix-cache: true}}
   - if: enable_hierarchical_cache and enable_mis and not disable_radix_cache
     say: --enable-hierarchical-cache builds on the radix cache, which --enable-mis turns off
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.19
     source: srt/arg_groups/kv_cache_hook.py:handle_cache_compatibility
     fails: at start
     bad: {args: {enable-hierarchical-cache: true, enable-mis: true, attention-backend: flashinfer}}
@@ -27,7 +27,7 @@ checks:
       deterministic inference with the attention backend flashinfer turns off the radix cache, which {'--enable-lmcache'
       if enable_lmcache else '--enable-hierarchical-cache'} needs
     mend: set --attention-backend to fa3 or triton
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/kv_cache_hook.py:handle_cache_compatibility
     fails: at start
     bad: {args: {enable-hierarchical-cache: true, enable-deterministic-inference: true, attention-backend: flashinfer}}
@@ -36,7 +36,7 @@ checks:
     say: --enable-hierarchical-cache with --dcp-size {dcp_size} is only for models with latent attention
     rule: unsupported-model
     at: args.enable-hierarchical-cache
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.19,<1
     source: srt/arg_groups/hicache_hook.py:resolve_hicache_dcp_compatibility
     fails: at start
     bad: {args: {enable-hierarchical-cache: true, tp-size: 2, dcp-size: 2}}

@@ -50,7 +50,7 @@ checks:
     say: --enable-prefill-cp with {architecture} needs --cp-strategy zigzag, not interleave
     rule: unsupported-model
     at: args.enable-prefill-cp
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/parallel_hook.py:handle_context_parallelism
     fails: at start
     bad:
@@ -61,7 +61,7 @@ checks:
     say: --enable-prefill-cp with {architecture} needs --tp-size 8 or less, not {tp_size}
     rule: unsupported-model
     at: args.enable-prefill-cp
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.19
     source: srt/arg_groups/model_overrides/deepseek_v2.py:_deepseek_family_overrides
     fails: at start
     bad: {model: dsa, args: {tp-size: 16, enable-prefill-cp: true, cp-strategy: interleave}}
@@ -70,7 +70,7 @@ checks:
     say: --enable-prefill-cp with {architecture} is not for --disaggregation-mode decode
     rule: unsupported-model
     at: args.enable-prefill-cp
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/model_hook.py:handle_model_specific_adjustments
     fails: at start
     bad: {model: dsa, args: {tp-size: 2, enable-prefill-cp: true, cp-strategy: interleave, disaggregation-mode: decode}}
@@ -79,7 +79,7 @@ checks:
     say: --enable-prefill-cp does not work with {model_type}
     rule: unsupported-model
     at: args.enable-prefill-cp
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/parallel_hook.py:_boundary_parallelism_overrides
     fails: at start
     bad:
@@ -91,7 +91,7 @@ checks:
       dp_size and not enable_dp_attention
     say: --enable-prefill-cp does not work with --enable-aiter-allreduce-fusion
     at: args.enable-prefill-cp
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/parallel_hook.py:handle_context_parallelism
     fails: at start
     bad:
@@ -281,7 +281,7 @@ checks:
       'Glm5NextForConditionalGeneration' and enable_mixed_chunk
     say: --enable-prefill-cp for {architecture} does not work with --enable-mixed-chunk
     at: args.enable-prefill-cp
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/cp_tp_group_sharing_hook.py:resolve_cp_tp_group_sharing
     fails: at start
     bad:
@@ -294,7 +294,7 @@ checks:
       'Glm5NextForConditionalGeneration' and disaggregation_mode != 'null' and spec != 'DFLASH'
     say: --enable-prefill-cp for {architecture} with --disaggregation-mode needs --speculative-algorithm DFLASH
     at: args.enable-prefill-cp
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     source: srt/arg_groups/cp_tp_group_sharing_hook.py:resolve_cp_tp_group_sharing
     fails: at start
     bad:

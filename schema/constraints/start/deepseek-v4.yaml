@@ -7,7 +7,7 @@ checks:
     say: "{architecture} with EAGLE needs --speculative-eagle-topk 1 written out"
     mend: add --speculative-num-steps 3, --speculative-eagle-topk 1 and --speculative-num-draft-tokens 4
     rule: speculative-parameters
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.19
     source: srt/arg_groups/deepseek_v4_hook.py:apply_deepseek_v4_defaults
     fails: at start
     bad: {model: deepseek-v4, hardware: {gpu: B200}, args: {speculative-algorithm: EAGLE}}
@@ -105,7 +105,7 @@ checks:
   - if: kv_cache_dtype == 'bf16' and architecture == 'DeepseekV4ForCausalLM'
     say: "{architecture} knows --kv-cache-dtype bf16 only as bfloat16"
     rule: unsupported-model
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.19
     source: srt/arg_groups/overrides.py:_deepseek_v4_kv_cache_dtype
     fails: at start
     bad: {model: deepseek-v4, hardware: {gpu: B200}, args: {kv-cache-dtype: bf16}}
@@ -123,7 +123,7 @@ checks:
       > 1)
     say: --enable-prefill-cp for {architecture} does not work with --dp-size or --attn-dp-size above 1
     at: args.enable-prefill-cp
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/deepseek_v4_hook.py:validate_deepseek_v4_cp
     fails: at start
     bad:
@@ -174,7 +174,7 @@ checks:
   - if: spec == 'EAGLE' and model_type == 'deepseek_v41'
     say: DeepSeek-V4.1 speculates only with --speculative-algorithm DSPARK, not {speculative_algorithm}
     rule: speculative-parameters
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/deepseek_v4_hook.py:validate_deepseek_v41_features
     fails: at start
     bad:
@@ -190,7 +190,7 @@ checks:
   - if: enable_hisparse and model_type == 'deepseek_v41'
     say: DeepSeek-V4.1 does not work with --enable-hisparse
     rule: unsupported-model
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/deepseek_v4_hook.py:validate_deepseek_v41_features
     fails: at start
     bad: {model: deepseek-v41, hardware: {gpu: B200}, args: {enable-hisparse: true}}
@@ -198,7 +198,7 @@ checks:
   - if: pp_size > 1 and model_type == 'deepseek_v41'
     say: DeepSeek-V4.1 does not work with --pp-size {pp_size}
     rule: unsupported-model
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/deepseek_v4_hook.py:validate_deepseek_v41_features
     fails: at start
     bad: {model: deepseek-v41, hardware: {gpu: B200}, args: {pp-size: 2}}
@@ -206,7 +206,7 @@ checks:
   - if: enable_two_batch_overlap and model_type == 'deepseek_v41'
     say: DeepSeek-V4.1 does not work with --enable-two-batch-overlap
     rule: unsupported-model
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/deepseek_v4_hook.py:validate_deepseek_v41_features
     fails: at start
     bad:
@@ -235,7 +235,7 @@ checks:
   - if: enable_decoder_swa_bounded_replay and model_type == 'deepseek_v41' and cuda_graph_backend_prefill == 'full'
     say: --enable-decoder-swa-bounded-replay does not work with --cuda-graph-backend-prefill full
     at: args.enable-decoder-swa-bounded-replay
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/deepseek_v4_hook.py:validate_deepseek_v41_features
     fails: at start
     bad:
@@ -271,7 +271,7 @@ checks:
   - if: enable_encoder_swa_bounded_replay and attn_cp_size > 1
     say: --enable-encoder-swa-bounded-replay does not work with --attn-cp-size {attn_cp_size}
     at: args.enable-encoder-swa-bounded-replay
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     except: lsglang
     source: srt/arg_groups/deepseek_v4_hook.py:validate_deepseek_v41_features
     fails: at start
@@ -283,7 +283,7 @@ checks:
   - if: enable_encoder_swa_bounded_replay and disaggregation_mode == 'decode'
     say: --enable-encoder-swa-bounded-replay does not work with --disaggregation-mode decode
     at: args.enable-encoder-swa-bounded-replay
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     except: lsglang
     source: srt/arg_groups/deepseek_v4_hook.py:validate_deepseek_v41_features
     fails: at start
@@ -295,7 +295,7 @@ checks:
   - if: enable_encoder_swa_bounded_replay and enable_unified_memory
     say: --enable-encoder-swa-bounded-replay does not work with --enable-unified-memory
     at: args.enable-encoder-swa-bounded-replay
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     except: lsglang
     source: srt/arg_groups/deepseek_v4_hook.py:validate_deepseek_v41_features
     fails: at start
@@ -307,7 +307,7 @@ checks:
   - if: enable_encoder_swa_bounded_replay and enable_mixed_chunk
     say: --enable-encoder-swa-bounded-replay does not work with --enable-mixed-chunk
     at: args.enable-encoder-swa-bounded-replay
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     except: lsglang
     source: srt/arg_groups/deepseek_v4_hook.py:validate_deepseek_v41_features
     fails: at start
@@ -319,7 +319,7 @@ checks:
   - if: enable_encoder_swa_bounded_replay and enable_lora
     say: --enable-encoder-swa-bounded-replay does not work with --enable-lora
     at: args.enable-encoder-swa-bounded-replay
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     except: lsglang
     source: srt/arg_groups/deepseek_v4_hook.py:validate_deepseek_v41_features
     fails: at start
@@ -331,7 +331,7 @@ checks:
   - if: enable_encoder_swa_bounded_replay and enable_session_radix_cache
     say: --enable-encoder-swa-bounded-replay does not work with --enable-session-radix-cache
     at: args.enable-encoder-swa-bounded-replay
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     except: lsglang
     source: srt/arg_groups/deepseek_v4_hook.py:validate_deepseek_v41_features
     fails: at start
@@ -343,7 +343,7 @@ checks:
   - if: enable_encoder_swa_bounded_replay and cuda_graph_backend_prefill == 'full'
     say: --enable-encoder-swa-bounded-replay does not work with --cuda-graph-backend-prefill full
     at: args.enable-encoder-swa-bounded-replay
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     except: lsglang
     source: srt/arg_groups/deepseek_v4_hook.py:validate_deepseek_v41_features
     fails: at start

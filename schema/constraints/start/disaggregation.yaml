@@ -68,7 +68,7 @@ checks:
   - if: disaggregation_decode_host_receive_threshold < 1 and enable_hisparse
     say: --disaggregation-decode-host-receive-threshold below 1 does not work with --enable-hisparse
     at: args.disaggregation-decode-host-receive-threshold
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/pd_disaggregation_hook.py:handle_pd_disaggregation
     fails: at start
     bad: {args: {disaggregation-mode: decode, disaggregation-decode-host-receive-threshold: 0.5, enable-hisparse: true}}
@@ -76,7 +76,7 @@ checks:
   - if: disaggregation_decode_host_receive_threshold < 1 and enable_pd_role_switch
     say: --disaggregation-decode-host-receive-threshold below 1 does not work with --enable-pd-role-switch
     at: args.disaggregation-decode-host-receive-threshold
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/pd_disaggregation_hook.py:handle_pd_disaggregation
     fails: at start
     bad:
@@ -86,7 +86,7 @@ checks:
   - if: disaggregation_decode_host_receive_threshold < 1 and dcp_size > 1
     say: --disaggregation-decode-host-receive-threshold below 1 does not work with --dcp-size {dcp_size}
     at: args.disaggregation-decode-host-receive-threshold
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_cache_compatibility
     fails: at start
     bad:
@@ -97,7 +97,7 @@ checks:
       --disaggregation-decode-host-receive-threshold below 1 does not work with
       --disaggregation-decode-enable-offload-kvcache
     at: args.disaggregation-decode-host-receive-threshold
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_cache_compatibility
     fails: at start
     bad:
@@ -108,7 +108,7 @@ checks:
   - if: disaggregation_decode_host_receive_threshold < 1 and disaggregation_mode != 'decode'
     say: --disaggregation-decode-host-receive-threshold below 1 needs --disaggregation-mode decode
     at: args.disaggregation-decode-host-receive-threshold
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_cache_compatibility
     fails: at start
     bad: {args: {disaggregation-mode: prefill, disaggregation-decode-host-receive-threshold: 0.5}}
@@ -118,7 +118,7 @@ checks:
       --disaggregation-decode-host-receive-threshold below 1 needs --disaggregation-decode-retraction-backup host_pool,
       not cpu_tensor
     at: args.disaggregation-decode-host-receive-threshold
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/pd_disaggregation_hook.py:handle_pd_disaggregation
     fails: at start
     bad:
@@ -133,7 +133,7 @@ checks:
       --disaggregation-decode-host-receive-threshold below 1 does not work with --hicache-storage-backend
       {hicache_storage_backend}
     at: args.disaggregation-decode-host-receive-threshold
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/hicache_hook.py:handle_hicache
     fails: at start
     bad:
@@ -168,7 +168,7 @@ checks:
   - if: enable_pd_role_switch and disaggregation_mode != 'null' and ep_size > 1
     say: --enable-pd-role-switch does not work with --ep-size {ep_size}
     at: args.enable-pd-role-switch
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     except: lsglang
     source: srt/arg_groups/pd_disaggregation_hook.py:handle_pd_disaggregation
     fails: at start
@@ -177,7 +177,7 @@ checks:
   - if: enable_pd_role_switch and disaggregation_mode != 'null' and moe_a2a_backend != 'none'
     say: --enable-pd-role-switch does not work with --moe-a2a-backend {moe_a2a_backend}
     at: args.enable-pd-role-switch
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     except: lsglang
     source: srt/arg_groups/pd_disaggregation_hook.py:handle_pd_disaggregation
     fails: at start
@@ -186,7 +186,7 @@ checks:
   - if: enable_pd_role_switch and disaggregation_mode != 'null' and pp_size > 1
     say: --enable-pd-role-switch does not work with --pp-size {pp_size}
     at: args.enable-pd-role-switch
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     except: lsglang
     source: srt/arg_groups/pd_disaggregation_hook.py:handle_pd_disaggregation
     fails: at start
@@ -195,7 +195,7 @@ checks:
   - if: enable_pd_role_switch and disaggregation_mode != 'null' and dcp_size > 1
     say: --enable-pd-role-switch does not work with --dcp-size {dcp_size}
     at: args.enable-pd-role-switch
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     except: lsglang
     source: srt/arg_groups/pd_disaggregation_hook.py:handle_pd_disaggregation
     fails: at start
@@ -204,7 +204,7 @@ checks:
   - if: enable_pd_role_switch and disaggregation_mode != 'null' and spec
     say: --enable-pd-role-switch does not work with --speculative-algorithm {speculative_algorithm}
     at: args.enable-pd-role-switch
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     except: lsglang
     source: srt/arg_groups/pd_disaggregation_hook.py:handle_pd_disaggregation
     fails: at start
@@ -215,7 +215,7 @@ checks:
       dp_attention
     say: --enable-pd-role-switch does not work with --enable-dp-attention-local-control-broadcast
     at: args.enable-pd-role-switch
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     except: lsglang
     source: srt/arg_groups/pd_disaggregation_hook.py:handle_pd_disaggregation
     fails: at start

@@ -263,7 +263,7 @@ checks:
   - if: elastic_ep_backend and max_ep_size > tp_size and used_a2a_backend != 'nixl'
     say: growing to --max-ep-size {max_ep_size} needs --moe-a2a-backend nixl, not {used_a2a_backend}
     at: args.elastic-ep-backend
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     source: srt/arg_groups/parallel_hook.py:handle_elastic_ep
     fails: at start
     bad:

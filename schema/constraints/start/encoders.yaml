@@ -54,7 +54,7 @@ checks:
     say: --language-model-only does not work with {architecture}
     rule: unsupported-model
     at: args.language-model-only
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     source: srt/arg_groups/model_hook.py:handle_language_model_only
     fails: at start
     bad: {args: {language-model-only: true}}

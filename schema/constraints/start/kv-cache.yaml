@@ -34,7 +34,7 @@ checks:
     say: --kv-cache-dtype fp4_mx_block16 does not work with the attention backend {used_decode_backend}
     mend: set --attention-backend to triton or trtllm_mha
     at: args.kv-cache-dtype
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.20,<1
     source: srt/arg_groups/kv_cache_hook.py:handle_kv4_compatibility
     fails: at start
     bad: {hardware: {gpu: H100}, args: {kv-cache-dtype: fp4_mx_block16, attention-backend: fa3}}
@@ -47,7 +47,7 @@ checks:
       attention
     mend: set --attention-backend to flashinfer
     at: args.kv-cache-dtype
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/kv_cache_hook.py:handle_kv4_compatibility
     fails: at start
     bad: {model: mla, hardware: {gpu: H100}, args: {kv-cache-dtype: fp4_mx_block16, attention-backend: fa3}}
@@ -59,7 +59,7 @@ checks:
     say: --kv-cache-dtype fp4_mx_block16 with fa4 for prefill cannot decode with {used_decode_backend}
     mend: use --decode-attention-backend {'flashinfer' if uses_mla else 'triton'}
     at: args.kv-cache-dtype
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/kv_cache_hook.py:handle_kv4_compatibility
     fails: at start
     bad:
@@ -73,7 +73,7 @@ checks:
       --kv-cache-dtype nvfp4 prefills only with the attention backend flashinfer or trtllm_mha, not
       {prefill_attention_backend or model_backend or attention_backend}
     at: args.kv-cache-dtype
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_nvfp4_prefill_kv_dequant_dtype
     fails: at start
     bad: {hardware: {gpu: B200}, args: {kv-cache-dtype: nvfp4, attention-backend: triton}}
@@ -93,7 +93,7 @@ checks:
     mend: use --prefill-kv-cache-dequant-dtype fp8_e4m3, with flashinfer for prefill
     rule: backend-wrong-for-gpu
     at: args.kv-cache-dtype
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_nvfp4_prefill_kv_dequant_dtype
     fails: at start
     bad: {hardware: {gpu: RTX 5090}, args: {kv-cache-dtype: nvfp4, prefill-kv-cache-dequant-dtype: nvfp4}}
@@ -106,7 +106,7 @@ checks:
       --prefill-attention-backend {prefill_attention_backend}
     mend: drop --prefill-attention-backend
     at: args.kv-cache-dtype
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_nvfp4_prefill_kv_dequant_dtype
     fails: at start
     bad:
@@ -116,7 +116,7 @@ checks:
   - if: kv_cache_dtype == 'nvfp4' and families == {10} and disaggregation_mode != 'null'
     say: on the {gpu}, --kv-cache-dtype nvfp4 does not work with --disaggregation-mode {disaggregation_mode}
     at: args.kv-cache-dtype
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_kv4_compatibility
     fails: at start
     bad: {hardware: {gpu: B200}, args: {kv-cache-dtype: nvfp4, disaggregation-mode: prefill}}
@@ -124,7 +124,7 @@ checks:
   - if: kv_cache_dtype == 'nvfp4' and families == {10} and enable_hierarchical_cache
     say: on the {gpu}, --kv-cache-dtype nvfp4 does not work with --enable-hierarchical-cache
     at: args.kv-cache-dtype
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_kv4_compatibility
     fails: at start
     bad: {hardware: {gpu: B200}, args: {kv-cache-dtype: nvfp4, enable-hierarchical-cache: true}}
@@ -132,7 +132,7 @@ checks:
   - if: kv_cache_dtype == 'nvfp4' and families == {10} and enable_lmcache
     say: on the {gpu}, --kv-cache-dtype nvfp4 does not work with --enable-lmcache
     at: args.kv-cache-dtype
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_kv4_compatibility
     fails: at start
     bad: {hardware: {gpu: B200}, args: {kv-cache-dtype: nvfp4, enable-lmcache: true}}
@@ -141,7 +141,7 @@ checks:
     say: on the {gpu}, --kv-cache-dtype nvfp4 does not work with --speculative-algorithm {speculative_algorithm}
     rule: speculative-parameters
     at: args.kv-cache-dtype
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_kv4_compatibility
     fails: at start
     bad:
@@ -154,7 +154,7 @@ checks:
     say: on the {gpu}, --kv-cache-dtype nvfp4 with NGRAM needs --speculative-ngram-max-bfs-breadth 1
     rule: speculative-parameters
     at: args.kv-cache-dtype
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_kv4_compatibility
     fails: at start
     bad: {hardware: {gpu: B200}, args: {kv-cache-dtype: nvfp4, speculative-algorithm: NGRAM}}
@@ -167,7 +167,7 @@ checks:
       {speculative_draft_attention_backend}
     rule: speculative-parameters
     at: args.kv-cache-dtype
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_kv4_compatibility
     fails: at start
     bad:
@@ -257,7 +257,7 @@ checks:
   - if: prefill_only_disable_kv_cache and used_prefill_backend not in ('fa3', 'fa4')
     say: --prefill-only-disable-kv-cache prefills only with the attention backend fa3 or fa4, not {used_prefill_backend}
     at: args.prefill-only-disable-kv-cache
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/kv_cache_hook.py:handle_prefill_only_disable_kv_cache
     fails: at start
     bad:

@@ -162,7 +162,7 @@ checks:
   - if: enable_kv_cache_sharding and enable_hierarchical_cache and hicache_storage_backend
     say: --enable-kv-cache-sharding does not work with --hicache-storage-backend
     at: args.enable-kv-cache-sharding
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     except: lsglang
     source: srt/arg_groups/kv_shard_hook.py:handle_kv_cache_sharding
     fails: at start
@@ -326,7 +326,7 @@ checks:
       --enable-kv-cache-sharding for a model without latent attention needs --enable-prefill-cp and --attn-cp-size above
       1
     at: args.enable-kv-cache-sharding
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     source: srt/arg_groups/kv_shard_hook.py:handle_kv_cache_sharding
     fails: at start
     bad:
@@ -336,7 +336,7 @@ checks:
   - if: enable_kv_cache_sharding and used_page_size == 1
     say: --enable-kv-cache-sharding needs --page-size above 1
     at: args.enable-kv-cache-sharding
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/kv_shard_hook.py:handle_kv_cache_sharding
     fails: at start
     bad:

@@ -8,7 +8,7 @@ checks:
       LoRA with --enable-lora-overlap-loading needs --max-loaded-loras of at most {2 * max_loras_per_batch}, twice
       --max-loras-per-batch
     at: [args.lora-paths, args.enable-lora]
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.19,<1
     except: lsglang
     source: srt/arg_groups/lora_hook.py:check_lora_server_args
     fails: at start

@@ -11,7 +11,7 @@ checks:
       {architecture}
     rule: unsupported-model
     at: args.mamba-radix-cache-strategy
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.21,<1
     source: srt/arg_groups/model_hook.py:handle_mamba_radix_cache
     fails: at start
     bad: {hardware: {gpu: H100}, args: {mamba-radix-cache-strategy: extra_buffer}}
@@ -22,7 +22,7 @@ checks:
     say: --mamba-radix-cache-strategy {mamba_radix_cache_strategy} does not work with {architecture}
     rule: unsupported-model
     at: args.mamba-radix-cache-strategy
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.21,<1
     source: srt/arg_groups/mamba_hook.py:validate_mamba_extra_buffer
     fails: at start
     bad:
@@ -37,7 +37,7 @@ checks:
       --mamba-radix-cache-strategy {mamba_radix_cache_strategy} needs --linear-attn-backend triton, not
       {linear_attn_backend}
     at: args.mamba-radix-cache-strategy
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.21,<1
     source: srt/arg_groups/mamba_hook.py:validate_mamba_extra_buffer
     fails: at start
     bad:
@@ -52,7 +52,7 @@ checks:
       --mamba-radix-cache-strategy {mamba_radix_cache_strategy} does not work with --disaggregation-mode
       {disaggregation_mode}
     at: args.mamba-radix-cache-strategy
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.20,<1
     source: srt/arg_groups/mamba_hook.py:validate_mamba_extra_buffer
     fails: at start
     bad:
@@ -67,7 +67,7 @@ checks:
       {architecture} keeps its recurrent state in an extra buffer, so --mamba-track-interval {mamba_track_interval} must
       be a multiple of --page-size {page_size}
     rule: sizes-do-not-divide
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/mamba_hook.py:validate_mamba_extra_buffer
     fails: at start
     bad: {model: linear, hardware: {gpu: H100}, args: {page-size: 512}}
@@ -79,7 +79,7 @@ checks:
       {architecture} keeps its recurrent state in an extra buffer, so --mamba-track-interval {mamba_track_interval} must
       be at least --speculative-num-draft-tokens {speculative_num_draft_tokens}
     rule: speculative-parameters
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/mamba_hook.py:validate_mamba_extra_buffer
     fails: at start
     bad:
@@ -93,7 +93,7 @@ checks:
     say: >-
       with these settings {architecture} uses --mamba-radix-cache-strategy no_buffer, which needs --page-size 1, not
       {page_size}
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/mamba_hook.py:validate_mamba_no_buffer
     fails: at start
     bad:
@@ -106,7 +106,7 @@ checks:
     say: >-
       with these settings {architecture} uses --mamba-radix-cache-strategy no_buffer, which needs
       --disable-overlap-schedule
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/mamba_hook.py:validate_mamba_no_buffer
     fails: at start
     bad: {model: linear, hardware: {gpu: H100}, args: {mamba-radix-cache-strategy: no_buffer}}
@@ -115,7 +115,7 @@ checks:
     say: >-
       with these settings {architecture} uses --mamba-radix-cache-strategy no_buffer, which does not work with
       --attention-backend trtllm_mha
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/mamba_hook.py:validate_mamba_no_buffer
     fails: at start
     bad:
@@ -170,7 +170,7 @@ checks:
       linear_attn_backend == 'flashinfer' and not linear_attn_decode_backend and mamba_ssm_dtype != 'bfloat16' and
       min(families) >= 10
     say: on the {gpu}, --linear-attn-backend flashinfer needs --mamba-ssm-dtype bfloat16
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.19,<1
     source: srt/arg_groups/attention_hook.py:handle_linear_attn_backend
     fails: at start
     bad: {hardware: {gpu: B200}, args: {linear-attn-backend: flashinfer}}
@@ -202,7 +202,7 @@ checks:
   - if: enable_linear_replayssm and used_mamba_strategy in ('extra_buffer', 'extra_buffer_lazy')
     say: --enable-linear-replayssm needs --mamba-radix-cache-strategy no_buffer, not {used_mamba_strategy}
     at: args.enable-linear-replayssm
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.20,<1
     source: srt/arg_groups/attention_hook.py:handle_linear_attn_backend
     fails: at start
     bad: {model: linear, hardware: {gpu: H100}, args: {enable-linear-replayssm: true}}

@@ -40,7 +40,7 @@ checks:
       enable_dynamic_chunking and chunked_prefill_size < 0
     say: --moe-a2a-backend megamoe needs --chunked-prefill-size above 0 for this model
     at: [args.moe-a2a-backend, args.moe-runner-backend]
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/mega_moe_hook.py:validate_mega_moe_token_budget
     fails: at start
     bad: {model: moe, hardware: {gpu: B200}, args: {moe-a2a-backend: megamoe, chunked-prefill-size: -1}}
@@ -55,7 +55,7 @@ checks:
       SGLANG_OPT_DEEPGEMM_MEGA_MOE_NUM_MAX_TOKENS_PER_RANK={SGLANG_OPT_DEEPGEMM_MEGA_MOE_NUM_MAX_TOKENS_PER_RANK} allows
     mend: raise the variable to {used_chunk_size // attn_dp}, or lower --chunked-prefill-size
     at: [args.moe-a2a-backend, args.moe-runner-backend]
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/mega_moe_hook.py:validate_mega_moe_token_budget
     fails: at start
     bad: {model: moe, hardware: {gpu: B200}, args: {moe-a2a-backend: megamoe, chunked-prefill-size: 16384}}
@@ -64,7 +64,7 @@ checks:
     say: --moe-a2a-backend flashinfer_megamoe does not work with {architecture}
     rule: unsupported-model
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     except: lsglang
     source: srt/arg_groups/moe_hook.py:validate_flashinfer_megamoe_model
     fails: at start
@@ -87,7 +87,7 @@ checks:
       --moe-a2a-backend flashinfer_megamoe needs DP attention ({dp_attention_flag}) with as many groups as --tp-size
       {tp_size}
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/moe_hook.py:handle_a2a_moe
     fails: at start
     bad:
@@ -100,7 +100,7 @@ checks:
       used_quantization != 'mxfp8'
     say: --moe-a2a-backend flashinfer_megamoe does not work with --moe-runner-backend {moe_runner_backend}
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/moe_hook.py:handle_a2a_moe
     fails: at start
     bad:
@@ -114,7 +114,7 @@ checks:
     say: --moe-a2a-backend flashinfer_megamoe needs data-centre Blackwell, not the {gpu}
     rule: backend-wrong-for-gpu
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/moe_hook.py:handle_a2a_moe
     fails: at start
     bad:
@@ -128,7 +128,7 @@ checks:
     say: --moe-a2a-backend flashinfer_megamoe needs SGLANG_FLASHINFER_MEGAMOE_COMBINE_DTYPE to be bf16, mxfp8 or nvfp4
     rule: invalid-choice
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/moe_hook.py:validate_flashinfer_megamoe_envs
     fails: at start
     bad:
@@ -144,7 +144,7 @@ checks:
       --moe-a2a-backend flashinfer_megamoe needs SGLANG_FLASHINFER_MEGAMOE_COMBINE_DTYPE=bf16 with
       SGLANG_FLASHINFER_CUTEDSL_NVFP4_W4A16 or SGLANG_FLASHINFER_MEGAMOE_IN_KERNEL_FC2_REDUCE
     at: args.moe-a2a-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/moe_hook.py:validate_flashinfer_megamoe_envs
     fails: at start
     bad:

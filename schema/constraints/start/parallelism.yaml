@@ -5,7 +5,7 @@ severity: error
 checks:
   - if: enable_dp_attention and attn_dp_size > 1 and dp_size > 1
     say: --dp-size {dp_size} and --attn-dp-size {attn_dp_size} cannot both be above 1, even with --enable-dp-attention
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/parallel_hook.py:handle_data_parallelism
     fails: at start
     bad: {args: {tp-size: 4, enable-dp-attention: true, attn-dp-size: 2, dp-size: 2}}
@@ -38,7 +38,7 @@ checks:
   - if: shared_experts_tp_size and used_a2a_backend not in ('deepep', 'megamoe', 'mooncake', 'ascend_fuseep', 'mori')
     say: --shared-experts-tp-size needs --moe-a2a-backend deepep, megamoe, mooncake or mori, not {used_a2a_backend}
     at: args.shared-experts-tp-size
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.21,<1
     source: srt/arg_groups/parallel_hook.py:handle_shared_experts_tp
     fails: at start
     bad:
@@ -97,7 +97,7 @@ checks:
   - if: ep_dispatch_algorithm in ('static', 'lp') and used_a2a_backend == 'none'
     say: --ep-dispatch-algorithm {ep_dispatch_algorithm} needs a --moe-a2a-backend
     mend: use dynamic
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/parallel_hook.py:handle_eplb_and_dispatch
     fails: at start
     bad: {model: moe, args: {ep-dispatch-algorithm: static}}
@@ -129,7 +129,7 @@ checks:
   - if: enable_pdmux and chunked_prefill_size != -1 and 'vision_config' not in config
     say: --enable-pdmux needs --chunked-prefill-size -1
     at: args.enable-pdmux
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.19,<1
     source: srt/arg_groups/validation_hook.py:check_server_args
     fails: at start
     bad: {args: {enable-pdmux: true, chunked-prefill-size: 4096, disable-overlap-schedule: true}}
@@ -139,7 +139,7 @@ checks:
       traits
     say: --enable-pdmux needs --disable-overlap-schedule
     at: args.enable-pdmux
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.20,<1
     source: srt/arg_groups/validation_hook.py:check_server_args
     fails: at start
     bad: {args: {enable-pdmux: true, chunked-prefill-size: -1}}

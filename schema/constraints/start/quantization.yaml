@@ -9,7 +9,7 @@ checks:
     say: --quantization {quantization} does not match the checkpoint, which is quantized with {checkpoint_method}
     mend: "drop the flag: the engine reads the method from the checkpoint"
     rule: unsupported-model
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/configs/model_config.py:_verify_quantization
     fails: at start
     bad: {model: {extends: dense, config: {quantization_config: {quant_method: fp8}}}, args: {quantization: awq}}
@@ -18,7 +18,7 @@ checks:
     say: --quantization moe_wna16 is for AWQ and GPTQ checkpoints, and this one is quantized with {checkpoint_method}
     mend: drop the flag
     rule: unsupported-model
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/configs/model_config.py:_verify_quantization
     fails: at start
     bad: {model: {extends: moe, config: {quantization_config: {quant_method: fp8}}}, args: {quantization: moe_wna16}}
@@ -29,7 +29,7 @@ checks:
       'quark_mxfp4')
     say: --quantization {quantization} does not run on AMD's {gpu}
     rule: backend-wrong-for-gpu
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.20,<1
     source: srt/configs/model_config.py:_verify_quantization
     fails: at start
     bad: {hardware: {gpu: MI300X}, args: {quantization: w8a8_int8}}
@@ -40,7 +40,7 @@ checks:
     say: a checkpoint quantized with {checkpoint_method} does not run on AMD's {gpu}
     rule: backend-wrong-for-gpu
     at: hardware.gpu
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.20,<1
     source: srt/configs/model_config.py:_verify_quantization
     fails: at start
     bad:
@@ -50,7 +50,7 @@ checks:
   - if: quantization == 'nvfp4_online' and vendor == 'amd'
     say: --quantization nvfp4_online does not run on AMD's {gpu}
     rule: backend-wrong-for-gpu
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/configs/model_config.py:_verify_quantization
     fails: at start
     bad: {hardware: {gpu: MI300X}, args: {quantization: nvfp4_online}}
@@ -67,7 +67,7 @@ checks:
     say: --context-length {context_length} is more than the model's {scaled_context}, its RoPE scaling included
     mend: lower it, or set SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN=1
     rule: value-out-of-range
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/configs/model_config.py:_derive_context_length
     fails: at start
     bad:
@@ -88,7 +88,7 @@ checks:
       moe_runner_backend in ('flashinfer_trtllm', 'experimental_sgl_trtllm') and used_quantization not in ('',
       'modelopt_fp4', 'nvfp4_online', 'fp8', 'mxfp8', 'modelopt_fp8', 'modelopt_mixed', 'compressed-tensors')
     say: --moe-runner-backend {moe_runner_backend} does not take the quantization {used_quantization}
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/moe_hook.py:handle_moe_kernel_config
     fails: at start
     bad: {model: moe, hardware: {gpu: B200}, args: {moe-runner-backend: flashinfer_trtllm, quantization: w8a8_int8}}
@@ -112,7 +112,7 @@ checks:
     say: >-
       on the {gpu}, --moe-runner-backend flashinfer_cutlass does not take a checkpoint quantized with
       {used_quantization}
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/moe_hook.py:handle_moe_kernel_config
     fails: at start
     bad:
@@ -124,7 +124,7 @@ checks:
       moe_runner_backend == 'flashinfer_cutedsl' and used_quantization not in ('modelopt_fp4', 'modelopt_mixed',
       'nvfp4_online', 'mxfp8') and architecture != 'DeepseekV4ForCausalLM'
     say: --moe-runner-backend flashinfer_cutedsl needs --quantization modelopt_fp4, modelopt_mixed or nvfp4_online
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.20,<1
     except: lsglang
     source: srt/arg_groups/moe_hook.py:handle_moe_kernel_config
     fails: at start
@@ -146,7 +146,7 @@ checks:
     good: {args: {moe-a2a-backend: null}}
   - if: moe_runner_backend == 'cutlass' and ep_size > 1 and used_quantization in ('fp8', 'mxfp8')
     say: --moe-runner-backend cutlass with the quantization {used_quantization} needs --ep-size 1, not {ep_size}
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/moe_hook.py:handle_moe_kernel_config
     fails: at start
     bad:
@@ -161,7 +161,7 @@ checks:
       on the {gpu}, --quantization modelopt_fp4 uses the MoE runner flashinfer_cutlass, which needs --ep-size 1 or
       {tp_size}, not {ep_size}
     rule: sizes-do-not-divide
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.19,<1
     source: srt/arg_groups/moe_hook.py:handle_moe_kernel_config
     fails: at start
     bad: {model: moe, hardware: {gpu: RTX 5090}, args: {quantization: modelopt_fp4, tp-size: 4, ep-size: 2}}
@@ -170,7 +170,7 @@ checks:
     say: a checkpoint quantized with {checkpoint_method} does not run on AMD's {gpu}
     rule: backend-wrong-for-gpu
     at: hardware.gpu
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.20,<1
     source: srt/configs/model_config.py:_verify_quantization
     fails: at start
     bad: {model: moe-nvfp4, hardware: {gpu: MI300X}}
@@ -184,7 +184,7 @@ checks:
     say: this checkpoint's W4A16_NVFP4 experts do not run on --moe-runner-backend {moe_runner_backend}
     mend: use marlin
     rule: incompatible-flags
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/model_overrides/qwen3_moe.py:_qwen3_moe_family_overrides
     fails: at start
     bad: {model: moe-w4a16, hardware: {gpu: B200}, args: {moe-runner-backend: flashinfer_cutlass}}

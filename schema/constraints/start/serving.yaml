@@ -111,7 +111,7 @@ checks:
     good: {args: {pp-size: null}}
   - if: SGLANG_USE_CUDA_IPC_TRANSPORT and not mm_feature_transport and not encoder_only and nnodes > 1
     say: SGLANG_USE_CUDA_IPC_TRANSPORT does not work across --nnodes {nnodes}
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.21,<1
     source: srt/arg_groups/serving_hook.py:handle_multimodal_feature_transport
     fails: at start
     bad: {env: {SGLANG_USE_CUDA_IPC_TRANSPORT: 1}, args: {tp-size: 2, nnodes: 2, dist-init-addr: '127.0.0.1:5000'}}

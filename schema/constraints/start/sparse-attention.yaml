@@ -7,7 +7,7 @@ checks:
     say: the sparse attention of {architecture} does not take --kv-cache-dtype {kv_cache_dtype}
     mend: use fp8_e4m3 or bfloat16
     rule: unsupported-model
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/overrides.py:_dsa_kv_cache_dtype_default
     fails: at start
     bad: {model: dsa, hardware: {gpu: H100}, args: {kv-cache-dtype: fp8_e5m2}}
@@ -15,7 +15,7 @@ checks:
   - if: kv_cache_dtype == 'fp8_e4m3' and config('learnable_sink') and sparse_attention
     say: the sparse attention of {architecture} has learned sinks, and so needs --kv-cache-dtype bfloat16
     rule: unsupported-model
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/overrides.py:_dsa_kv_cache_dtype_default
     fails: at start
     bad:
@@ -30,7 +30,7 @@ checks:
       the sparse attention of {architecture} has learned sinks, and so needs flashmla_sparse as --dsa-prefill-backend
       and --dsa-decode-backend
     rule: unsupported-model
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/overrides.py:_dsa_split_backend_resolution
     fails: at start
     bad: {model: {extends: dsa, config: {learnable_sink: true}}, hardware: {gpu: H100}, args: {dsa-decode-backend: fa3}}
@@ -42,7 +42,7 @@ checks:
       the sparse attention of {architecture} runs --dsa-prefill-backend or --dsa-decode-backend triton only on AMD, not
       on the {gpu}
     rule: backend-wrong-for-gpu
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/overrides.py:_check_dsa_backend_constraints
     fails: at start
     bad: {model: dsa, hardware: {gpu: H100}, args: {dsa-decode-backend: triton}}
@@ -52,7 +52,7 @@ checks:
       the sparse attention of {architecture} shares its index among layers, which does not work with
       --enable-two-batch-overlap
     rule: unsupported-model
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/model_hook.py:_validate_dsa_tbo_index_sharing
     fails: at start
     bad:
@@ -65,7 +65,7 @@ checks:
       families and (kv_cache_dtype == 'fp8_e4m3' or kv_cache_dtype == 'auto' and families == {10}) and
       dsa_prefill_backend != dsa_decode_backend
     say: the DSA backend tilelang with an FP8 KV cache must be both --dsa-prefill-backend and --dsa-decode-backend
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/overrides.py:_check_dsa_backend_constraints
     fails: at start
     bad: {model: dsa, hardware: {gpu: H100}, args: {kv-cache-dtype: fp8_e4m3, dsa-prefill-backend: tilelang}}
@@ -74,7 +74,7 @@ checks:
       'tilelang' in (dsa_prefill_backend, dsa_decode_backend) and sparse_attention and vendor == 'nvidia' and 12 not in
       families and (kv_cache_dtype == 'fp8_e4m3' or kv_cache_dtype == 'auto' and families == {10}) and dcp_size > 1
     say: the DSA backend tilelang with an FP8 KV cache does not work with --dcp-size {dcp_size}
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/overrides.py:_check_dsa_backend_constraints
     fails: at start
     bad:
@@ -88,7 +88,7 @@ checks:
       'tilelang' in (dsa_prefill_backend, dsa_decode_backend) and sparse_attention and vendor == 'nvidia' and 12 not in
       families and (kv_cache_dtype == 'fp8_e4m3' or kv_cache_dtype == 'auto' and families == {10}) and enable_hisparse
     say: the DSA backend tilelang with an FP8 KV cache does not work with --enable-hisparse
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/overrides.py:_dsa_split_backend_resolution
     fails: at start
     bad:
@@ -102,7 +102,7 @@ checks:
       families and (kv_cache_dtype == 'fp8_e4m3' or kv_cache_dtype == 'auto' and families == {10}) and min(sms) < 89
     say: the DSA backend tilelang with an FP8 KV cache needs compute capability 8.9, which the {gpu} lacks
     rule: backend-wrong-for-gpu
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/overrides.py:_check_dsa_backend_constraints
     fails: at start
     bad:
@@ -113,7 +113,7 @@ checks:
   - if: dcp_size > 1 and sparse_attention and enable_hierarchical_cache
     say: --dcp-size {dcp_size} for {architecture} does not work with --enable-hierarchical-cache
     at: args.dcp-size
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     source: srt/arg_groups/model_overrides/deepseek_v2.py:_dsa_dcp_overrides
     fails: at start
     bad: {model: dsa, hardware: {gpu: B200}, args: {tp-size: 2, dcp-size: 2, enable-hierarchical-cache: true}}
@@ -121,7 +121,7 @@ checks:
   - if: dcp_size > 1 and sparse_attention and enable_hisparse
     say: --dcp-size {dcp_size} for {architecture} does not work with --enable-hisparse
     at: args.dcp-size
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     source: srt/arg_groups/model_overrides/deepseek_v2.py:_dsa_dcp_overrides
     fails: at start
     bad: {model: dsa, hardware: {gpu: B200}, args: {tp-size: 2, dcp-size: 2, enable-hisparse: true}}
@@ -129,7 +129,7 @@ checks:
   - if: dcp_size > 1 and sparse_attention and disaggregation_mode != 'null'
     say: --dcp-size {dcp_size} for {architecture} does not work with --disaggregation-mode {disaggregation_mode}
     at: args.dcp-size
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/model_overrides/deepseek_v2.py:_dsa_dcp_overrides
     fails: at start
     bad: {model: dsa, hardware: {gpu: B200}, args: {tp-size: 2, dcp-size: 2, disaggregation-mode: prefill}}
@@ -137,7 +137,7 @@ checks:
   - if: dcp_size > 1 and sparse_attention and speculative_eagle_topk > 1
     say: --dcp-size {dcp_size} for {architecture} does not work with --speculative-eagle-topk {speculative_eagle_topk}
     at: args.dcp-size
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/model_overrides/deepseek_v2.py:_dsa_dcp_overrides
     fails: at start
     bad:
@@ -154,7 +154,7 @@ checks:
     say: --dcp-size {dcp_size} for {architecture} does not work with the model's index_kpool of {config('index_kpool')}
     rule: unsupported-model
     at: args.dcp-size
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/model_overrides/deepseek_v2.py:_deepseek_family_overrides
     fails: at start
     bad: {model: {extends: dsa, config: {index_kpool: 4}}, hardware: {gpu: B200}, args: {tp-size: 2, dcp-size: 2}}
@@ -162,7 +162,7 @@ checks:
   - if: enable_dsa_cache_layer_split and not sparse_attention
     say: --enable-dsa-cache-layer-split is only for models with DeepSeek's sparse attention, not {architecture}
     rule: unsupported-model
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.19,<1
     source: srt/arg_groups/model_hook.py:handle_model_specific_adjustments
     fails: at start
     bad:
@@ -200,7 +200,7 @@ checks:
     say: --enable-hisparse is only for models with sparse attention, not {architecture}
     rule: unsupported-model
     at: args.enable-hisparse
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.21,<1
     source: srt/arg_groups/hisparse_hook.py:validate_hisparse
     fails: at start
     bad: {hardware: {gpu: H100}, args: {enable-hisparse: true, disable-radix-cache: true}}
@@ -208,7 +208,7 @@ checks:
   - if: enable_hisparse and not radix_cache_off
     say: --enable-hisparse needs --disable-radix-cache
     at: args.enable-hisparse
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/hisparse_hook.py:validate_hisparse
     fails: at start
     bad: {model: dsa, hardware: {gpu: H100}, args: {enable-hisparse: true}}
@@ -257,7 +257,7 @@ checks:
       'flashmla_sparse'} and (kv_cache_dtype in ('bf16', 'bfloat16') or kv_cache_dtype == 'auto' and max(families) < 10)
     say: --enable-hisparse with a BF16 KV cache needs flashmla_sparse as --dsa-prefill-backend and --dsa-decode-backend
     at: args.enable-hisparse
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.19
     source: srt/arg_groups/hisparse_hook.py:validate_hisparse_dsa_backend
     fails: at start
     bad:
@@ -273,7 +273,7 @@ checks:
       --enable-hisparse with an FP8 KV cache needs flashmla_kv or flashinfer_sparse_mla as --dsa-prefill-backend and
       --dsa-decode-backend
     at: args.enable-hisparse
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.19
     source: srt/arg_groups/hisparse_hook.py:validate_hisparse_dsa_backend
     fails: at start
     bad:

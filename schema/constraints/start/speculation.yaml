@@ -11,7 +11,7 @@ checks:
       a tree of drafts (--speculative-eagle-topk {used_draft_top_k}) does not work with the attention backend
       {used_backend} and its pages of {used_page_size}
     mend: set --speculative-eagle-topk 1, with --speculative-num-steps and --speculative-num-draft-tokens
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.20,<1
     source: srt/arg_groups/speculative_hook.py:_handle_eagle_family
     fails: at start
     bad:
@@ -28,7 +28,7 @@ checks:
       a tree of drafts (--speculative-eagle-topk {used_draft_top_k}) is this model's default, and does not work with
       rejection sampling or block verification
     mend: set --speculative-eagle-topk 1, with --speculative-num-steps and --speculative-num-draft-tokens
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/speculative_hook.py:_handle_eagle_family
     fails: at start
     bad: {hardware: {gpu: H100}, args: {speculative-algorithm: EAGLE, speculative-use-rejection-sampling: true}}
@@ -39,7 +39,7 @@ checks:
     say: >-
       a tree of drafts (--speculative-eagle-topk {used_draft_top_k}) does not work with
       --speculative-use-block-verification
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/speculative_hook.py:_handle_eagle_family
     fails: at start
     bad:
@@ -52,7 +52,7 @@ checks:
       spec == 'NGRAM' and speculative_ngram_max_bfs_breadth > 1 and used_page_size > 1 and used_backend != 'flashinfer'
     say: NGRAM's tree of drafts does not work with the attention backend {used_backend} and pages of {used_page_size}
     mend: use --attention-backend flashinfer, or --speculative-ngram-max-bfs-breadth 1
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/speculative_hook.py:_handle_ngram
     fails: at start
     bad: {hardware: {gpu: H100}, args: {speculative-algorithm: NGRAM, page-size: 64}}
@@ -95,7 +95,7 @@ checks:
       speculative_use_block_verification and spec in ('EAGLE', 'EAGLE3') and (speculative_accept_threshold_single != 1
       or speculative_accept_threshold_acc != 1)
     say: --speculative-use-block-verification does not work with --speculative-accept-threshold-single or -acc
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/speculative_hook.py:_handle_eagle_family
     fails: at start
     bad:
@@ -110,7 +110,7 @@ checks:
       enable_multi_layer_eagle or enable_two_batch_overlap or enable_pdmux) and 'multi_layer_eagle' not in traits
     say: --speculative-adaptive needs --speculative-num-steps 1, 3, 5 or 7, not {speculative_num_steps}
     mend: or list your own in --speculative-adaptive-config
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.20,<1
     source: srt/arg_groups/speculative_hook.py:_init_adaptive_speculative_params
     fails: at start
     bad: {args: {speculative-algorithm: EAGLE, speculative-adaptive: true, speculative-num-steps: 4}}
@@ -120,7 +120,7 @@ checks:
       speculative_eagle_topk > 1) and speculative_num_steps is None and (speculative_eagle_topk or
       speculative_num_draft_tokens)
     say: the engine turns --speculative-adaptive off with these settings, and then needs --speculative-num-steps
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.19,<1
     except: lsglang
     source: srt/arg_groups/speculative_hook.py:_handle_eagle_family
     fails: at start
@@ -142,7 +142,7 @@ checks:
       --pp-size {pp_size} with --speculative-algorithm {speculative_algorithm} does not work, even on a prefill server
     mend: use EAGLE or DSPARK
     at: args.pp-size
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.21,<1
     except: lsglang
     source: srt/arg_groups/validation_hook.py:check_pipeline_parallel_compat
     fails: at start
@@ -153,7 +153,7 @@ checks:
       --pp-size {pp_size} with --speculative-algorithm {speculative_algorithm} does not work with
       --enable-multi-layer-eagle
     at: args.pp-size
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     except: lsglang
     source: srt/arg_groups/validation_hook.py:check_pipeline_parallel_compat
     fails: at start
@@ -243,7 +243,7 @@ checks:
     if: spec == 'DSPARK' and not speculative_draft_model_path and not has_own_draft and not has_draft_folder
     say: --speculative-algorithm DSPARK needs --speculative-draft-model-path, since this checkpoint has no such draft
     at: args.speculative-algorithm
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/speculative_hook.py:_handle_dspark
     fails: at start
     bad: {model: dense-folder, args: {speculative-algorithm: DSPARK, speculative-num-draft-tokens: 8}}
@@ -281,7 +281,7 @@ checks:
     good: {args: {speculative-num-draft-tokens: 8}}
   - if: spec == 'DSPARK' and dp_attention and device != 'npu' and used_a2a_backend not in ('none', 'megamoe', 'mori')
     say: --speculative-algorithm DSPARK with DP attention does not work with --moe-a2a-backend {used_a2a_backend}
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     source: srt/arg_groups/speculative_hook.py:_handle_dspark
     fails: at start
     bad:
@@ -296,7 +296,7 @@ checks:
     say: >-
       --speculative-algorithm DSPARK with DP attention needs SGLANG_RAGGED_VERIFY_MODE=static here, not
       {SGLANG_RAGGED_VERIFY_MODE}
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     source: srt/arg_groups/speculative_hook.py:_handle_dspark
     fails: at start
     bad:
@@ -323,7 +323,7 @@ checks:
     say: >-
       --speculative-algorithm DSPARK with DP attention needs --speculative-moe-a2a-backend to be the model's own,
       {used_a2a_backend}
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     source: srt/arg_groups/speculative_hook.py:_handle_dspark
     fails: at start
     bad:
@@ -405,7 +405,7 @@ checks:
       --speculative-algorithm DSPARK needs --speculative-draft-model-path, unless the checkpoint has a draft in a folder
       named dspark
     severity: warning
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     except: lsglang
     source: srt/arg_groups/speculative_hook.py:_handle_dspark
     fails: at start

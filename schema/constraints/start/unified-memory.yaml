@@ -69,7 +69,7 @@ checks:
       {architecture}
     rule: speculative-parameters
     at: args.enable-unified-memory
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     source: srt/arg_groups/kv_cache_hook.py:handle_unified_memory_pool
     fails: at start
     bad: {model: moe, hardware: {gpu: H100}, args: {enable-unified-memory: true, speculative-algorithm: EAGLE}}
@@ -78,7 +78,7 @@ checks:
     say: --enable-unified-memory with {speculative_algorithm} does not work with --enable-hierarchical-cache
     rule: speculative-parameters
     at: args.enable-unified-memory
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.22
     except: lsglang
     source: srt/arg_groups/kv_cache_hook.py:handle_unified_memory_pool
     fails: at start
@@ -158,7 +158,7 @@ checks:
     say: --enable-unified-memory cannot decode linear attention with {linear_attn_decode_backend or linear_attn_backend}
     mend: set --linear-attn-decode-backend to triton or flashinfer
     at: args.enable-unified-memory
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.19,<1
     source: srt/arg_groups/kv_cache_hook.py:handle_page_major_kv_layout
     fails: at start
     bad:
@@ -173,7 +173,7 @@ checks:
       --enable-unified-memory cannot prefill linear attention with {linear_attn_prefill_backend or linear_attn_backend}
     mend: set --linear-attn-prefill-backend to triton or flashinfer
     at: args.enable-unified-memory
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.22,<1
     except: lsglang
     source: srt/arg_groups/kv_cache_hook.py:handle_page_major_kv_layout
     fails: at start
@@ -225,7 +225,7 @@ checks:
       --enable-unified-memory with --disaggregation-mode {disaggregation_mode} does not work with
       --speculative-algorithm {speculative_algorithm}
     at: args.enable-unified-memory
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     except: lsglang
     source: srt/arg_groups/kv_cache_hook.py:handle_unified_memory_pool
     fails: at start
@@ -280,7 +280,7 @@ checks:
       --enable-unified-memory with --disaggregation-mode {disaggregation_mode} offloads the KV cache only for plain
       attention, with --hicache-storage-backend file
     at: args.enable-unified-memory
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_unified_memory_pool
     fails: at start
     bad:
@@ -297,7 +297,7 @@ checks:
       --enable-unified-memory with --disaggregation-mode {disaggregation_mode} cannot keep the recurrent state of
       {architecture} in --disaggregation-decode-retraction-backup host_pool
     at: args.enable-unified-memory
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.21
     source: srt/arg_groups/kv_cache_hook.py:handle_unified_memory_pool
     fails: at start
     bad:
@@ -310,7 +310,7 @@ checks:
     say: --enable-unified-memory with --dcp-size {dcp_size} is only for models with latent attention
     rule: unsupported-model
     at: args.enable-unified-memory
-    engines: sglang>=0.5.23,<1
+    engines: sglang>=0.5.20,<1
     source: srt/arg_groups/kv_cache_hook.py:_validate_unified_memory_dcp
     fails: at start
     bad:

@@ -79,7 +79,7 @@ checks:
     good: {args: {speculative-num-draft-tokens: 8}}
   - if: spec == 'UNO' and (used_prefill_backend != 'fa3' or used_decode_backend != 'fa3')
     say: --speculative-algorithm UNO needs --attention-backend fa3, for both prefill and decode
-    engines: sglang>=0.5.23
+    engines: sglang>=0.5.20
     source: srt/arg_groups/speculative_hook.py:_handle_uno
     fails: at start
     bad:
