@@ -115,6 +115,14 @@ def quantized_shared_channels(facts: Facts) -> int | None:
     return None if not shape.quantization or _skips(facts, _SHARED) else Formulas(shape)["shared_expert_width"] or None
 
 
+@fact()
+def has_plain_shared_experts(facts: Facts) -> bool:
+    """Whether a quantised checkpoint names its shared experts among the modules that it leaves unquantised."""
+    drafts = ("mtp", f"layers.{facts['layers']}.")
+    names = (name for name in unquantized_modules(facts.shape.quantization) if _SHARED.search(name))
+    return any(not any(draft in name for draft in drafts) for name in names)
+
+
 @fact("args.tp-size")
 def dense_tp(facts: Facts) -> int | None:
     """The ranks that share a dense feed-forward layer. Unknown with DP attention, where models differ in it."""

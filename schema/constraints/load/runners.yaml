@@ -213,3 +213,58 @@ checks:
     fails: later
     bad: {hardware: {gpu: B200}, args: {enable-pdmux: true, chunked-prefill-size: -1, disable-overlap-schedule: true}}
     good: {hardware: {gpu: H200}}
+  - rule: unsupported-model
+    if: >-
+      load_method == 'modelopt_fp4' and (architecture == 'Glm4MoeForCausalLM' or architecture in
+      ('DeepseekV3ForCausalLM', 'GlmMoeDsaForCausalLM') and experts == 256) and has_plain_shared_experts and
+      config('n_shared_experts') == 1 and moe_ep == 1 and moe_a2a_backend == 'none' and not
+      (disable_shared_experts_fusion or enable_single_batch_overlap or enable_two_batch_overlap) and (moe_runner_backend
+      in ('flashinfer_cutlass', 'marlin') or moe_runner_backend == 'auto' and 10 not in families)
+    say: >-
+      without --disable-shared-experts-fusion, this release loads the unquantised shared experts among the NVFP4 ones,
+      and fails
+    mend: add the flag
+    engines: sglang>=0.5.13,<0.5.20
+    except: lsglang
+    at: model
+    source: srt/models/deepseek_v2.py:DeepseekV2ForCausalLM.determine_num_fused_shared_experts
+    fails: later
+    bad:
+      hardware: {gpu: H200}
+      model:
+        extends: moe-nvfp4
+        config:
+          {architectures: [Glm4MoeForCausalLM], n_shared_experts: 1,
+           quantization_config: {ignore: ['model.layers.*.mlp.shared_experts*']}}
+    good: {args: {disable-shared-experts-fusion: true}}
+  - rule: unsupported-model
+    if: >-
+      moe_runner_backend == 'flashinfer_trtllm' and expert_activation.startswith('gelu') and expert_format in ('bf16',
+      'fp8') and sglang_runs_experts
+    say: &trtllm-activation >-
+      --moe-runner-backend flashinfer_trtllm lacks the activation {expert_activation} for {expert_format} experts
+    mend: drop the flag
+    engines: sglang>=0.5.10,<1
+    at: args.moe-runner-backend
+    source: srt/layers/moe/moe_runner/flashinfer_trtllm.py:fused_experts_none_to_flashinfer_trtllm_fp8
+    fails: later
+    bad:
+      hardware: {gpu: B200}
+      model: {extends: moe-fp8, config: {hidden_act: gelu_pytorch_tanh}}
+      args: {moe-runner-backend: flashinfer_trtllm}
+    good: {args: {moe-runner-backend: null}}
+  - rule: unsupported-model
+    if: >-
+      moe_runner_backend == 'flashinfer_trtllm' and expert_activation.startswith('gelu') and expert_format == 'nvfp4'
+      and sglang_runs_experts
+    say: *trtllm-activation
+    mend: use SGLang 0.5.13 or later
+    engines: sglang>=0.5.9,<0.5.13
+    at: args.moe-runner-backend
+    source: srt/layers/moe/moe_runner/flashinfer_trtllm.py:fused_experts_none_to_flashinfer_trtllm_fp4
+    fails: later
+    bad:
+      hardware: {gpu: B200}
+      model: {extends: moe-nvfp4, config: {hidden_act: gelu_pytorch_tanh}}
+      args: {moe-runner-backend: flashinfer_trtllm}
+    good: {engine: sglang@0.5.13}

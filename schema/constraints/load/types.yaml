@@ -83,6 +83,20 @@ checks:
       {hardware: {gpu: B200}, args: {kv-cache-dtype: nvfp4, speculative-algorithm: NGRAM,
        prefill-attention-backend: flashinfer, decode-attention-backend: trtllm_mha}}
     good: {args: {speculative-algorithm: null}}
+  - rule: incompatible-flags
+    if: >-
+      kv_cache_dtype == 'nvfp4' and families <= {10, 12} and not uses_mla and (not backends or decode_backend not in
+      ('', 'trtllm_mha') or prefill_backend not in ('', 'flashinfer') or not decode_backend and 12 in families)
+    say: >-
+      in this release, --kv-cache-dtype nvfp4 needs --prefill-attention-backend flashinfer and
+      --decode-attention-backend trtllm_mha, and SGLang does not choose them by itself
+    mend: set both, or use SGLang 0.5.21 or later
+    engines: sglang>=0.5.16,<0.5.21
+    at: args.kv-cache-dtype
+    source: srt/layers/attention/flashinfer_backend.py:_check_kv_attention_access
+    fails: later
+    bad: {hardware: {gpu: RTX 5090}, args: {kv-cache-dtype: nvfp4}}
+    good: {args: {prefill-attention-backend: flashinfer, decode-attention-backend: trtllm_mha}}
   - if: >-
       kv_cache_dtype == 'nvfp4' and (prefill_backend == 'flashinfer' or 12 in families) and 'window' in layer_attention
       and 'sliding_attention' in config('layer_types')
