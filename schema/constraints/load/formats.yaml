@@ -147,3 +147,41 @@ checks:
     fails: later
     bad: {hardware: {gpu: H100}, model: moe, args: {quantization: quark_int4fp8_moe}}
     good: {args: {quantization: fp8}}
+  - rule: tp-does-not-divide-model
+    let:
+      outputs: 2 * config('linear_num_value_heads') // attn_tp
+    if: >-
+      load_method == 'compressed_tensors' and checkpoint_quantization['format'] == 'pack-quantized' and vendor ==
+      'nvidia' and compressed_scheme['targets'] == ['Linear'] and outputs % 64 and not any('linear_attn' in name or
+      'proj' in name and 'layers' not in name for name in checkpoint_quantization['ignore'])
+    say: >-
+      the checkpoint quantises the gates of linear attention, which have {outputs} outputs on each rank, and Marlin
+      needs a multiple of 64
+    mend: use SGLang 1.0.1, which pads them
+    engines: sglang>=0.5.10,<1
+    except: lsglang
+    at: [args.tp-size, model]
+    source: srt/layers/quantization/compressed_tensors/schemes/compressed_tensors_wNa16.py:process_weights_after_loading
+    fails: later
+    bad:
+      hardware: {gpu: RTX 3090}
+      model:
+        extends: linear
+        config:
+          quantization_config:
+            {quant_method: compressed-tensors, format: pack-quantized, ignore: [lm_head],
+             config_groups: {group_0: {targets: [Linear], weights: {num_bits: 4, type: int, group_size: 32}}}}
+      args: {tp-size: 2}
+    good: {args: {tp-size: 1}}
+  - if: >-
+      min(families) >= 10 and (load_method == 'w8a8_int8' or compressed_scheme['input_activations']['type'] == 'int' and
+      compressed_scheme['weights']['num_bits'] == 8 and not known(experts))
+    say: SGLang's product of INT8 weights and activations is built for cards up to Hopper, and may refuse the {gpu}
+    mend: use the model's FP8 checkpoint
+    severity: warning
+    engines: sglang<1
+    at: [args.quantization, hardware.gpu]
+    source: srt/layers/quantization/w8a8_int8.py:W8A8Int8LinearMethod.apply
+    fails: later
+    bad: {hardware: {gpu: RTX 5090}, args: {quantization: w8a8_int8}}
+    good: {hardware: {gpu: RTX 4090}}
