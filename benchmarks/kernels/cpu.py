@@ -23,6 +23,7 @@ from lsg_engine.cpu import CpuExperts, Workers
 from lsg_engine.formats import FORMATS
 from lsg_engine.layout import ExpertLayout
 from lsg_engine.spec import ExpertSpec
+from lsg_engine.store import HostStore
 
 from benchmarks.harness.rig import ALL_FORMATS, SHAPES, Bind, RamMeter, Shape, cpu_name, filled_store
 
@@ -38,7 +39,7 @@ def routings(shape: Shape, experts: int, batch: int, steps: int) -> tuple[list[t
     return [torch.rand(tokens, experts).topk(shape.top_k).indices.int() for _ in range(steps)], tokens / batch
 
 
-def bind_ours(experts: CpuExperts) -> Bind:
+def bind_ours(experts: CpuExperts[HostStore]) -> Bind:
     def bind(x: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor) -> tuple[Callable[[], object], torch.Tensor]:
         out = torch.zeros(x.shape)
         pointers = x.data_ptr(), ids.data_ptr(), weights.data_ptr()

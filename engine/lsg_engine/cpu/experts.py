@@ -2,6 +2,7 @@
 
 import ctypes
 import weakref
+from typing import Generic, TypeVar
 
 import torch
 
@@ -11,9 +12,11 @@ from lsg_engine.layout import MatrixLayout
 from lsg_engine.spec import ACTIVATION_KINDS
 from lsg_engine.store import ExpertRecords
 
+Records = TypeVar("Records", bound=ExpertRecords)
 
-class CpuExperts:
-    def __init__(self, workers: Workers, store: ExpertRecords) -> None:
+
+class CpuExperts(Generic[Records]):
+    def __init__(self, workers: Workers, store: Records) -> None:
         self.workers = workers
         self.store = store
         spec, activation = store.spec, store.spec.activation

@@ -11,10 +11,11 @@ from lsg_engine.layout import MatrixLayout, StripeLayout
 from lsg_engine.pool import Pool, Slots
 from lsg_engine.pool.library import Request, Stripe
 from lsg_engine.pool.rules import Rules
+from lsg_engine.store import HostStore
 
 
 class GpuLayer:
-    def __init__(self, gpu: Gpu, pool: Pool, cpu: CpuExperts, slots: Slots, pinned: bool = True) -> None:
+    def __init__(self, gpu: Gpu, pool: Pool, cpu: CpuExperts[HostStore], slots: Slots, pinned: bool = True) -> None:
         """The rules of a layer that is not `pinned` must allow no fetch."""
         self.store = store = cpu.store
         self.pinned = pinned

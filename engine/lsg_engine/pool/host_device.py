@@ -5,12 +5,13 @@ import torch
 from lsg_engine.cpu import CpuExperts
 from lsg_engine.pool.pool import Pool, Slots
 from lsg_engine.pool.rules import Rules
+from lsg_engine.store import HostStore
 
 
 class HostLayer:
     pinned = False
 
-    def __init__(self, pool: Pool, cpu: CpuExperts, slots: Slots) -> None:
+    def __init__(self, pool: Pool, cpu: CpuExperts[HostStore], slots: Slots) -> None:
         self.store = cpu.store
         self._pool = pool
         self._index = pool.add_layer(cpu, slots)

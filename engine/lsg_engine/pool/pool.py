@@ -57,7 +57,7 @@ class Pool:
         self._pin = pin
         self._native = native.library()
         self._has_link = link is not None
-        self.layers: list[tuple[CpuExperts, Slots]] = []
+        self.layers: list[tuple[CpuExperts[HostStore], Slots]] = []
         self._rings: dict[int, torch.Tensor] = {}
         self._listener: int | None = None
         planner = native.PlannerOptions(
@@ -77,7 +77,7 @@ class Pool:
         self._closing = threading.Lock()
         self._handle = self._native.lsg_pool_create(options, link, self.mailbox.memory.data_ptr())
 
-    def add_layer(self, cpu: CpuExperts, slots: Slots, staged: bool = False) -> int:
+    def add_layer(self, cpu: CpuExperts[HostStore], slots: Slots, staged: bool = False) -> int:
         """Returns the layer's number. With a link, this times the CPU on the first layer of each kind.
 
         A `staged` layer's slots fill through the ring, whatever the settings say.

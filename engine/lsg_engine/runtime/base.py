@@ -118,5 +118,5 @@ class Runtime:
         )
         return [unpinned] if self._unpinned_threads else []
 
-    def _forward_of(self, cpu: CpuExperts) -> Forward:
+    def _forward_of(self, cpu: CpuExperts[HostStore]) -> Forward:
         return lambda x, ids, weights: cpu.forward(x, ids, weights).to(x.dtype)

@@ -39,7 +39,7 @@ class PooledRuntime(Runtime, ABC):
         self._steps = 0
 
     @abstractmethod
-    def _new_layer(self, cpu: CpuExperts, slots: Slots) -> Layer: ...
+    def _new_layer(self, cpu: CpuExperts[HostStore], slots: Slots) -> Layer: ...
 
     def _synchronize(self) -> None:
         """Waits until the device has done all that it was given."""
@@ -102,7 +102,7 @@ class PooledRuntime(Runtime, ABC):
     def _stream_buffer_bytes(self) -> int:
         return 0
 
-    def _forward_of(self, cpu: CpuExperts) -> Forward:
+    def _forward_of(self, cpu: CpuExperts[HostStore]) -> Forward:
         slots = Slots(cpu.store, min(max(0, self.settings.pool_slots), cpu.store.experts), self.device)
         return partial(self._through_pool, self._new_layer(cpu, slots))
 
@@ -131,7 +131,7 @@ class PooledRuntime(Runtime, ABC):
 class HostPoolRuntime(PooledRuntime):
     """Slots in RAM, on a server without a GPU."""
 
-    def _new_layer(self, cpu: CpuExperts, slots: Slots) -> Layer:
+    def _new_layer(self, cpu: CpuExperts[HostStore], slots: Slots) -> Layer:
         return HostLayer(self.pool, cpu, slots)
 
     def _through_pool(self, layer: Layer, *batch: torch.Tensor) -> torch.Tensor:

@@ -91,7 +91,7 @@ class GpuRuntime(PooledRuntime):
     def _stream_buffer_bytes(self) -> int:
         return self._gpu.buffer_bytes
 
-    def _new_layer(self, cpu: CpuExperts, slots: Slots) -> Layer:
+    def _new_layer(self, cpu: CpuExperts[HostStore], slots: Slots) -> Layer:
         layer = GpuLayer(self._gpu, self.pool, cpu, slots, self.pinning.use(cpu.store))
         if self._gpu_layers:
             self._gpu_layers[-1].precede(layer)

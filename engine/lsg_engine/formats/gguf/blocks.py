@@ -81,7 +81,7 @@ class GgufFormat(Format):
 
     def split(self, rows: torch.Tensor) -> Matrix:
         """The matrix whose uint8 `rows` are as in the file."""
-        blocks = rows.unflatten(1, (-1, self.code_bytes + self.scale_bytes))
+        blocks = torch.unflatten(rows, 1, (-1, self.code_bytes + self.scale_bytes))
 
         def gathered(plane: Plane) -> torch.Tensor:
             parts = [blocks[..., in_file] for each, in_file, _ in self.places() if each.plane == plane]
