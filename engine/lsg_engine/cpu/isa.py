@@ -18,6 +18,8 @@ _SYS_ARCH_PRCTL, _REQUEST_PERMISSION, _TILE_DATA = 158, 0x1023, 18
 
 def compiler_flags(isa: str) -> list[str]:
     options = [option for level in ISAS[: ISAS.index(isa) + 1] for option in _LEVELS[level].values()]
+    if "-mavx512vbmi" in options and "gfni" in _cpuinfo("flags"):  # It only saves time, so no set requires it.
+        options.append("-mgfni")
     return [*options, "-DLSG_AMD"] if _cpuinfo("vendor_id") == ["AuthenticAMD"] else options
 
 

@@ -8,6 +8,7 @@ import pytest
 import torch
 from lsg_engine import placement
 from lsg_engine.cpu import CpuExperts, Workers, isa
+from lsg_engine.cpu.library import format_library
 from lsg_engine.cpu.linear import CpuLinear
 from lsg_engine.formats import Bf16
 from lsg_engine.formats.base import Matrix
@@ -117,6 +118,12 @@ def test_gate_up_and_down_may_all_differ(workers, names):
         batch = random_batch(store, tokens, 3)
         error = error_against_float64(CpuExperts(workers, store).forward(*batch), store, *batch)
         assert error < (8e-3 if rounds_to_bf16 else tolerance(workers))
+
+
+@pytest.mark.long
+@each_type
+def test_the_kernels_for_amx_compile_on_any_cpu(format):
+    assert format_library("amx", format).lsg_kernels
 
 
 def test_planes_that_do_not_belong_together_are_refused(workers):

@@ -45,7 +45,7 @@ class BandMaker {
     const int64_t bytes = scale_bytes_;
     Bits *first = reinterpret_cast<Bits*>(take(kLanes * round_up(bytes, 16))), *to = first;
     for (int done = 0; done < bytes; done += 16) {
-      const Bytes<16> next = transposed(scales + done, bytes);
+      const Bytes<16> next = Column(scales + done, bytes).bytes<16>();
       LSG_EACH(i, 4) *to++ = sorted_halves(next[i]);
     }
     return reinterpret_cast<const ScalePair*>(first);

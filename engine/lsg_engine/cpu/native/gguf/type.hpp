@@ -3,10 +3,12 @@
 //
 //   use(col, levels, scale)  or, with kHasOffsets,  use(col, levels, scale, offset)
 //
-// `levels` are kGroupCols unsigned bytes up to kLargest, and a weight is (level - kZero) * scale + offset.
+// `levels` are kGroupCols unsigned bytes up to kLargest, and a weight is (level - kZero) * scale + offset. The scale
+// and the offset are Floats, or each a Multiple if the type states kLargestScale, the largest size of a multiple.
 #pragma once
 #include <type_traits>
 
+#include "multiples.hpp"
 #include "panel.hpp"
 #include "stream.hpp"
 #include "tiles.hpp"
@@ -15,21 +17,29 @@ namespace lsg {
 
 template <typename Type>
 struct GgufType {
-  static constexpr int kGroupCols = 32, kZero = 0;
-  static constexpr bool kHasOffsets = false;
+  static constexpr int kGroupCols = 32, kZero = 0, kLargestScale = 0;
+  static constexpr bool kHasOffsets = false, kHasNegativeScales = false;
 
   static const Method& choose(int tokens, Precision precision) {
 #ifdef __AMX_BF16__
     if (!precision.half && tokens > kMostTokensOffTiles) return method_of<BandTiles<Type>>;
 #endif
     // Without VNNI, the byte products of larger levels must be widened so often that they gain nothing.
-    if constexpr (kHasVnni || Type::kLargest < 64) {
-      if (precision.int8)
-        return tokens == 1 ? method_of<OneToken<Type, ByteProducts<Type, 1>>>
-                           : method_of<ManyTokens<Type, ByteProducts<Type, 1>>>;
-      return exact<ByteProducts<Type, 2>>(tokens);
+    constexpr bool kInBytes = kHasVnni || Type::kLargest < 64;
+    constexpr bool kInBlocks = Type::kLargestScale && (kHasVnni || Type::kLargest < 128);
+    if constexpr (kInBytes)
+      if (precision.int8) {
+        if (tokens > 1) return method_of<ManyTokens<Type, ByteProducts<Type, 1>>>;
+        return method_of<std::conditional_t<kInBlocks, WholeBlocks<Type, 1>, OneToken<Type, ByteProducts<Type, 1>>>>;
+      }
+    if (tokens > kMostStreamed) return method_of<BandPanel<Type>>;
+    if constexpr (kInBlocks) {
+      return method_of<WholeBlocks<Type, 2>>;
     } else {
-      return exact<ShortProducts<Type>>(tokens);
+      using Products = std::conditional_t<kInBytes, ByteProducts<Type, 2>, ShortProducts<Type>>;
+      if constexpr (kMostStreamed > 1)
+        if (tokens > 1) return method_of<ManyTokens<Type, Products>>;
+      return method_of<OneToken<Type, Products>>;
     }
   }
 
@@ -49,14 +59,8 @@ struct GgufType {
 
  private:
   static constexpr int kMostTokensOffTiles = 8;
-
-  template <typename Products>
-  static const Method& exact(int tokens) {
-    if (tokens == 1) return method_of<OneToken<Type, Products>>;
-    if constexpr (kLanes == 16)  // A task for few tokens may be a single band, and a panel has two.
-      if (tokens <= 4) return method_of<ManyTokens<Type, Products>>;
-    return method_of<BandPanel<Type>>;
-  }
+  // A task for up to four tokens may have 16 rows. With AVX-512 that is a single band, and a panel has two.
+  static constexpr int kMostStreamed = kLanes == 16 ? 4 : 1;
 
   // Each product is exact or the only rounding, so these floats are the `gguf` package's, bit for bit.
   static __attribute__((noinline)) void put(const Words* levels, Floats scale, Floats offset, int rows, float* out,

@@ -34,8 +34,8 @@ class SixBitScales {
         scales_{head[1] & each_byte(63), (head[3] & each_byte(15)) | (head[1] >> 2 & each_byte(48))},
         offsets_{head[2] & each_byte(63), (head[3] >> 4 & each_byte(15)) | (head[2] >> 2 & each_byte(48))} {}
 
-  LSG_INLINE Floats scale(int group) const { return d_ * to_floats(byte_of(scales_[group / 4], group % 4)); }
-  LSG_INLINE Floats offset(int group) const { return dmin_ * to_floats(byte_of(offsets_[group / 4], group % 4)); }
+  LSG_INLINE Multiple scale(int group) const { return {d_, scales_[group / 4], group % 4}; }
+  LSG_INLINE Multiple offset(int group) const { return {dmin_, offsets_[group / 4], group % 4}; }
 
  private:
   Floats d_, dmin_;

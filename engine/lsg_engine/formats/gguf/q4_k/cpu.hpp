@@ -4,7 +4,7 @@
 namespace lsg {
 
 struct Type : GgufType<Type> {
-  static constexpr int kLargest = 15;
+  static constexpr int kLargest = 15, kLargestScale = 63;
   static constexpr bool kHasOffsets = true;
 
   template <typename Use>

@@ -4,7 +4,7 @@
 namespace lsg {
 
 struct Type : GgufType<Type> {
-  static constexpr int kLargest = 31;
+  static constexpr int kLargest = 31, kLargestScale = 63;
   static constexpr bool kHasOffsets = true;
 
   template <typename Use>
