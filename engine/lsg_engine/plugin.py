@@ -44,6 +44,8 @@ def _help_to_run_the_model(hybrid: bool, runs_a_model: bool) -> None:
         if settings.enabled:
             # SGLang would keep each rank to its GPU's node, and the experts need the cores and the RAM of all.
             os.environ.setdefault("SGLANG_AUTO_NUMA_BIND", "0")
+            # After each operation, torch's idle threads would spin on the workers' cores for milliseconds.
+            os.environ.setdefault("GOMP_SPINCOUNT", "2000")
             source.register()
         cpu_shim.register_formats()
         moe_runner.register()
