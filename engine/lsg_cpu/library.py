@@ -11,6 +11,9 @@ from lsg_engine.cpu.isa import compiler_flags
 # What the native Router supports. It numbers the scoring functions in this order.
 SCORINGS = "softmax", "sigmoid", "sqrtsoftplus"
 MOST_EXPERTS = 2048
+# The native Arithmetic numbers torch's types in this order.
+ARITHMETIC_TYPES = "bfloat16", "float16", "float32"
+MOST_ARGUMENTS = 12  # of a native Call
 
 
 class Norm(Structure):
@@ -51,6 +54,10 @@ class Sequences(Structure):
     )
 
 
+class Arithmetic(Structure):
+    _fields_ = (("count", c_int64), ("input", c_int32), ("output", c_int32), ("factor", c_float))
+
+
 @cache
 def library(isa: str) -> ctypes.CDLL:
     source = Path(__file__).with_name("native") / "api.cpp"
@@ -63,4 +70,6 @@ def library(isa: str) -> ctypes.CDLL:
         lsg_silu_and_multiply=(c_int, space, c_int, data, c_int, c_int, data),
         lsg_route=(c_int, space, POINTER(Router), data, data, c_int, data, data),
         lsg_attend=(c_int, space, POINTER(Cache), POINTER(Sequences), *rows, *rows, *rows, data),
+        lsg_arithmetic=(c_int, POINTER(Arithmetic), data, data, data),
+        lsg_call_each=(c_int, POINTER(c_int64), c_int),
     )

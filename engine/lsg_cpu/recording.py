@@ -14,6 +14,8 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from lsg_cpu.native_steps import Step, arithmetic_step, joined
+
 _ALLOCATIONS = {"empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided"}
 _COPIES = {"to", "_to_copy", "clone", "contiguous"}
 _WITH_OUT = {"add", "sub", "mul", "div", "sigmoid", "tanh", "cat"}
@@ -32,7 +34,8 @@ class Recording:
         self._workers = workers
         self._constants = {_storage(each): each for each in constants}
         self._own: dict[int, torch.Tensor] = {}
-        self._steps: list[Callable[[], Any]] = []
+        self._steps: list[Step] = []
+        self._joined_steps: list[Step] = []
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -52,9 +55,10 @@ class Recording:
                 yield
         finally:
             self._workers.recorder = None
+        self._joined_steps = list(joined(self._workers.isa, self._steps))
 
     def replay(self) -> None:
-        for step in self._steps:
+        for step in self._joined_steps:
             if (status := step()).__class__ is int:
                 self._workers.check(status)
 
@@ -90,9 +94,11 @@ class Recording:
         elif is_view or name in _ALLOCATIONS:
             pass
         elif name in _COPIES:
-            self._steps.append(partial(result.copy_, args[0]))
+            native = arithmetic_step(self._workers.isa, "copy", args[:1], result)
+            self._steps.append(native or partial(result.copy_, args[0]))
         elif name in _WITH_OUT and operation._overloadname in ("default", "Tensor"):
-            self._steps.append(partial(getattr(torch, name), *args, **kwargs, out=result))
+            native = None if kwargs else arithmetic_step(self._workers.isa, name, args, result)
+            self._steps.append(native or partial(getattr(torch, name), *args, **kwargs, out=result))
         else:
             self._steps.append(partial(_compute_into, made, partial(operation, *args, **kwargs)))
         return result

@@ -52,6 +52,8 @@ CONSTANTS = {
     lsg_cpu.library: [
         f"Router::kMostExperts == {lsg_cpu.library.MOST_EXPERTS}",
         *(f"Router::{name} == {number}" for number, name in enumerate(SCORINGS)),
+        f"sizeof(Call) == {8 * (1 + lsg_cpu.library.MOST_ARGUMENTS)}",
+        *(f"Arithmetic::{name} == {number}" for number, name in enumerate(lsg_cpu.library.ARITHMETIC_TYPES)),
     ],
 }
 # `mirrors<Python, C>` tells whether a type that ctypes declares may stand for a type in the source.

@@ -1,6 +1,7 @@
 // The layers' C interface. It is built with the flags of the experts' library, whose Workspace it borrows.
 #include "attention.hpp"
 #include "elementwise.hpp"
+#include "replay.hpp"
 #include "router.hpp"
 
 using namespace lsg;
@@ -58,6 +59,17 @@ int lsg_attend(Workspace* space, const Cache* cache, const Sequences* batch, con
     if (k) attention.remember({k, k_apart}, {v, v_apart});
     attention.attend();
   });
+}
+
+int lsg_arithmetic(const Arithmetic* arithmetic, const char* x, const char* y, char* out) {
+  return arithmetic->run(x, y, out), 0;
+}
+
+// `words` has one Call after another. The first call that fails is the last.
+int lsg_call_each(const int64_t* words, int count) {
+  for (const Call *call = reinterpret_cast<const Call*>(words), *end = call + count; call < end; ++call)
+    if (const int status = call->run()) return status;
+  return 0;
 }
 }
 #pragma GCC visibility pop
