@@ -5,7 +5,8 @@
 
 With `--rounds 0 --perplexity` it compares only the perplexities.
 FOLDER has llama-bench, llama-batched-bench and llama-perplexity. The arms are up together and take turns, and medians
-are shown. llama.cpp runs with and without flash attention, and each of its figures is the better one.
+are shown. llama.cpp runs with and without flash attention and its repacking of weights, and each of its figures is the
+best one.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from __future__ import annotations
 import argparse
 import json
 import math
+import os
 import random
 import re
 import subprocess
@@ -20,6 +22,7 @@ import tempfile
 import time
 from collections import defaultdict
 from functools import cache
+from itertools import product
 from pathlib import Path
 from statistics import fmean, median
 
@@ -87,15 +90,17 @@ def our_perplexity(server: Served) -> float:
 
 
 def run(*command: object) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(list(map(str, command)), capture_output=True, check=True, text=True)
+    """Gives llama.cpp's weights huge pages, which the bundled engine asks for by itself."""
+    env = os.environ | {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+    return subprocess.run(list(map(str, command)), capture_output=True, check=True, text=True, env=env)
 
 
-def llama_rates(folder: Path, options: list[object], tokens: int) -> Rates:
-    alone = run(
-        folder / "llama-bench", *options, "-p", PROMPT_TOKENS, "-n", tokens, "-r", 1, "-o", "json", "--no-warmup"
-    )
+def llama_rates(folder: Path, options: list[object], repack: bool, tokens: int) -> Rates:
+    tests = "-p", PROMPT_TOKENS, "-n", tokens, "-r", 1
+    alone = run(folder / "llama-bench", *options, "--repack", int(repack), *tests, "-o", "json")
     sizes = "-npp", CLIENT_PROMPT_TOKENS, "-ntg", tokens // 2, "-npl", CLIENTS, "-c", 2048
-    batched = run(folder / "llama-batched-bench", *options, *sizes, "--output-format", "jsonl")
+    repacking = "--repack" if repack else "--no-repack"
+    batched = run(folder / "llama-batched-bench", *options, repacking, *sizes, "--output-format", "jsonl")
     prompt, decode = (each["avg_ts"] for each in json.loads(alone.stdout))
     return {"decode": decode, "prompt": prompt, f"{CLIENTS} clients": json.loads(batched.stdout)["speed_tg"]}
 
@@ -116,6 +121,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--perplexity", action="store_true")
     parser.add_argument("--llama", type=Path)
+    parser.add_argument("--flash", nargs="+", choices=["on", "off"], default=["on", "off"], help="for llama.cpp")
     parser.add_argument("--gguf", type=Path, nargs="+", default=[])
     parser.add_argument("serve", nargs="*", help="more arguments for lsgctl serve")
     options = parser.parse_args()
@@ -129,8 +135,9 @@ def main() -> None:
                 rounds[arm][""].append(our_rates(server, options.tokens))
                 time.sleep(0.3)  # Lets this server's workers fall asleep before the next server's turn.
             for arm, peer in peers.items():
-                for flash in ("on", "off"):
-                    rounds[arm][flash].append(llama_rates(options.llama, [*peer, "-fa", flash], options.tokens))
+                for flash, repack in product(options.flash, (True, False)):
+                    found_rates = llama_rates(options.llama, [*peer, "-fa", flash], repack, options.tokens)
+                    rounds[arm][f"{flash} {repack}"].append(found_rates)
         print(f"{cpu_name()}, {options.threads} threads; tokens a second")
         for arm in (*servers, *peers):
             cells, ways = [], list(rounds[arm].values())
