@@ -364,9 +364,11 @@ rules:
     good: |
       args: {api-key: !secret "env:MY_KEY"}
   engine-refuses:
-    summary: With [`--deep`](../how-to/deep.md), one of the installed engine's own start-up checks fails.
+    summary: With [`--deep`](../how-to/deep.md), one of the installed engine's own checks fails, at its start or in a dry start.
   stale-baseline:
     summary: The [baseline](../how-to/lint.md#a-baseline) accepts a problem that is gone, and would hide its return.
+  dry-start-ended:
+    summary: With [`--deep`](../how-to/deep.md), a dry start could not go on without a GPU and weights. That is no fault of the recipe.
   not-checked:
     summary: With [`--deep`](../how-to/deep.md), the engine's checks could not be run on a server, or ran without some settings.
   untrusted-setting:

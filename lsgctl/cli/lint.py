@@ -51,7 +51,7 @@ def command(
     no_baseline: Annotated[bool, typer.Option("--no-baseline", help="Report the accepted problems too.")] = False,
     rules: Annotated[bool, typer.Option("--rules", help="Print the rules, with examples, as Markdown.")] = False,
     deep: Annotated[
-        bool, typer.Option("--deep", help="Also run the installed engine's own start-up checks. They need no GPU.")
+        bool, typer.Option("--deep", help="Also start the installed engine dry, with no GPU or weights.")
     ] = False,
     python: options.PythonOption = None,
     *,

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from lsgctl.lint.deep.oracle import Oracle
+from lsgctl.lint.deep.stages import STAGES
 from lsgctl.lint.deep.verdict import Verdict
 from lsgctl.problem import Problem
 from lsgctl.recipe import Recipe
 from lsgctl.recipe.naming import engine_spelling
 
-REFUSED, NOT_CHECKED = "engine-refuses", "not-checked"
+REFUSED, NOT_CHECKED, ENDED_EARLY = "engine-refuses", "not-checked", "dry-start-ended"
+_RUNNING_REQUESTS = "args.max-running-requests"
 
 
 class DeepCheck:
@@ -25,22 +27,25 @@ class DeepCheck:
             self._outcomes["unchecked"] += len(servers)  # There is no launch to check, and lint has said why.
             return
         for server in servers:
-            verdict = self._oracle.judge(server)
+            verdict = self._oracle.judge(server, "steps")
             self._outcomes[verdict.outcome] += 1
-            if (problem := _problem(server, verdict, known)) and problem.rule not in server.waivers:
-                yield problem
+            self._outcomes["whole"] += verdict.outcome == "passed" and not verdict.stage
+            found = (_problem(server, verdict, known), _early_end(server, verdict), _cap(server, verdict, known))
+            yield from (each for each in found if each and each.rule not in server.waivers)
 
     def summary(self) -> str:
-        """One line with the count of servers by outcome. Each variant and role is a server."""
+        """The counts of servers by outcome. Each variant and role is a server."""
         count = self._outcomes
         return (
             f"the engine's own checks: {count['passed']} passed, {count['refused']} refused, "
-            f"{count['unchecked']} could not be checked"
+            f"{count['unchecked']} could not be checked\n"
+            f"dry starts: {count['whole']} took a prompt and a decode step, "
+            f"{count['passed'] - count['whole']} ended early"
         )
 
 
 def _problem(server: Recipe, verdict: Verdict, known: Sequence[Problem]) -> Problem | None:
-    at, subject = server.locate(verdict.key), f"the {server.role} server" if server.role else "this recipe"
+    at, subject = server.locate(verdict.key), _subject(server)
     if verdict.outcome == "unchecked":
         return Problem(at, "warning", NOT_CHECKED, f"{subject} could not be checked: {verdict.message}", verdict.hint)
     if verdict.outcome == "refused":
@@ -48,12 +53,37 @@ def _problem(server: Recipe, verdict: Verdict, known: Sequence[Problem]) -> Prob
             return None
         file, _, place = verdict.site.partition(":")
         hint = f"the check is in sglang/{file}, line {place.partition(':')[0]}" if place else None
-        return Problem(at, "error", REFUSED, f"the engine refuses {subject}: {verdict.message}", hint)
+        when = f" at {STAGES[verdict.stage]}" if verdict.stage else ""
+        return Problem(at, "error", REFUSED, f"the engine refuses {subject}{when}: {verdict.message}", hint)
     if verdict.left_out:
         names = ", ".join(map(engine_spelling, verdict.left_out))
         message = f"{subject} was checked without {names}, since lint passes on no secret or untrusted setting"
         return Problem(server.locate(verdict.left_out[0]), "note", NOT_CHECKED, message)
     return None
+
+
+def _early_end(server: Recipe, verdict: Verdict) -> Problem | None:
+    if verdict.outcome != "passed" or not verdict.stage:
+        return None
+    message = f"the dry start of {_subject(server)} ended at {STAGES[verdict.stage]}: {verdict.message}"
+    return Problem(server.locate("engine"), "note", ENDED_EARLY, message, verdict.hint)
+
+
+def _cap(server: Recipe, verdict: Verdict, known: Sequence[Problem]) -> Problem | None:
+    """A dry start's weights take no memory, so its caches hold at least as many requests as the real server's."""
+    asked = server.settings.get(_RUNNING_REQUESTS)
+    if not (asked and asked.text.isdigit() and 0 < verdict.running_requests < int(asked.text)):
+        return None
+    if any("--max-running-requests" in each.message for each in known):
+        return None
+    limits = [key for key in ("args.max-mamba-cache-size", "args.max-total-tokens") if key in server.settings]
+    message = f"the engine lowers --max-running-requests {asked.text} to {verdict.running_requests} or fewer"
+    hint = f"raise {' or '.join(map(engine_spelling, limits))}" if limits else "the caches hold no more"
+    return Problem(asked.location, "warning", "inert-setting", message, hint)
+
+
+def _subject(server: Recipe) -> str:
+    return f"the {server.role} server" if server.role else "this recipe"
 
 
 def _is_reported(server: Recipe, verdict: Verdict, known: Sequence[Problem]) -> bool:

@@ -12,6 +12,7 @@ from lsgctl.lint.deep.model_folder import draft_folder, model_folder
 from lsgctl.lint.deep.verdict import Unchecked
 from lsgctl.recipe import Recipe
 from lsgctl.recipe.config_file import config_settings
+from lsgctl.recipe.engine_use import plugin_of
 from lsgctl.recipe.secrets import is_literal_secret, is_sensitive
 from lsgctl.recipe.setting import Setting
 from lsgctl.recipe.trust import risks
@@ -32,12 +33,17 @@ class DryRun(NamedTuple):
     left_out: tuple[str, ...]
     config_is_whole: bool
 
+    @property
+    def bare_argv(self) -> list[str]:
+        """The flags of a launch of the same model with every default."""
+        return ["--model-path", next(iter(self.folders))]
 
-def launch_of(recipe: Recipe, scratch: Path) -> DryRun:
+
+def launch_of(recipe: Recipe, scratch: Path, for_a_start: bool = False) -> DryRun:
     """A server's DryRun, with copies of its configs below `scratch`. Raises `Unchecked` if too little is known."""
     recipe = cluster.for_rank(recipe)
     gpu = _gpu(recipe)
-    folders = {_MODEL: model_folder(recipe, scratch)}
+    folders = {_MODEL: model_folder(recipe, scratch, for_a_start)}
     settings = {each.key: each for each in config_settings(recipe)} | dict(recipe.settings)
     if draft := settings.get(_DRAFT):
         folders[_DRAFT] = folders[_MODEL] if draft.text == recipe.model.path else draft_folder(recipe, draft, scratch)
@@ -46,7 +52,11 @@ def launch_of(recipe: Recipe, scratch: Path) -> DryRun:
     env: dict[str, str] = {}
     left_out: list[str] = []
     for key, setting in settings.items():
-        if key == TRUST or (key == _CONFIG and config_settings(recipe)) or _needs_the_plugin(setting, recipe):
+        if (
+            key == TRUST
+            or (key == _CONFIG and config_settings(recipe))
+            or (not for_a_start and _needs_the_plugin(setting, recipe))
+        ):
             continue
         is_secret = setting.secret or is_literal_secret(setting, recipe.catalog)
         value = folders.get(key) or _STAND_INS.get(key)
@@ -58,12 +68,14 @@ def launch_of(recipe: Recipe, scratch: Path) -> DryRun:
             env[setting.name] = value or setting.text
         else:
             argv += [f"--{setting.name}", value] if value else map(str, setting.words)
+    if for_a_start and (plugin := plugin_of(recipe)):
+        env = {**plugin.default_env, **env, **plugin.env, **plugin.rehearsal_env, "SGLANG_PLUGINS": plugin.entry_point}
     paths = {folder: settings[key].text for key, folder in folders.items() if key in settings}
     return DryRun(argv, env, gpu, paths, tuple(left_out), model_facts(recipe).is_whole)
 
 
 def _needs_the_plugin(setting: Setting, recipe: Recipe) -> bool:
-    """Whether the flag's value is a choice that only a plugin adds. The engine's checks run without plugins."""
+    """Whether the flag's value is a choice that only a plugin adds."""
     with_plugin, alone = (
         each.flags.get(setting.name) for each in (recipe.catalog, catalog_for(host_of(recipe.engine)))
     )
@@ -91,5 +103,6 @@ def _gpu(recipe: Recipe) -> dict[str, Any] | None:
         "capability": first.capability or (int(first.target[3:-2]), int(first.target[-2])),
         "target": first.target,
         "vram_gb": min(card.vram_gb for card in cards_of(hardware.facts) if card.vram_gb),
+        "vram_range_gb": [extreme(card.vram_gb for card in used) for extreme in (min, max)],
         "count": hardware.gpus or cluster.ranks_on_node(recipe),
     }

@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import signal
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,7 +18,15 @@ from lsgctl.search_paths import script_command, without_working_folder
 
 _START_SECONDS, _IMPORT_SECONDS = 120, 600
 _DISTRIBUTIONS = ("sglang", "lsglang")
-_FOLDERS_THAT_IMPORTS_MAKE = ("TMPDIR", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "FLASHINFER_WORKSPACE_BASE")
+_FOLDERS_THAT_IMPORTS_MAKE = (
+    "TMPDIR",
+    "TORCHINDUCTOR_CACHE_DIR",
+    "TRITON_CACHE_DIR",
+    "FLASHINFER_WORKSPACE_BASE",
+    "XDG_CACHE_HOME",
+    "SGLANG_CACHE_DIR",
+    "TILELANG_CACHE_DIR",
+)
 _ELSEWHERE = "name the engine's interpreter with --python, or under `engines` in the site file"
 _PACKAGE = str(Path(__file__).with_name("inside") / "__init__.py")
 _LOADER = f"""
@@ -35,7 +44,6 @@ class Interpreter:
         self.python = python
         self._failure: Unchecked | None = None
         self._versions: dict[str, str] | None = None
-        self._has_imported = False
         self._log = TemporaryFile(dir=folder)  # noqa: SIM115
         self._process: subprocess.Popen[bytes] | None = None
         # The worker runs in an empty folder, so that it neither reads nor changes the working folder.
@@ -49,6 +57,7 @@ class Interpreter:
                 env=_environment(search_paths, folder),
                 cwd=folder,
                 bufsize=0,
+                start_new_session=True,
             )
         except OSError as error:
             self._failure = Unchecked(f"cannot run the engine's interpreter {python}: {error.strerror}", _ELSEWHERE)
@@ -62,18 +71,17 @@ class Interpreter:
         return self._versions[distribution]
 
     def ask(self, launch: Mapping[str, Any]) -> dict[str, Any]:
-        """The worker's answer about one launch. The first call also waits for the engine's import."""
-        if not self._has_imported:
-            if failure := self._exchange({}, _IMPORT_SECONDS).get("failure"):
-                self._failure = Unchecked(f"lint cannot drive the engine that {self.python} has: {failure}")
-            self._has_imported = True
-        return self._exchange(launch, launch["seconds"] + _IMPORT_SECONDS)
+        """The worker's answer about one launch. It may have to wait for an import of the engine."""
+        answer = self._exchange(launch, launch["seconds"] + _IMPORT_SECONDS)
+        if failure := answer.get("failure"):
+            raise Unchecked(f"lint cannot drive the engine that {self.python} has: {failure}")
+        return answer
 
     def close(self) -> None:
-        """Ends the process."""
+        """Ends the process and its forks."""
         if self._process:
-            with self._process:
-                self._process.kill()
+            with self._process, suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
         self._log.close()
 
     def _exchange(self, request: Mapping[str, Any] | None, seconds: float) -> dict[str, Any]:

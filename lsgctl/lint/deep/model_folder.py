@@ -23,12 +23,14 @@ _FETCH = "download the model, run `lsgctl fit` on the recipe once to fetch its c
 Files = dict[str, Mapping[str, Any]]
 
 
-def model_folder(recipe: Recipe, scratch: Path) -> str:
+def model_folder(recipe: Recipe, scratch: Path, for_a_start: bool) -> str:
     """The folder for the recipe's model. The engine reads a checkpoint's own files, so they win over stated facts."""
     if is_gguf(recipe.model.path):
         return _gguf_folder(model_facts(recipe).facts["config"], recipe.model.path, scratch, "model")
     files = _own_files(recipe.model.path, recipe.text("args.revision"))
-    return _write(files or {CONFIG: _nested(model_facts(recipe).facts["config"])}, recipe.model.path, scratch, "model")
+    stated = model_facts(recipe).facts["config"]
+    files = files or {CONFIG: _nested(_with_a_type(stated) if for_a_start and stated else stated)}
+    return _write(files, recipe.model.path, scratch, "model")
 
 
 def draft_folder(recipe: Recipe, draft: Setting, scratch: Path) -> str:
@@ -62,6 +64,11 @@ def _own_files(path: str, revision: str | None) -> Files:
         return files
     known = known_checkpoint(path, revision, sizes=False)
     return files | {CONFIG: known.config} if known else {}
+
+
+def _with_a_type(config: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Without a stated type the engine would compute in float16, as hardly a model does but those of AWQ and GPTQ."""
+    return config if re.search("'(torch_)?dtype'|awq|gptq", repr(config)) else {**config, "dtype": "bfloat16"}
 
 
 def _nested(config: Mapping[str, Any]) -> Mapping[str, Any]:

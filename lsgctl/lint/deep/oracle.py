@@ -1,4 +1,4 @@
-"""Runs the engine's own start-up checks on the servers of recipes."""
+"""Runs the engine's own start-up checks, and a dry start, on the servers of recipes."""
 
 import os
 import re
@@ -9,15 +9,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from lsgctl import cluster
 from lsgctl.catalog.engines import traits_of
 from lsgctl.catalog.releases import host_of, version_of
+from lsgctl.checkpoint.gguf_facts import is_gguf
 from lsgctl.lint.deep.blame import pattern_of, settings_named
 from lsgctl.lint.deep.dry_run import TRUST, DryRun, launch_of
 from lsgctl.lint.deep.interpreter import Interpreter
+from lsgctl.lint.deep.stages import STAGES, Depth
 from lsgctl.lint.deep.verdict import Unchecked, Verdict
 from lsgctl.problem import COMMAND_LINE
 from lsgctl.recipe import Recipe
-from lsgctl.recipe.engine_use import plugin_of
 
 _SECONDS = 120  # For the checks of one server.
 _LONGEST_MESSAGE = 600
@@ -27,6 +29,7 @@ _WHY_NOT = {
     "forbidden": "the engine's checks would {message}",
     "missing-package": "the engine's checks need a package that is missing here: {message}",
     "host": "the engine's checks need a file or device that is not here: {message}",
+    "limit": "{message}",
     "timeout": "the engine's checks did not end within {seconds} s",
     "crash": "the engine's checks crashed without a GPU and weights: {message}",
 }
@@ -45,23 +48,41 @@ class Oracle(ExitStack):
         self._interpreters: dict[object, Interpreter] = {}
         self._answers: dict[object, dict[str, Any]] = {}
 
-    def judge(self, server: Recipe, builder: Path | None = None) -> Verdict:
+    def judge(self, server: Recipe, depth: Depth = "arguments") -> Verdict:
         """The verdict on one server: a recipe without roles, or one role's recipe.
 
-        `builder` is a folder whose model.py goes on to make the model, with the engine's plugin and without weights.
+        Beyond the arguments, the bundled engine's plugin loads if the recipe uses it, and a dry start follows.
         """
+        obstacle = _obstacle(server) if depth == "steps" else None
         try:
             interpreter = self._interpreter(server)
             _require_release(server, interpreter)
-            launch = launch_of(server, self._folder)
-            env = _with_plugin(server, launch.env) if builder else launch.env
-            question = {"argv": launch.argv, "env": env, "gpu": launch.gpu, "builder": builder and str(builder)}
-            key = (interpreter, repr(question))
-            if key not in self._answers:
-                self._answers[key] = interpreter.ask(question | {"folder": str(self._folder), "seconds": _SECONDS})
+            launch = launch_of(server, self._folder, for_a_start=not obstacle and depth != "arguments")
+            verdict = self._verdict(server, launch, self._ask(interpreter, launch, "arguments" if obstacle else depth))
+            if verdict.outcome == "passed" and obstacle:
+                return verdict._replace(stage="server", message=obstacle)
+            if depth == "steps" and self._may_be_the_configs_gaps(interpreter, launch, verdict):
+                why = f"the model's config is known only in part, which may be why the engine says: {verdict.message}"
+                return _ended_early(verdict, why)._replace(hint="download the model's config.json")
         except Unchecked as unchecked:
             return unchecked.verdict
-        return self._verdict(server, launch, self._answers[key])
+        return verdict
+
+    def _ask(self, interpreter: Interpreter, launch: DryRun, depth: Depth) -> dict[str, Any]:
+        question = {"argv": launch.argv, "env": launch.env, "gpu": launch.gpu, "depth": depth}
+        key = (interpreter, repr(question))
+        if key not in self._answers:
+            self._answers[key] = interpreter.ask(question | {"folder": str(self._folder), "seconds": _SECONDS})
+        return self._answers[key]
+
+    def _may_be_the_configs_gaps(self, interpreter: Interpreter, launch: DryRun, verdict: Verdict) -> bool:
+        """The engine fills a partial config with defaults. So a refusal counts only if the bare model gets further."""
+        if verdict.outcome != "refused" or verdict.stage in ("", "server", "ranks") or launch.config_is_whole:
+            return False
+        if verdict.stage in ("model", "draft") and not verdict.named:  # Some flags make these read more of the config.
+            return True
+        bare, order = self._ask(interpreter, launch._replace(argv=launch.bare_argv), "steps"), list(STAGES)
+        return bare["outcome"] != "passed" and order.index(bare.get("stage", "server")) <= order.index(verdict.stage)
 
     def _interpreter(self, server: Recipe) -> Interpreter:
         python = self._python or server.python or sys.executable
@@ -79,9 +100,19 @@ class Oracle(ExitStack):
         return self._interpreters[key]
 
     def _verdict(self, server: Recipe, launch: DryRun, answer: Mapping[str, Any]) -> Verdict:
+        verdict = self._outcome(server, launch, answer)._replace(
+            left_out=launch.left_out,
+            model=answer.get("model"),
+            kernels=answer.get("kernels", 0),
+            running_requests=answer.get("running_requests", 0),
+            stage="" if answer["outcome"] == "passed" else answer.get("stage", ""),
+        )
+        return _ended_early(verdict, verdict.message) if verdict.stage and verdict.outcome == "unchecked" else verdict
+
+    def _outcome(self, server: Recipe, launch: DryRun, answer: Mapping[str, Any]) -> Verdict:
         outcome, site, message = answer["outcome"], answer.get("site", ""), answer.get("message", "")
         if outcome == "passed":
-            return Verdict("passed", left_out=launch.left_out, model=answer.get("model"))
+            return Verdict("passed")
         for folder, path in launch.folders.items():
             message = message.replace(folder, path)
         check = answer.get("check", "")
@@ -105,10 +136,17 @@ class Oracle(ExitStack):
         return Verdict("refused", message, None, key, named, site, launch.left_out)
 
 
-def _with_plugin(server: Recipe, env: dict[str, str]) -> dict[str, str]:
-    if (plugin := plugin_of(server)) is None:
-        return env
-    return {**plugin.default_env, **env, **plugin.env, **plugin.rehearsal_env, "SGLANG_PLUGINS": plugin.entry_point}
+def _obstacle(server: Recipe) -> str | None:
+    """Why the server can have no dry start, if that is known beforehand."""
+    if is_gguf(server.model.path) or is_gguf(server.text("args.speculative-draft-model-path") or ""):
+        return "a GGUF's layers are made from its file, which the engine is not given"
+    if any(card.known and card.known.vendor != "nvidia" for card in cluster.cards_in_use(server)):
+        return "lint has no stand-ins for the kernels of AMD's cards"
+    return None
+
+
+def _ended_early(verdict: Verdict, why: str) -> Verdict:
+    return verdict._replace(outcome="passed", message=why, named=())
 
 
 def _require_release(server: Recipe, interpreter: Interpreter) -> None:

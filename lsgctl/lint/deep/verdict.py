@@ -1,4 +1,4 @@
-"""What the engine's start-up checks make of one server."""
+"""What the engine's start-up checks, and a dry start, make of one server."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
@@ -15,7 +15,10 @@ class Verdict(NamedTuple):
     site: str = ""  # The engine's line that failed, as FILE:LINE:FUNCTION.
     left_out: tuple[str, ...] = ()  # The settings that the engine was not given.
     is_other_release: bool = False  # Whether the cause is that the interpreter has another release.
-    model: Mapping[str, Any] | None = None  # What the builder says of the model, if `Oracle.judge` was given one.
+    model: Mapping[str, Any] | None = None  # What a dry start made of the model.
+    stage: str = ""  # Where a dry start was refused, or ended early. Then `message` says why.
+    kernels: int = 0  # How many Triton kernels a dry start compiled.
+    running_requests: int = 0  # How many requests the caches of a dry start let run at once.
 
 
 class Unchecked(Exception):

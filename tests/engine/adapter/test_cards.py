@@ -7,7 +7,6 @@ first release has covered are left to `make long`.
 import os
 from dataclasses import replace
 from importlib.metadata import version
-from pathlib import Path
 
 import lsg_gguf
 import pytest
@@ -32,7 +31,6 @@ RELEASE = version("sglang")
 IS_FIRST = SUPPORT["releases"][0] == RELEASE
 CARDS = {"RTX 3090": 86, "RTX 4090": 89, "RTX 5090": 120}
 AWQ = {name: case for name, case in CASES.items() if case.quantization}
-BUILDER = Path(model_classes.__file__).with_name("model_builder")
 OWN = "HybridExperts"
 NEEDS_ITS_HUMMING = pytest.mark.skipif(not IS_FIRST, reason="this release pins a later Humming than is installed")
 # The checkpoints and cards for which `new` must write no recipe, each with a part of the expected reason.
@@ -67,8 +65,8 @@ def oracle():
 @pytest.fixture
 def build(oracle):
     def built(recipe):
-        verdict = oracle.judge(recipe, BUILDER)
-        assert (verdict.outcome, verdict.message) == ("passed", "")
+        verdict = oracle.judge(recipe, "model")
+        assert (verdict.outcome, verdict.stage, verdict.message) == ("passed", "", "")
         return verdict.model
 
     return built
@@ -115,7 +113,7 @@ def test_a_library_recipe_builds(oracle, build, tmp_path, name, card):
     changes += [f"model.path={real(own, tmp_path)}"] if own in REAL else []  # A layer has only a part of the config.
     recipe = load(f"{RECIPES_DIR}/{name}", Overrides(tuple(changes), engine=f"hybrid@{RELEASE}"))
     if (own, CARDS.get(card)) in REFUSED:
-        assert oracle.judge(recipe, BUILDER).outcome == "refused"
+        assert oracle.judge(recipe, "model").outcome == "refused"
         assert "unsupported-model" in [each.rule for each in lint(recipe) if each.severity == "error"]
     else:
         assert_it_would_run(build(recipe), recipe, CARDS.get(card))
@@ -217,7 +215,7 @@ def test_without_a_workaround_the_model_would_not_run_and_lint_says_so(build, tm
 )
 def test_what_the_plugin_refuses_shows(oracle, write, name, setting, message):
     text = f"engine: hybrid@{RELEASE}\nmodel: {{path: {real(name).absolute()}}}\nhardware: {{gpu: RTX 4090, gpus: 4}}"
-    verdict = oracle.judge(load(write(text), Overrides((setting,))), BUILDER)
+    verdict = oracle.judge(load(write(text), Overrides((setting,))), "model")
     assert (verdict.outcome, message in verdict.message) == ("refused", True)
 
 

@@ -49,25 +49,23 @@ utils.get_scalar_types = lambda: (None, types)  # The real ones import only besi
 """
 FORESEEN = """
 import sys
-from lsgctl.lint.deep.inside import worker
-machine = worker._import_engine()
-from tests.support.model_builder import model
+from lsgctl.lint.deep.inside import engine, launcher
+card = {"name": "NVIDIA RTX 3090", "vendor": "nvidia", "capability": (8, 6), "target": "", "vram_gb": 24, "count": 1}
+card["vram_range_gb"] = (24, 24)
+engine.Engine(card)._machine.pretend(card, {}, for_a_start=True)
+from lsgctl.lint.deep.inside.start.scheduler import DryStart
 from lsg_engine.adapter import sampler_build
 from lsg_engine.adapter.kernels import marlin, needs
-machine.notice_imports()
-card = {"name": "NVIDIA RTX 3090", "vendor": "nvidia", "capability": (8, 6), "target": "", "vram_gb": 24, "count": 1}
-machine.pretend(card, {})
 marlin.register()
 sampler_build.register()
 sampler_build._build = lambda spec: print("build", spec.name)
-model.load_plugins()
+launcher.load_plugins()
 arguments = sys.modules["sglang.srt.server_args"].prepare_server_args(sys.argv[1:])
 for _ in range(2):
     arguments.resolve_once()
-made = []
-make = model._runner
-model._runner = lambda *given, **named: made.append(make(*given, **named)) or made[-1]
-model.build(arguments)
+start = DryStart(card, True, lambda **facts: None)
+start.run(arguments)
+made = start.runners
 for build in needs.builds_for(made[0].model, made[0].model_config):
     function, given = getattr(build, "func", build), getattr(build, "args", ())
     print("build", getattr(getattr(function, "__self__", None), "name", function.__name__), *given)

@@ -2,7 +2,6 @@
 
 import json
 from importlib.metadata import version
-from pathlib import Path
 
 import pytest
 
@@ -10,10 +9,8 @@ from lsgctl.fit import shape_of
 from lsgctl.fit.weights import quantized_by, weights_of
 from lsgctl.lint.deep import Oracle
 from lsgctl.recipe import load
-from tests.support import model_classes
 from tests.support.checkpoints import real
 
-BUILDER = Path(model_classes.__file__).with_name("model_builder")
 AWQ = {"quantization_config": {"quant_method": "awq", "bits": 4, "group_size": 128, "zero_point": True}}
 GPTQ = {"quant_method": "gptq", "bits": 4, "group_size": 128, "sym": True, "desc_act": False}
 GPTQ["dynamic"] = {name: {} for name in ("lm_head", "-:.*attn.*", "-:.*shared_expert.*", "-:.*visual.*")}
@@ -42,7 +39,7 @@ def test_the_count_is_what_sglang_allocates_before_it_loads(oracle, write, tmp_p
     top = {"schema": 1, "engine": f"sglang@{version('sglang')}", "hardware": {"gpu": "H200" if changes else "B200"}}
     top |= {"model": {"path": str(real(name, tmp_path, **changes))}, "args": {"quantization": flag} if flag else {}}
     recipe = load(write(json.dumps(top), whole=False))
-    shape, verdict = shape_of(recipe), oracle.judge(recipe, BUILDER)
+    shape, verdict = shape_of(recipe), oracle.judge(recipe, "model")
     assert verdict.outcome == "passed", verdict.message
     counted = quantized_by(flag, shape, {}).while_loading if flag else sum(weights_of(shape, {})[:2])
     assert counted == pytest.approx(verdict.model["bytes"], rel=0.004 if "vocab_size" in changes else 0.012)

@@ -1,7 +1,8 @@
 """Makes an imported SGLang believe in a GPU, and in variables that were not set when it was imported.
 
-The stand-ins are for torch's answers about the device, so SGLang's own probes run as they are. Modules are always
-imported without the stand-ins, or they would load GPU kernels. The flags that they set then are computed again.
+The stand-ins are for torch's answers about the device, so SGLang's own probes run as they are. Except for a dry
+start, modules are imported without the stand-ins, or they would load GPU kernels. The flags that they set as they are
+imported are computed again for each launch.
 """
 
 import ast
@@ -22,6 +23,17 @@ _DRIVER = (580, 95, 5)  # A driver that runs that version of CUDA.
 _ENVIRON, _QUANTIZATION = "sglang.srt.environ", "sglang.srt.layers.quantization"
 _ASSIGNMENT = re.compile(r"^\w+(?:: [^=\n]+)? = (?:.*\(\n(?: .*\n)+\).*|.*)", re.MULTILINE)
 _ASKS_THE_MACHINE = re.compile(r"\b_?is_[a-z0-9_]+\b|\benvs\.|_env_var\(|os\.getenv|os\.environ\.get|get_device_sm")
+# The shared memory that a block can have, where it is not that of the card's generation (CUDA's programming guide).
+_SHARED_KIB = {(7, 0): 96, (7, 5): 64, (8, 0): 163, (8, 7): 163}
+# Kernels size their grids by these, and refuse nothing for them.
+_OF_ANY_CARD = {
+    "multi_processor_count": 128,
+    "warp_size": 32,
+    "regs_per_multiprocessor": 2**16,
+    "max_threads_per_multi_processor": 1536,
+    "shared_memory_per_block": 48 * 2**10,
+    "L2_cache_size": 2**25,
+}
 _MISSING = object()
 
 
@@ -46,7 +58,7 @@ class Machine:
                 self._notes += ((code, vars(module)) for code in _notes_of(module))
                 self._caches += (each for each in vars(module).values() if type(each) is _lru_cache_wrapper)
 
-    def pretend(self, gpu: dict[str, Any] | None, env: dict[str, str]) -> None:
+    def pretend(self, gpu: dict[str, Any] | None, env: dict[str, str], for_a_start: bool) -> None:
         """Sets the GPU, or none for a launch on the CPU, and the variables. It raises if the engine refuses those."""
         self._env = env
         self._stand_ins = list(_stand_ins(gpu) if gpu else _for_tools(get_cpu_memory_capacity=None))
@@ -57,6 +69,8 @@ class Machine:
             table = vars(sys.modules[_QUANTIZATION])
             exec(self._methods, table)
             table["QUANTIZATION_METHODS"].update(table["BASE_QUANTIZATION_METHODS"])
+        if for_a_start:
+            return
         run = SourceFileLoader.exec_module
 
         def run_on_the_real_machine(loader: SourceFileLoader, module: ModuleType) -> None:
@@ -116,11 +130,21 @@ def _notes_of(module: ModuleType) -> Iterator[CodeType]:
                 yield compile(text, "<note>", "exec")
 
 
-def _stand_ins(gpu: dict[str, Any]) -> Iterator[tuple[Any, str, Any]]:
+def pretend_before_import(gpu: dict[str, Any]) -> None:
+    """Has torch, which is imported already, answer for the GPU from now on."""
+    for owner, name, value in _for_torch(gpu):
+        setattr(owner, name, value)
+
+
+def _for_torch(gpu: dict[str, Any]) -> Iterator[tuple[Any, str, Any]]:
     torch = sys.modules["torch"]
     is_amd, (major, minor), size = gpu["vendor"] == "amd", gpu["capability"], int(gpu["vram_gb"] * 2**30)
     properties = SimpleNamespace(
         name=gpu["name"], major=major, minor=minor, total_memory=size, gcnArchName=gpu["target"], is_integrated=False
+    )
+    shared = _SHARED_KIB.get((major, minor), 227 if major in (9, 10, 11) else 99) * 2**10
+    vars(properties).update(
+        _OF_ANY_CARD, shared_memory_per_block_optin=shared, shared_memory_per_multiprocessor=shared + 2**10
     )
     answers = {
         "is_available": True,
@@ -130,12 +154,17 @@ def _stand_ins(gpu: dict[str, Any]) -> Iterator[tuple[Any, str, Any]]:
         "get_device_capability": (major, minor),
         "get_device_name": gpu["name"],
         "get_device_properties": properties,
+        "is_bf16_supported": major >= 8,
         "mem_get_info": (size, size),
     }
     yield from ((torch.cuda, name, _always(answer)) for name, answer in answers.items())
     yield torch.version, "cuda", None if is_amd else _CUDA
     yield torch.version, "hip", _ROCM if is_amd else None
-    mebibytes = size / 2**20
+
+
+def _stand_ins(gpu: dict[str, Any]) -> Iterator[tuple[Any, str, Any]]:
+    yield from _for_torch(gpu)
+    is_amd, mebibytes = gpu["vendor"] == "amd", gpu["vram_gb"] * 2**10
     yield from _for_tools(
         get_nvgpu_memory_capacity=mebibytes, get_amdgpu_memory_capacity=mebibytes, get_nvidia_driver_version=_DRIVER
     )

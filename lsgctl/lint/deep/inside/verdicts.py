@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from .guards import Forbidden, RemoteCode
 
-_ENGINE_FILE = re.compile(r".*/sglang/(srt/.*)")
+_ENGINE_FILE = re.compile(r".*/sglang/((?:srt|kernels)/.*)")
 _MISSING_PACKAGE = re.compile(r"pip install|not installed|please install", re.IGNORECASE)
 # Matches a check of this host's files, which says nothing of the host that the recipe is for.
 _LOOKS_AT_THE_HOST = re.compile(r"os\.path\.(?:exists|isdir|isfile)|\.(?:exists|is_dir|is_file)\(|os\.listdir|sysfs")
@@ -37,18 +37,23 @@ def of(error: BaseException) -> dict[str, Any]:
     if not own:
         return {"outcome": "crash", "message": summary(error)}
     frame, file = own[-1]
-    line = frame.lineno or 1
-    if isinstance(error, AssertionError) and frames[-1] is frame:  # Python gives the line of the assert's condition.
-        before = reversed(range(1, line + 1))
-        line = next((n for n in before if linecache.getline(frame.filename, n).lstrip().startswith("assert")), line)
-    check = _check_at(frame.filename, line)
+    line, check = check_of(frame, error if frames[-1] is frame else None)
     outcome, message = _outcome(error, frames[-1] is frame, frames[-1].filename, check)
     site = "argparse" if isinstance(error, ArgumentsRefused) else f"{file}:{line}:{frame.name}"
     return {"outcome": outcome, "message": " ".join(message.split()), "site": site, "check": "\n".join(check)}
 
 
+def check_of(frame: traceback.FrameSummary, raised_there: BaseException | None) -> tuple[int, list[str]]:
+    """The line and text of the statement that the frame is at, and then the head of each block around it."""
+    line = frame.lineno or 1
+    if isinstance(raised_there, AssertionError) and not (frame.line or "").startswith("raise"):
+        before = reversed(range(1, line + 1))  # Python gives the line of the assert's condition.
+        line = next((n for n in before if linecache.getline(frame.filename, n).lstrip().startswith("assert")), line)
+    return line, _check_at(frame.filename, line)
+
+
 def _outcome(error: BaseException, is_in_engine: bool, last_file: str, check: list[str]) -> tuple[str, str]:
-    for cause in _causes(error):
+    for cause in causes(error):
         if isinstance(cause, RemoteCode) or "trust_remote_code=True" in str(cause):
             return "remote-code", str(cause)
         if isinstance(cause, Forbidden):
@@ -70,7 +75,8 @@ def _outcome(error: BaseException, is_in_engine: bool, last_file: str, check: li
     return "crash", summary(error)
 
 
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """The error, and then each one that led to it."""
     while error is not None:
         yield error
         error = error.__cause__ or error.__context__

@@ -1,32 +1,28 @@
-"""Imports SGLang once, and then runs its start-up checks in a fork for each launch.
+"""Answers lint's questions in the engine's interpreter, reading and writing one JSON object a line.
 
-It reads and writes one JSON object a line. First it says what is installed. On the first launch it imports the engine.
-If a launch names a `builder`, its plugins load, and a second fork makes its model.
+First it says what is installed. SGLang chooses much of its code as it is imported, so a dry start needs an import for
+its kind of card. Each import lives in a child process, and they share the libraries that this process has imported.
 """
 
-import argparse
 import gc
-import importlib
+import importlib.util
 import json
 import os
-import pickle
-import pkgutil
-import select
-import signal
 import sys
-import time
-from collections.abc import Callable
 from contextlib import suppress
 from importlib import metadata
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
 from typing import Any
 
 from . import guards, verdicts
-from .machine import Machine
+from .engine import Engine, import_all
 
-# Nearly every launch would import these on its way.
-_NEEDED_LATER = ("sglang.srt.configs.model_config", "sglang.srt.layers.quantization")
-_MODEL = f"{__package__}.model"
-_Step = Callable[[dict[str, Any]], dict[str, Any]]
+_MOST_IMPORTS = 5  # Each takes about half a GiB.
+_SHARED = (
+    *("torch", "torch._dynamo", "torchvision", "triton", "flashinfer", "cutlass.cute", "xgrammar", "fastapi"),
+    *("transformers.modeling_utils", "transformers.processing_utils", "compressed_tensors", "openai.types.responses"),
+)
 
 
 def main() -> None:
@@ -34,39 +30,12 @@ def main() -> None:
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # Whatever the engine prints must not mix with the replies.
-
-    def reply(**answer: Any) -> None:
-        print(json.dumps(answer), file=replies, flush=True)
-
-    reply(versions=_versions(sys.argv[1:]))
-    if not requests.readline():
-        return
+    print(json.dumps({"versions": _versions(sys.argv[1:])}), file=replies, flush=True)
+    gc.disable()  # The process is short-lived, and collecting garbage slows the imports.
     guards.keep_offline()
-    try:
-        machine = _import_engine()
-    except Exception as error:  # noqa: BLE001
-        reply(failure=verdicts.summary(error))
-        return
-    reply()
-    wanted: list[str] = []
-
-    def run(step: _Step, launch: dict[str, Any]) -> dict[str, Any]:
-        _import_all(wanted)  # Import here what the last fork imported, so later forks need not.
-        machine.notice_imports()
-        gc.freeze()
-        answer = _in_a_fork(step, launch, machine)
-        wanted[:] = answer.pop("imported", [])
-        return answer
-
+    engines = _Engines()
     for line in requests:
-        launch = json.loads(line)
-        if launch["builder"]:
-            sys.modules[__package__].__path__.append(launch["builder"])
-            wanted.append(_MODEL)
-        answer = run(_as_launcher, launch)
-        if handed_over := answer.pop("for_scheduler", None):
-            answer = run(_as_scheduler, launch | handed_over)
-        reply(**answer)
+        print(json.dumps(engines.judge(json.loads(line))), file=replies, flush=True)
 
 
 def _versions(distributions: list[str]) -> dict[str, str]:
@@ -77,79 +46,61 @@ def _versions(distributions: list[str]) -> dict[str, str]:
     return found
 
 
-def _import_engine() -> Machine:
-    gc.disable()  # The process is short-lived, and collecting garbage slows the import.
-    arguments = importlib.import_module("sglang.srt.server_args").ServerArgs
-    if not hasattr(arguments, "resolve_once"):
-        raise RuntimeError("its start-up checks cannot be run apart from its server, as they can in 0.5.23 and 1.0.1")
-    groups = importlib.import_module("sglang.srt.arg_groups")
-    _import_all([each.name for each in pkgutil.walk_packages(groups.__path__, f"{groups.__name__}.")])
-    _import_all(list(_NEEDED_LATER))
-    guards.refuse_remote_code()
-    # Building the parser takes longer than most launches' checks, so each fork gets a copy of this one.
-    parser = argparse.ArgumentParser()
-    arguments.add_cli_args(parser)
-    arguments.add_cli_args = staticmethod(lambda new: new.__dict__.update(vars(parser)))
-    return Machine()
+class _Engines:
+    """The child processes by kind of card, the most recently used last."""
 
+    def __init__(self) -> None:
+        self._children: dict[object, Connection] = {}
+        spec = importlib.util.find_spec("sglang")
+        self._has_a_scheduler = bool(
+            spec and spec.origin and Path(spec.origin).with_name("srt").joinpath("managers").is_dir()
+        )
 
-def _import_all(names: list[str]) -> None:
-    for name in names:
-        with suppress(Exception):  # A launch that needs the module fails again, and reports why.
-            importlib.import_module(name)
+    def judge(self, launch: dict[str, Any]) -> dict[str, Any]:
+        """The answer. If no dry start is possible here, the start-up checks still run."""
+        if launch["depth"] == "arguments":
+            return self._ask(None, launch)
+        answer = self._ask(launch["gpu"], launch) if self._has_a_scheduler else {"failure": "it has no scheduler"}
+        if "stage" in answer or answer.get("outcome") == "refused":
+            return answer
+        checked = self._ask(None, launch | {"depth": "arguments", "env": launch["env"] | {"SGLANG_PLUGINS": "none"}})
+        if checked.get("outcome") != "passed":
+            return checked
+        cannot = {"outcome": "limit", "message": f"lint cannot start this engine: {answer.get('failure')}"}
+        return (cannot if "failure" in answer else answer) | {"stage": "server"}
 
-
-def _in_a_fork(step: _Step, launch: dict[str, Any], machine: Machine) -> dict[str, Any]:
-    reading, writing = os.pipe()
-    child = os.fork()
-    if child == 0:
+    def _ask(self, card: dict[str, Any] | None, launch: dict[str, Any]) -> dict[str, Any]:
+        kind = card and tuple(card["capability"])
+        child = self._children[kind] = self._children.pop(kind) if kind in self._children else self._fork(card)
+        if len(self._children) > _MOST_IMPORTS:
+            self._children.pop(next(iter(self._children))).close()
         try:
-            with os.fdopen(writing, "w") as pipe:
-                json.dump(_judge(step, launch, machine), pipe)
-        finally:
-            os._exit(0)
-    os.close(writing)
-    deadline, data = time.monotonic() + launch["seconds"], b""
-    while in_time := bool(select.select([reading], [], [], max(0, deadline - time.monotonic()))[0]):
-        if not (more := os.read(reading, 2**16)):
-            break
-        data += more
-    os.close(reading)
-    os.kill(child, signal.SIGKILL)
-    os.waitpid(child, 0)
-    if not in_time:
-        return {"outcome": "timeout"}
+            child.send(launch)
+            return dict(child.recv())
+        except (EOFError, OSError):
+            return {"failure": "its import ended the process"}
+
+    def _fork(self, card: dict[str, Any] | None) -> Connection:
+        if card:
+            import_all(list(_SHARED))
+        ours, theirs = Pipe()
+        if os.fork() == 0:
+            try:
+                for each in (ours, *self._children.values()):
+                    each.close()
+                _serve(theirs, card)
+            finally:
+                os._exit(0)
+        theirs.close()
+        return ours
+
+
+def _serve(parent: Connection, card: dict[str, Any] | None) -> None:
+    """Ends, by an EOFError, when the parent has ended or needs this import no more."""
     try:
-        return dict(json.loads(data))
-    except ValueError:
-        return {"outcome": "crash", "message": "the process ended without an answer"}
-
-
-def _judge(step: _Step, launch: dict[str, Any], machine: Machine) -> dict[str, Any]:
-    before = set(sys.modules)
-    argparse.ArgumentParser.error = verdicts.refuse_arguments  # type: ignore[method-assign,assignment]
-    guards.confine(launch["folder"])
-    try:
-        machine.pretend(launch["gpu"], launch["env"])
-        answer = {"outcome": "passed", **step(launch)}
-    except BaseException as error:  # noqa: BLE001
-        answer = verdicts.of(error)
-    return {**answer, "imported": [name for name in sys.modules if name not in before]}
-
-
-def _as_launcher(launch: dict[str, Any]) -> dict[str, Any]:
-    """Resolves and checks the arguments. A scheduler gets them pickled, and inherits the variables."""
-    inherited = dict(os.environ)
-    if launch["builder"]:
-        importlib.import_module(_MODEL).load_plugins()
-    arguments = sys.modules["sglang.srt.server_args"].prepare_server_args(launch["argv"])
-    arguments.resolve_once()
-    arguments.check_server_args()
-    if not launch["builder"]:
-        return {}
-    env = launch["env"] | dict(os.environ.items() - inherited.items())
-    return {"for_scheduler": {"arguments": pickle.dumps(arguments).hex(), "env": env}}
-
-
-def _as_scheduler(launch: dict[str, Any]) -> dict[str, Any]:
-    return {"model": importlib.import_module(_MODEL).build(pickle.loads(bytes.fromhex(launch["arguments"])))}
+        engine = Engine(card)
+    except Exception as error:  # noqa: BLE001
+        while parent.recv():
+            parent.send({"failure": verdicts.summary(error)})
+    while True:
+        parent.send(engine.judge(parent.recv()))

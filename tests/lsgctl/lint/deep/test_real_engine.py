@@ -14,10 +14,15 @@ from lsgctl.expressions.facts import Facts
 from lsgctl.lint import deep
 from lsgctl.lint.constraints import triggered
 from lsgctl.lint.examples import USUAL_ENGINE, example_models, examples, recipe_of
+from lsgctl.recipe import load
+from tests.support.checkpoints import real
 from tests.support.gguf_headers import qwen3, write_gguf
 
 pytestmark = pytest.mark.slow
 DENSE = example_models()["dense"]["config"]
+_LINEAR_TEXT = {"model_type": "qwen3_5_text", "num_hidden_layers": 4, "full_attention_interval": 4, "dtype": "bfloat16"}
+_LINEAR_TOP = {"architectures": ["Qwen3_5ForConditionalGeneration"], "model_type": "qwen3_5"}
+LINEAR = {"path": "org/linear", "config": _LINEAR_TOP | {"text_config": _LINEAR_TEXT | {"mtp_num_hidden_layers": 1}}}
 # With these, only the engine's checks speak, whatever fast lint comes to know.
 ONLY_DEEP = ("engine-refuses", "not-checked")
 
@@ -103,6 +108,80 @@ def test_a_checkpoints_code_never_runs(lint_deep, write, tmp_path):
 def test_a_file_of_another_host_is_no_refusal(lint_deep):
     result = lint_deep("args: {ssl-keyfile: /no/key.pem, ssl-certfile: /no/cert.pem}", "--format", "json")
     assert found(result) == [("not-checked", "warning")]
+
+
+def on(gpu, model=LINEAR, env=None, **flags):
+    args = {name.replace("_", "-"): value for name, value in flags.items()}
+    hardware = {"gpu": gpu, "gpus": flags.get("tp_size", 1)}
+    return recipe_of(
+        {"schema": 1, "engine": USUAL_ENGINE, "model": model, "hardware": hardware, "args": args, "env": env or {}}
+    )
+
+
+def few_layers(name, folder, **changes):
+    return {"path": str(real(name, folder, num_hidden_layers=2, **changes))}
+
+
+def test_a_dry_start_takes_a_prompt_and_a_decode_step_and_warns_of_a_cap(lint_deep):
+    flags = "{max-running-requests: 16, max-mamba-cache-size: 64, mamba-radix-cache-strategy: extra_buffer}"
+    result = lint_deep(f"args: {flags}", config=LINEAR["config"])
+    assert "dry starts: 1 took a prompt and a decode step, 0 ended early" in result.err
+    assert "lowers --max-running-requests 16 to 12" in result.out
+
+
+@pytest.mark.parametrize(
+    ("gpu", "flags", "stage", "words"),
+    [
+        ("H100", {"tokenizer_worker_num": 2, "api_key": "k"}, "server", "API key is not supported"),
+        (["H200", "H100"], {"tp_size": 2}, "ranks", "memory capacity is unbalanced"),
+        ("H100", {"dtype": "float16"}, "prompt", "gets torch.bfloat16 and torch.float16"),
+        ("A100", {"attention_backend": "triton", "kv_cache_dtype": "fp8_e4m3"}, "graphs", "fp8e4nv not supported"),
+    ],
+)
+def test_a_dry_start_finds_what_fails_after_the_arguments(oracle, gpu, flags, stage, words):
+    verdict = oracle.judge(on(gpu, **flags), "steps")
+    assert (verdict.outcome, verdict.stage) == ("refused", stage)
+    assert words in verdict.message
+
+
+@pytest.mark.long
+def test_a_draft_is_traced_too(oracle):
+    flags = {"prefill_attention_backend": "flashinfer", "decode_attention_backend": "trtllm_mha"}
+    flags |= {"speculative_algorithm": "NEXTN", "disable_radix_cache": True}
+    good, bad = (oracle.judge(on("RTX 5090", **flags, kv_cache_dtype=each), "steps") for each in ("auto", "nvfp4"))
+    assert (good.outcome, good.stage, bad.outcome) == ("passed", "", "refused")
+    assert "extend_prefix_lens_cpu" in bad.message
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("engine", "outcome"), [("sglang", "refused"), ("hybrid", "passed")])
+def test_a_runner_whose_weights_were_not_prepared_is_refused(oracle, write, tmp_path, engine, outcome):
+    model = few_layers("Qwen3-235B-A22B-NVFP4", tmp_path)
+    recipe = load(write(f"engine: {engine}@0.5.23\nmodel: {json.dumps(model)}\nhardware: {{gpu: RTX 5090}}"))
+    verdict = oracle.judge(recipe, "steps")
+    assert (verdict.outcome, "g1_scale_c" in verdict.message) == (outcome, outcome == "refused")
+
+
+@pytest.mark.parametrize(
+    ("text", "where"),
+    [
+        ("args: {enable-hierarchical-cache: true}", "ended at the scheduler's start: HiCache"),
+        ("hardware: {gpu: MI300X}", "AMD"),
+        ("model: {path: a/b, config: {architectures: [DeepseekV3ForCausalLM], model_type: deepseek_v3, "
+         "quantization_config: {quant_method: fp8}}}", "ended at the making of the model: the model's config is known"),
+    ],
+)  # fmt: skip
+def test_a_limit_of_the_dry_start_is_a_note_that_says_where(lint_deep, text, where):
+    result = lint_deep(text, "--strict", config=LINEAR["config"])
+    assert (result.status, where in result.out, "[dry-start-ended]" in result.out) == (0, True, True)
+    assert "0 took a prompt and a decode step, 1 ended early" in result.err
+
+
+def test_a_dry_start_reads_no_file_that_the_recipe_names(lint_deep, write, tmp_path):
+    file = Path(write("{}", "experts.json", whole=False)).absolute()
+    model = json.dumps(few_layers("Qwen3-30B-A3B", tmp_path))
+    result = lint_deep(f"model: {model}\nargs: {{init-expert-location: {file}}}")
+    assert (result.status, f"would read {file}" in result.out) == (0, True)
 
 
 def test_a_sample_of_the_checks_examples_agrees_with_the_engine(oracle, tmp_path):
