@@ -45,6 +45,7 @@ class DryStart:
         if self._gpu:
             compiler.install()
         load_plugins()  # Their hooks go around the stand-ins.
+        surroundings.replace_everywhere(get_model_loader=self._loader)  # But no plugin's loader may read weights.
         publish(arguments, role="scheduler", ranks=SpawnRanks(world_rank=0, gpu_id=0))
         try:
             with tensors.on_a_pretended_card() if self._gpu else nullcontext(), suppress(_Finished):
@@ -53,7 +54,6 @@ class DryStart:
             self._tell(kernels=len(compiler.compiled))
 
     def _intercept(self) -> None:
-        surroundings.replace_everywhere(get_model_loader=self._loader)
         _before(ModelRunner, "load_model", self._begin_loading)
         _before(Scheduler, "maybe_init_draft_worker", self._describe_target)
         _before(Scheduler, "init_memory_pools", self._begin_caches)
