@@ -1,6 +1,6 @@
-"""Measures fast lint against SGLang's own start-up checks, on drawn recipes.
+"""Measures fast lint against SGLang's own start-up checks, or a dry start, on drawn recipes.
 
-python -m benchmarks.lint.oracle --seed 1 --draws 1000 [--engine sglang@1.0.1 --python PATH] [--keep FOLDER]
+python -m benchmarks.lint.oracle --seed 1 --draws 1000 [--dry-start] [--engine sglang@1.0.1 --python PATH] [--keep FOLDER]
 """
 
 import argparse
@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from benchmarks.lint.draws import draws
 from lsgctl.expressions.facts import Facts
 from lsgctl.files import read_data
+from lsgctl.host.cards import cards_of
 from lsgctl.lint import lint
 from lsgctl.lint.constraints import triggered
 from lsgctl.lint.deep import Oracle, Verdict
@@ -92,6 +93,23 @@ def report(cases: list[Case]) -> None:
     print(f"for memory or the GPU count: {sum(bool(case.beyond) for case in passed)}")
 
 
+def report_dry_starts(cases: list[Case]) -> None:
+    """Prints where dry starts ended early, and how many of their own refusals fast lint foresees."""
+    early = [case for case in cases if case.verdict.outcome == "passed" and case.verdict.stage]
+    _groups("ended early", ((f"{c.verdict.stage} {c.verdict.site}", c.verdict.message, c) for c in early))
+    whole = sum(case.verdict.outcome == "passed" for case in cases) - len(early)
+    refused = [case for case in cases if case.verdict.outcome == "refused" and case.verdict.stage]
+    _groups(
+        "refused by the dry start", ((f"{c.verdict.stage} {c.verdict.site}", c.verdict.message, c) for c in refused)
+    )
+    print(f"\ndry starts: {whole} came to their end, {len(early)} ended early, {len(refused)} were refused", end="; ")
+    print(f"fast lint has an error for {sum(bool(case.errors or case.later) for case in refused)} of those")
+
+
+def _generation(data: Mapping[str, Any]) -> int:
+    return cards_of(data["hardware"])[0].sm or 0
+
+
 def _groups(title: str, rows: Iterable[tuple[str, str, Case]]) -> None:
     groups = defaultdict(list)
     for key, message, case in rows:
@@ -111,20 +129,24 @@ def main() -> None:
     parser.add_argument("--engine", default=USUAL_ENGINE)
     parser.add_argument("--python", help="the interpreter that has that engine")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the verdicts, so that a rerun only lints")
+    parser.add_argument("--dry-start", action="store_true", help="go on to a dry start, which takes seconds a recipe")
     options = parser.parse_args()
     cases, seconds = [], []
     with Oracle(options.python) as oracle, TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).absolute()
-        file = folder / f"verdicts-{options.engine}-{options.seed}.json"
+        file = folder / f"verdicts-{options.engine}-{options.seed}{'-dry' * options.dry_start}.json"
         kept = json.loads(file.read_text()) if file.exists() else {}
-        for data in draws(options.seed, options.draws, options.engine, folder):
+        drawn = draws(options.seed, options.draws, options.engine, folder)
+        for data in sorted(drawn, key=_generation):  # A dry start imports the engine for each generation of card.
             recipe, key, start = recipe_of(data), json.dumps(data), time.perf_counter()
             if key not in kept:
-                kept[key] = oracle.judge(recipe)
+                kept[key] = oracle.judge(recipe, "steps" if options.dry_start else "arguments")
                 seconds.append(time.perf_counter() - start)
+                file.write_text(json.dumps(kept))
             cases.append(case_of(data, recipe, Verdict(*kept[key])))
-        file.write_text(json.dumps(kept))
     report(cases)
+    if options.dry_start:
+        report_dry_starts(cases)
     if later := seconds[1:]:
         print(f"the first verdict, with the import: {seconds[0]:.1f} s", end="; ")
         print(f"the others: median {median(later):.2f} s, longest {max(later):.2f} s")

@@ -52,11 +52,7 @@ def launch_of(recipe: Recipe, scratch: Path, for_a_start: bool = False) -> DryRu
     env: dict[str, str] = {}
     left_out: list[str] = []
     for key, setting in settings.items():
-        if (
-            key == TRUST
-            or (key == _CONFIG and config_settings(recipe))
-            or (not for_a_start and _needs_the_plugin(setting, recipe))
-        ):
+        if key == TRUST or (key == _CONFIG and config_settings(recipe)) or _needs_the_plugin(setting, recipe):
             continue
         is_secret = setting.secret or is_literal_secret(setting, recipe.catalog)
         value = folders.get(key) or _STAND_INS.get(key)
@@ -75,7 +71,7 @@ def launch_of(recipe: Recipe, scratch: Path, for_a_start: bool = False) -> DryRu
 
 
 def _needs_the_plugin(setting: Setting, recipe: Recipe) -> bool:
-    """Whether the flag's value is a choice that only a plugin adds."""
+    """Whether the flag's value is a choice that only a plugin adds. The engine's parser is built without plugins."""
     with_plugin, alone = (
         each.flags.get(setting.name) for each in (recipe.catalog, catalog_for(host_of(recipe.engine)))
     )

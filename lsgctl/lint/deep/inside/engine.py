@@ -11,7 +11,7 @@ import select
 import signal
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib import metadata
 from typing import Any
@@ -22,6 +22,11 @@ from .machine import Machine, pretend_before_import
 # Nearly every launch would import these on its way.
 _FOR_CHECKS = ("sglang.srt.configs.model_config", "sglang.srt.layers.quantization")
 _FOR_A_START = ("sglang.srt.managers.scheduler", "sglang.srt.entrypoints.http_server", "sglang.srt.models.registry")
+# What SGLang would import on any card. These are imported on the real machine.
+LIBRARIES = (
+    *("torch", "torch._dynamo", "torchvision", "triton", "flashinfer", "cutlass.cute", "xgrammar", "fastapi"),
+    *("transformers.modeling_utils", "transformers.processing_utils", "compressed_tensors", "openai.types.responses"),
+)
 # By these, a compiler's native code can be told to write files, which the guards would not see.
 _OF_COMPILERS = ("TRITON_", "MLIR_", "LLVM_", "TORCH_", "TVM_", "CUTE_")
 _Launch = dict[str, Any]
@@ -33,6 +38,7 @@ class Engine:
 
     def __init__(self, card: dict[str, Any] | None) -> None:
         if card:
+            import_all(LIBRARIES)
             guards.run_no_programs()
             pretend_before_import(card)
             _part("libraries").replace()
@@ -92,7 +98,7 @@ class Engine:
         tell(**answer, imported=[name for name in sys.modules if name not in before])
 
 
-def import_all(names: list[str]) -> None:
+def import_all(names: Iterable[str]) -> None:
     """Imports those of the modules that can be imported."""
     for name in names:
         with suppress(Exception):  # A launch that needs the module fails again, and reports why.

@@ -131,13 +131,13 @@ def _notes_of(module: ModuleType) -> Iterator[CodeType]:
 
 
 def pretend_before_import(gpu: dict[str, Any]) -> None:
-    """Has torch, which is imported already, answer for the GPU from now on."""
+    """Has torch answer for the GPU from now on."""
     for owner, name, value in _for_torch(gpu):
         setattr(owner, name, value)
 
 
 def _for_torch(gpu: dict[str, Any]) -> Iterator[tuple[Any, str, Any]]:
-    torch = sys.modules["torch"]
+    torch = importlib.import_module("torch")
     is_amd, (major, minor), size = gpu["vendor"] == "amd", gpu["capability"], int(gpu["vram_gb"] * 2**30)
     properties = SimpleNamespace(
         name=gpu["name"], major=major, minor=minor, total_memory=size, gcnArchName=gpu["target"], is_integrated=False

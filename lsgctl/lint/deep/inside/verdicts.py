@@ -30,8 +30,9 @@ def summary(error: BaseException) -> str:
 
 def of(error: BaseException) -> dict[str, Any]:
     """The outcome and message, with the engine's line that failed, and the source of the check there."""
-    if type(error).__module__.startswith("lsg_engine."):  # The bundled engine's own exceptions are all refusals.
-        return {"outcome": "refused", "message": str(error)}
+    for cause in causes(error):
+        if type(cause).__module__.startswith("lsg_engine."):  # The bundled engine's own exceptions are all refusals.
+            return {"outcome": "refused", "message": str(cause)}
     frames = traceback.extract_tb(error.__traceback__)
     own = [(frame, match[1]) for frame in frames if (match := _ENGINE_FILE.match(frame.filename))]
     if not own:

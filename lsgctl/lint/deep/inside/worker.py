@@ -16,13 +16,9 @@ from pathlib import Path
 from typing import Any
 
 from . import guards, verdicts
-from .engine import Engine, import_all
+from .engine import LIBRARIES, Engine, import_all
 
 _MOST_IMPORTS = 5  # Each takes about half a GiB.
-_SHARED = (
-    *("torch", "torch._dynamo", "torchvision", "triton", "flashinfer", "cutlass.cute", "xgrammar", "fastapi"),
-    *("transformers.modeling_utils", "transformers.processing_utils", "compressed_tensors", "openai.types.responses"),
-)
 
 
 def main() -> None:
@@ -82,7 +78,7 @@ class _Engines:
 
     def _fork(self, card: dict[str, Any] | None) -> Connection:
         if card:
-            import_all(list(_SHARED))
+            import_all(LIBRARIES)
         ours, theirs = Pipe()
         if os.fork() == 0:
             try:

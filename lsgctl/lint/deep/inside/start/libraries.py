@@ -78,14 +78,14 @@ def replace() -> None:
         _replace_flashinfer()
     with suppress(ImportError):
         vars(importlib.import_module("cutlass.cute"))["compile"] = _CuteCompiler()
-        _replace_in(("cutlass", "flashinfer"), from_dlpack=lambda *_, **__: _CuteTensor("of CuTe"))
-    for name in ("compile.loader", "compile", ""):
-        module = importlib.import_module(f"sglang.kernels.jit.utils.{name}".rstrip("."))
-        vars(module)["load_jit"] = lambda name, *_, **__: Native(f"jit.{name}")
+        replace_in(("cutlass", "flashinfer"), from_dlpack=lambda *_, **__: _CuteTensor("of CuTe"))
+    importlib.import_module("sglang.kernels.jit.utils")
+    replace_in(("sglang.",), load_jit=lambda name, *_, **__: Native(f"jit.{name}"))
 
 
-def _replace_in(packages: tuple[str, ...], **stand_ins: Any) -> None:
-    for module in [each for name, each in sys.modules.items() if name.startswith(packages)]:
+def replace_in(packages: tuple[str, ...], **stand_ins: Any) -> None:
+    """Replaces the functions of these names, in each module of the packages that has imported one."""
+    for module in [each for name, each in sys.modules.items() if each and name.startswith(packages)]:
         vars(module).update({name: each for name, each in stand_ins.items() if name in vars(module)})
 
 
@@ -154,6 +154,6 @@ def _replace_flashinfer() -> None:
     vars(sys.modules["flashinfer.sampling"])["get_seed_and_offset"] = lambda *_, **__: (0, 0)
     compiling = sys.modules["flashinfer.jit.cpp_ext"]
     vars(compiling)["get_cuda_version"] = lambda: compiling.Version(torch.version.cuda)  # It would ask nvcc.
-    _replace_in(("flashinfer",), download_file=_end_at_a_download, setup_cubin_loader=lambda *_: None)
-    _replace_in(("flashinfer",), **{name: partial(_built_elsewhere, name) for name in _DOWNLOADED})
+    replace_in(("flashinfer",), download_file=_end_at_a_download, setup_cubin_loader=lambda *_: None)
+    replace_in(("flashinfer",), **{name: partial(_built_elsewhere, name) for name in _DOWNLOADED})
     core.current_compilation_context.__init__()  # It looked for cards when it was imported.

@@ -1,7 +1,6 @@
 """Stand-ins for what a server's process finds around it: a driver, peers, other processes and a tokenizer."""
 
 import os
-import sys
 from contextlib import nullcontext
 from typing import Any, NoReturn
 from unittest.mock import MagicMock, patch
@@ -17,6 +16,7 @@ from torch.distributed import _symmetric_memory
 from torch.testing._internal.distributed.fake_pg import FakeStore
 
 from ..guards import forbidding
+from .libraries import replace_in
 from .limits import Limit
 
 _IDLE = ("set_device", "set_stream", "synchronize", "empty_cache", "reset_peak_memory_stats", "manual_seed_all", "init")
@@ -35,8 +35,7 @@ def resolved(name: str) -> Any:
 
 def replace_everywhere(**stand_ins: Any) -> None:
     """Replaces the engine's functions of these names, in each module that has imported one."""
-    for module in [each for name, each in sys.modules.items() if name.startswith("sglang.")]:
-        vars(module).update({name: each for name, each in stand_ins.items() if name in vars(module)})
+    replace_in(("sglang.",), **stand_ins)
 
 
 def nothing(*_: Any, **__: Any) -> None:
