@@ -1,6 +1,6 @@
 """Measures fast lint against SGLang's own start-up checks, or a dry start, on drawn recipes.
 
-python -m benchmarks.lint.oracle --seed 1 --draws 1000 [--dry-start] [--engine sglang@1.0.1 --python PATH] [--keep FOLDER]
+python -m benchmarks.lint.oracle --seed 1 --draws 1000 [--dry-start] [--engine sglang@1.0.1 --python PATH] [--keep DIR]
 """
 
 import argparse
