@@ -6,7 +6,8 @@ from typing import Any
 
 from sglang.srt.model_executor.model_runner_components import cuda_graph_setup
 from sglang.srt.model_executor.runner import base_cuda_graph_runner
-from sglang.srt.model_executor.runner_backend.base_cuda_graph_backend import BaseCudaGraphBackend
+from sglang.srt.model_executor.runner_backend.breakable_cuda_graph_backend import BreakableCudaGraphBackend
+from sglang.srt.model_executor.runner_backend.full_cuda_graph_backend import FullCudaGraphBackend
 
 from .surroundings import nothing, replace_everywhere
 
@@ -21,7 +22,7 @@ def install() -> None:
     )
     none = cuda_graph_setup.GraphCapture(runner=None, memory_phase="prefill", memory_usage_gb=0, capture_time=0)
     cuda_graph_setup.capture_prefill_graph = lambda **_: none
-    for backend in BaseCudaGraphBackend.__subclasses__():
+    for backend in (FullCudaGraphBackend, BreakableCudaGraphBackend):
         backend.capture_one, backend.can_run, backend.replay = _capture, _can_run, _replay
         backend.capture_session = backend.replay_session = lambda *_: nullcontext()
 

@@ -24,6 +24,7 @@ def check(arguments: Any) -> None:
     for name in ("init_ipc_channels", "init_disaggregation", "init_metric_collector_watchdog"):
         setattr(TokenizerManager, name, surroundings.nothing)
     TokenizerManager.init_request_logging_and_dumping = surroundings.nothing
+    TokenizerManager.tokenizer_ipc_name = None
     TokenizerManager(arguments, ports)
     if surroundings.resolved("tokenizer_worker_num") > 1:
         http_server.get_main_process_id = lambda: 0

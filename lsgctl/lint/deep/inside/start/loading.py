@@ -18,10 +18,8 @@ from .surroundings import replace_everywhere
 from .tensors import forget
 
 
-class Loader:
+class Loader(loader.DefaultModelLoader):  # type: ignore[misc]
     """`prepares` says whether the quantisation methods then repack their weights, as they do after a real load."""
-
-    preloaded_weights_bytes = 0
 
     def __init__(self, load_config: Any, prepares: bool, on_made: Callable[[Any], None]) -> None:
         self.load_config, self._prepares, self._on_made = load_config, prepares, on_made

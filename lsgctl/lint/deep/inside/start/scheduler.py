@@ -12,7 +12,7 @@ from sglang.srt.managers.io_struct import TokenizedGenerateReqInput
 from sglang.srt.managers.scheduler import Scheduler
 from sglang.srt.mem_cache import kv_cache_builder
 from sglang.srt.model_executor.model_runner import ModelRunner
-from sglang.srt.runtime_context import SpawnRanks, publish
+from sglang.srt.runtime_context import SpawnRanks, get_parallel, publish
 from sglang.srt.sampling.sampling_params import SamplingParams
 from sglang.srt.server_args import PortArgs
 
@@ -61,7 +61,6 @@ class DryStart:
         _before(Scheduler, "init_all_cuda_graphs", lambda _: self._tell(stage="graphs"))
         _before(kv_cache_builder, "build_kv_cache", self._begin_scheduling)
         _before(Scheduler, "init_disaggregation", _end_at_a_peer)
-        Scheduler.init_tokenizer = _without_a_tokenizer
         graphs.install()
         allow_unstated_rope()
         if self._gpu:
@@ -99,8 +98,8 @@ class DryStart:
             raise Limit("on a CPU they depend on the host's RAM")
 
     def _begin_scheduling(self, **_: Any) -> None:
-        replicas = resolved("dp_size") if resolved("enable_dp_attention") else 1
-        self._tell(stage="scheduler", running_requests=self.runners[0].max_running_requests * replicas)
+        replicas = get_parallel().attn_dp_size  # They share the requests, and the engine rounds each share down.
+        self._tell(stage="scheduler", running_requests=(self.runners[0].max_running_requests + 1) * replicas - 1)
         if resolved("enable_hierarchical_cache"):
             raise Limit("HiCache depends on the host's RAM and storage")
 
@@ -153,11 +152,6 @@ def _before(owner: Any, name: str, action: Callable[..., None]) -> None:
 def _end_at_a_peer(_: Any) -> None:
     if resolved("disaggregation_mode") != "null":
         raise Limit("it would connect to the server of the other role")
-
-
-def _without_a_tokenizer(scheduler: Any) -> None:
-    scheduler.is_generation = scheduler.model_config.is_generation
-    scheduler.tokenizer = scheduler.processor = scheduler._mm_processor = None
 
 
 def _request(tokens: int) -> Any:
