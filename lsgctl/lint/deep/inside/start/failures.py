@@ -23,7 +23,7 @@ def of(error: BaseException) -> dict[str, Any]:
     chain = list(verdicts.causes(error))
     # The engine wraps what fails during a capture, so the first cause is judged.
     first = next((each for each in chain if _package(each) in ("lsg_engine", "triton")), chain[-1])
-    answer = verdicts.of(first) | {"trace": "".join(traceback.format_exception(first))}
+    answer = verdicts.of(first)
     if isinstance(chain[-1], Limit):
         return answer | {"outcome": "limit", "message": str(chain[-1])}
     if isinstance(chain[-1], OSError | ImportError):

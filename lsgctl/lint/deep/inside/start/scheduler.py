@@ -61,6 +61,8 @@ class DryStart:
         _before(Scheduler, "init_all_cuda_graphs", lambda _: self._tell(stage="graphs"))
         _before(kv_cache_builder, "build_kv_cache", self._begin_scheduling)
         _before(Scheduler, "init_disaggregation", _end_at_a_peer)
+        if self._only_the_model:
+            ModelRunner.maybe_precompile_model_kernels_after_loading = surroundings.nothing
         graphs.install()
         allow_unstated_rope()
         if self._gpu:

@@ -1,6 +1,7 @@
 """Stand-ins for what a server's process finds around it: a driver, peers, other processes and a tokenizer."""
 
 import os
+import sys
 from contextlib import nullcontext
 from typing import Any, NoReturn
 from unittest.mock import MagicMock, patch
@@ -9,6 +10,7 @@ import torch
 import zmq
 from sglang.kernels.ops.memory import small_copy
 from sglang.srt.distributed import bootstrap
+from sglang.srt.distributed.device_communicators import custom_all_reduce_v2  # noqa: F401  (To be replaced below.)
 from sglang.srt.distributed.parallel_state import GroupCoordinator
 from sglang.srt.layers import engram
 from sglang.srt.runtime_context import get_context
@@ -68,6 +70,7 @@ def install() -> None:
         create_load_snapshot_writer=nothing,
         maybe_wait_for_gated_launch=nothing,
         dist_barrier_after_load=nothing,
+        can_use_custom_all_reduce_v2=nothing,
         get_cpu_ids_by_node=lambda: ["0"],
     )
     small_copy.try_small_copy = nothing  # Then torch copies the lengths of a batch, and their values stay known.
@@ -110,6 +113,8 @@ def _replace_the_driver() -> None:
         _lazy_init=ends("it needs the GPU's driver"),
     )
     torch._C._cuda_getCurrentRawStream = lambda device: 0
+    if nvml := sys.modules.get("pynvml"):  # This host's own cards must not answer.
+        vars(nvml)["_LoadNvmlLibrary"] = lambda: nvml._nvmlCheckReturn(nvml.NVML_ERROR_LIBRARY_NOT_FOUND)
     find = torch.get_device_module
     torch.get_device_module = lambda device=None: find(device or resolved("device"))  # type: ignore[assignment]
 
