@@ -8,6 +8,8 @@ import gc
 import importlib.util
 import json
 import os
+import select
+import signal
 import sys
 from contextlib import suppress
 from importlib import metadata
@@ -23,6 +25,7 @@ _MOST_IMPORTS = 5  # Each takes about half a GiB.
 
 def main() -> None:
     """The arguments are the distributions whose versions are wanted."""
+    _end_with_lsgctl()
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # Whatever the engine prints must not mix with the replies.
@@ -32,6 +35,16 @@ def main() -> None:
     engines = _Engines()
     for line in requests:
         print(json.dumps(engines.judge(json.loads(line))), file=replies, flush=True)
+
+
+def _end_with_lsgctl() -> None:
+    """Forks a watcher that ends this whole process group once lsgctl is gone, since a busy check would not notice."""
+    if os.fork() == 0:
+        os.close(1)  # lsgctl learns of the worker's end from this pipe.
+        requests = select.poll()
+        requests.register(0, select.POLLHUP)
+        requests.poll()
+        os.killpg(0, signal.SIGKILL)
 
 
 def _versions(distributions: list[str]) -> dict[str, str]:

@@ -145,6 +145,14 @@ def test_a_dry_start_finds_what_fails_after_the_arguments(oracle, gpu, flags, st
 
 
 @pytest.mark.long
+def test_tensors_without_memory_do_not_seem_to_overlap(oracle, tmp_path):
+    verdict = oracle.judge(
+        on("RTX 5090", few_layers("GLM-4.7-Flash", tmp_path), attention_backend="flashinfer"), "steps"
+    )
+    assert (verdict.outcome, "overlap" in verdict.message) == ("passed", False)
+
+
+@pytest.mark.long
 def test_a_draft_is_traced_too(oracle):
     flags = {"prefill_attention_backend": "flashinfer", "decode_attention_backend": "trtllm_mha"}
     flags |= {"speculative_algorithm": "NEXTN", "disable_radix_cache": True}

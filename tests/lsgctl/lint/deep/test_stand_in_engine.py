@@ -1,9 +1,13 @@
 """What lint --deep does around the engine, on a tiny engine that acts on its --served-model-name."""
 
+import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
+
+from tests.support.serving import eventually, is_gone
 
 pytestmark = pytest.mark.slow
 SERVER_ARGS = """
@@ -82,6 +86,20 @@ def test_what_cannot_be_checked_says_why_and_is_no_pass(lint_deep, name, changes
 def test_a_check_that_hangs_is_ended(lint_deep, monkeypatch):
     monkeypatch.setattr("lsgctl.lint.deep.oracle._SECONDS", 0.2)
     assert "did not end within 0.2 s" in lint_deep("hang").out
+
+
+def test_no_process_outlives_a_killed_lint(lint_deep):
+    lint_deep("fine")
+    command = [sys.executable, "-m", "lsgctl", "lint", "--deep", "r.yaml", "--set", "args.served-model-name=hang"]
+    with subprocess.Popen(command) as lint:
+
+        def all_four():  # The worker, its watcher, the import, and the fork that hangs.
+            children = psutil.Process(lint.pid).children(recursive=True)
+            return len(children) >= 4 and children
+
+        children = eventually(all_four)
+        lint.kill()
+    assert eventually(lambda: all(is_gone(each.pid) for each in children), seconds=10)
 
 
 def test_a_check_writes_no_file(lint_deep, tmp_path):

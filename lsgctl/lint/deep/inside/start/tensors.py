@@ -37,6 +37,7 @@ def on_a_pretended_card() -> Iterator[None]:
     """Inside, whatever is made on the card, or moved there, takes no memory."""
     torch._library.custom_ops.CustomOpDef.__call__ = _call_directly  # type: ignore[method-assign,assignment]
     _Tensor.record_stream = lambda *_: None  # type: ignore[method-assign]
+    torch.UntypedStorage.data_ptr = _address  # type: ignore[method-assign,assignment]
     with _Values(), _Placement():  # type: ignore[no-untyped-call]
         yield
 
@@ -47,6 +48,11 @@ def forget(given: Any) -> None:
         for tensor in _tensors_in(given):
             if tensor.is_meta and _has_values(tensor):
                 _view(tensor, "doubts", _INTEGERS[tensor.element_size()]).fill_(-1)
+
+
+def _address(storage: Any) -> int:
+    """All meta storages lie at 0, so a check that two tensors do not overlap would fail. Each gets its own address."""
+    return int(storage._cdata * 2**8 if storage.device == _META else torch._C.StorageBase.data_ptr(storage))
 
 
 def _call_directly(operator: Any, *args: Any, **kwargs: Any) -> Any:
@@ -79,7 +85,7 @@ class _Placement(TorchFunctionMode):
         if function is _Tensor.get_device and args[0].is_meta:
             return 0
         if function is _Tensor.data_ptr and args[0].is_meta:
-            return args[0].untyped_storage()._cdata * 2**8 + function(*args)
+            return _address(args[0].untyped_storage()) + function(*args)
         if function is _Tensor.tolist and args[0].is_meta:
             return args[0].cpu().tolist()
         if function is _Tensor.cuda:
