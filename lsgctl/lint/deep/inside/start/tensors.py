@@ -30,6 +30,7 @@ _INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 _LIKE = ("zeros_like", "ones_like", "full_like")
 _OF_ONE_TYPE = {_aten.mm: (0, 1), _aten.bmm: (0, 1), _aten.addmm: (1, 2), _aten.index_put_: (0, 2)}
 _OVERWRITE = (_aten.copy_, _aten.fill_, _aten.zero_)
+_REAL_ADDRESS = torch.UntypedStorage.data_ptr
 
 
 @contextmanager
@@ -52,7 +53,7 @@ def forget(given: Any) -> None:
 
 def _address(storage: Any) -> int:
     """All meta storages lie at 0, so a check that two tensors do not overlap would fail. Each gets its own address."""
-    return int(storage._cdata * 2**8 if storage.device == _META else torch._C.StorageBase.data_ptr(storage))
+    return int(storage._cdata * 2**8 if storage.device == _META else _REAL_ADDRESS(storage))
 
 
 def _call_directly(operator: Any, *args: Any, **kwargs: Any) -> Any:
