@@ -250,3 +250,41 @@ checks:
     fails: later
     bad: {hardware: {gpu: H200}, model: {path: org/model}, args: {tp-size: 6, moe-a2a-backend: deepep}}
     good: {args: {tp-size: 8}}
+  # With the runner flashinfer_cutedsl, SGLang changes auto to low_latency.
+  - if: >-
+      (expert_distribution_recorder_mode or enable_eplb and 'stat') in ('stat', 'per_pass') and moe_a2a_backend ==
+      'deepep' and deepep_mode == 'auto' and moe_runner_backend != 'flashinfer_cutedsl' and experts
+    say: >-
+      {'--enable-eplb' if enable_eplb else '--expert-distribution-recorder-mode'} counts the experts' tokens, which
+      SGLang cannot do with --moe-a2a-backend deepep while --deepep-mode is auto
+    mend: set --deepep-mode to normal or low_latency
+    engines: sglang>=0.5.1
+    at: [args.enable-eplb, args.expert-distribution-recorder-mode]
+    source: srt/eplb/expert_distribution.py:_SinglePassGatherer.init_new
+    fails: later
+    bad: {hardware: {gpu: H200}, model: moe-fp8, args: {tp-size: 2, moe-a2a-backend: deepep, enable-eplb: true}}
+    good: {args: {deepep-mode: normal}}
+  - if: >-
+      expert_distribution_recorder_mode == 'stat_approx' and experts and moe_a2a_backend != 'mori' and
+      (moe_a2a_backend == 'none' or deepep_mode != 'normal')
+    say: --expert-distribution-recorder-mode stat_approx needs a --moe-a2a-backend with --deepep-mode normal
+    mend: use stat
+    engines: sglang>=0.5.1
+    at: args.expert-distribution-recorder-mode
+    source: srt/eplb/expert_distribution.py:_SinglePassGatherer.init_new
+    fails: later
+    bad: {model: moe, args: {expert-distribution-recorder-mode: stat_approx}}
+    good: {args: {expert-distribution-recorder-mode: stat}}
+  - rule: backend-wrong-for-gpu
+    if: >-
+      moe_runner_backend == 'flashinfer_cutlass' and load_method == '' and sglang_runs_experts and vendor == 'nvidia'
+      and min(sms) < 89
+    say: --moe-runner-backend flashinfer_cutlass needs compute capability 8.9, which the {gpu} lacks
+    mend: drop the flag
+    engines: sglang>=0.5.6
+    except: lsglang
+    at: args.moe-runner-backend
+    source: srt/layers/moe/moe_runner/flashinfer_cutlass.py:_run_flashinfer_cutlass
+    fails: later
+    bad: {hardware: {gpu: A100}, model: moe, args: {moe-runner-backend: flashinfer_cutlass}}
+    good: {hardware: {gpu: H100}}
