@@ -6,7 +6,9 @@ from lsgctl.catalog import EngineRef, catalog_for
 from lsgctl.catalog.parsing import parse_default
 from lsgctl.expressions.loading import read_source
 
-REFUSED = {each["say"].rpartition(" with ")[2]: each["bad"] for each in read_source("refusals/hybrid")}
+# What is refused only with a GGUF has its tests beside the loader's.
+WITH_ANY_MODEL = [each for each in read_source("refusals/hybrid") if "cannot run with" in each["say"]]
+REFUSED = {each["say"].rpartition(" with ")[2]: each["bad"] for each in WITH_ANY_MODEL}
 FLAGS = [each for name in ("hybrid", "hybrid@1.0.1") for each in catalog_for(EngineRef.parse(name)).flags.items()]
 
 
