@@ -45,7 +45,7 @@ def test_a_part_imports_only_lower_parts_and_never_an_engine():
         own = path.relative_to(ROOT).parts[0].removesuffix(".py")
         for package, *inner in imports_of(path):
             upwards = package == "lsgctl" and inner[0] != own and LEVEL[inner[0]] >= LEVEL[own]
-            runs_in_the_engine = path.parent == ROOT / "lint/deep/inside"
+            runs_in_the_engine = path.is_relative_to(ROOT / "lint/deep/inside")
             if upwards or package in (("lsgctl",) if runs_in_the_engine else ("torch", "sglang", "lsg_engine")):
                 wrong.append(f"{path.relative_to(ROOT)} imports {package}.{'.'.join(inner)}")
     assert wrong == []
