@@ -9,6 +9,9 @@ ON_SGLANG_1 := PYTHONPATH=$(CURDIR)/$(SGLANG_1)
 # llama.cpp's converter and vocabularies, which the tests of GGUF use.
 LLAMA_CPP := .venv/llama.cpp-0.3.38
 
+# `make test` runs these on 0.5.23 alone, and `make long` on 1.0.1.
+LONG_ON_SGLANG_1 := $(addprefix tests/engine/adapter/test_,kernels.py prefill_graphs.py weight_sizes.py)
+
 .PHONY: serve test long ampere fast check docs library catalog setup
 
 serve: setup
@@ -16,12 +19,13 @@ serve: setup
 
 test: setup $(SGLANG_1)/installed $(LLAMA_CPP)/installed
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not long"
-	$(ON_SGLANG_1) $(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not long" tests/engine/adapter tests/engine/layers --ignore tests/engine/adapter/test_granite.py
+	$(ON_SGLANG_1) $(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not long" tests/engine/adapter tests/engine/layers $(addprefix --ignore ,tests/engine/adapter/test_granite.py $(LONG_ON_SGLANG_1))
 
 # The tests that do not fit into the half hour of `make test`.
 long: setup $(SGLANG_1)/installed $(LLAMA_CPP)/installed
 	$(BIN)/pytest -m long
 	$(ON_SGLANG_1) $(BIN)/pytest tests/engine/adapter/test_granite.py -k as_close
+	$(ON_SGLANG_1) $(BIN)/pytest -m "not long" $(LONG_ON_SGLANG_1)
 	$(ON_SGLANG_1) $(BIN)/pytest -m long tests/engine/adapter/test_cards.py tests/engine/adapter/test_pipeline.py tests/engine/adapter/test_agents_served.py tests/engine/adapter/test_gguf_source.py
 
 # Checks the route for DeepSeek-V4.1 below SM90 on this host's GPU. With ENGINE=engine-1 it serves small models too.

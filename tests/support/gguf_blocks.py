@@ -2,14 +2,15 @@
 
 from functools import cache
 
-import pytest
 import torch
 from lsg_engine.formats.gguf import GGUF_FORMATS
+
+from tests.support.in_ci import only_in_ci
 
 
 def types_in_ci(*names):
     """Every type's name, as parameters. Each type takes a build of its own, so all but these are marked long."""
-    return [pytest.param(name, marks=() if name in names else pytest.mark.long) for name in GGUF_FORMATS]
+    return only_in_ci(GGUF_FORMATS, *names)
 
 
 def random_rows(format, rows, cols, size=1.0):

@@ -111,6 +111,7 @@ def test_the_kernels_that_a_server_on_a_gpu_asked_for_are_foreseen(tmp_path):
     ]
 
 
+@pytest.mark.long
 @BUILDS_WITHOUT_A_CARD
 def test_sglang_and_flashinfer_build_a_damaged_kernel_again(tmp_path):
     run(PRELUDE + DAMAGED_CACHES, tmp_path)

@@ -8,6 +8,7 @@ from lsg_engine.spec import ACTIVATION_KINDS, Activation, ExpertSpec, ExpertWeig
 
 from tests.support.experts import FORMATS
 from tests.support.gguf_blocks import types_in_ci
+from tests.support.in_ci import only_in_ci
 from tests.support.rig import GPU_OR_EMULATOR, routing
 
 SOME_BLOCKS = (3, 30, 90)
@@ -30,26 +31,29 @@ def on_gpu(rig_on):
     )
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize(
+    "name", only_in_ci(FORMATS, "bf16", "fp8-channel", "fp8-block-128", "mxfp4", "nvfp4", "int4-32", "asymmetric-32")
+)
 def test_each_format_in_uneven_stripes(on_gpu, name):
     format = FORMATS[name]
     odd = {1: 3, 16: 16}.get(format.column_multiple, 0)  # Rows that do not start on 16 bytes, where a format has them.
     assert both_kernels(on_gpu(ExpertSpec.uniform(160 + odd, 160 + odd, format), parts=2)) < 8e-3
 
 
-@pytest.mark.parametrize("name", ["bf16", "fp8-block-128", "mxfp4", "nvfp4", "int4-32", "asymmetric-128-fp16"])
+@pytest.mark.parametrize(
+    "name", only_in_ci(["bf16", "fp8-block-128", "mxfp4", "nvfp4", "int4-32", "asymmetric-128-fp16"], "bf16", "mxfp4")
+)
 def test_whole_tiles_and_rows_longer_than_the_pipeline(on_gpu, name):
     assert both_kernels(on_gpu(ExpertSpec.uniform(512, 128, FORMATS[name]))) < 8e-3
 
 
 @pytest.mark.parametrize(
     "name",
-    [
+    only_in_ci(
+        ["fp16", "mxfp4", "asymmetric-128-fp16", "fp8-channel", "nvfp4", "int4-32", "int4-128-fp16"],
         "fp16",
-        "mxfp4",
         "asymmetric-128-fp16",
-        *(pytest.param(name, marks=pytest.mark.long) for name in ("fp8-channel", "nvfp4", "int4-32", "int4-128-fp16")),
-    ],
+    ),
 )
 def test_fp16_activations(on_gpu, name):
     assert both_kernels(on_gpu(ExpertSpec.uniform(128, 64, FORMATS[name], dtype=torch.float16))) < 1.5e-3

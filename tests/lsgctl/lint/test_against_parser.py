@@ -16,6 +16,7 @@ from lsgctl.lint import lint
 from lsgctl.recipe import load
 from lsgctl.render import render
 from tests.support import sglang_resolution
+from tests.support.in_ci import only_in_ci
 
 pytestmark = pytest.mark.slow
 CATALOG = catalog_for(EngineRef("sglang", "0.5.23"))
@@ -40,7 +41,7 @@ def generate(flag, random):
     return (json.dumps(str(values[0])) if random.random() < 0.3 or flag.nargs else str(values[0])), values[0]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", only_in_ci(range(8), 0, 1, 2))
 def test_generated_recipes(write, seed):
     parser = sglang_resolution.parser()
     random, accepted = Random(seed), 0

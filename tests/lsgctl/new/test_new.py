@@ -12,6 +12,7 @@ from lsgctl.paths import RECIPES_DIR, state_dir
 from lsgctl.recipe import Overrides, load
 from tests.support.checkpoints import REAL, real, small_files, write_files
 from tests.support.fake_gpus import install_gpus
+from tests.support.in_ci import only_in_ci
 from tests.support.serving import MOCK_ENGINE, Served
 
 QWEN = "Qwen3-30B-A3B"
@@ -37,7 +38,10 @@ def new(cli, write):
     return make
 
 
-@pytest.mark.parametrize("name", [name for name in REAL if name != "Step-3.7-Flash"])  # SGLang lacks its class.
+SERVED = [name for name in REAL if name != "Step-3.7-Flash"]  # SGLang lacks its class.
+
+
+@pytest.mark.parametrize("name", only_in_ci(SERVED, "Qwen3-30B-A3B", "gpt-oss-120b", "DeepSeek-R1", "Qwen3.5-35B-A3B"))
 @pytest.mark.slow
 def test_each_host_gets_a_recipe_that_lints_and_fits_without_the_checkpoint_or_the_shortfall(write, name):
     for hardware in ("1x4090", "1x5090", "2x4090", "8xh200"):

@@ -71,8 +71,8 @@ def test_what_fast_lint_has_reported_is_not_repeated(lint_deep):
     ("good", "bad", "flags"),
     [
         ("B200", "A100", "{attention-backend: trtllm_mha}"),
-        ("H100", "MI300X", "{quantization: gptq_marlin}"),
-        ("MI355X", "MI300X", "{quantization: mxfp4}"),
+        pytest.param("H100", "MI300X", "{quantization: gptq_marlin}", marks=pytest.mark.long),
+        pytest.param("MI355X", "MI300X", "{quantization: mxfp4}", marks=pytest.mark.long),
     ],
 )
 def test_the_checks_see_the_recipes_gpu(lint_deep, good, bad, flags):
