@@ -23,6 +23,7 @@ from lsgctl.recipe.reading.selection import recipes_under
 from tests.support import gguf_models, model_classes
 from tests.support.checkpoints import REAL, real
 from tests.support.gguf_rewriting import in_types, rewrite, tensors_of
+from tests.support.in_ci import only_in_ci
 from tests.support.real_configs import CASES
 from tests.support.stages import WITHOUT_PIPELINE
 
@@ -163,7 +164,7 @@ def test_stock_sglang_gets_kernels_that_the_card_has_for_v4_in_nvfp4_and_its_dra
 
 @pytest.mark.parametrize(
     "family",
-    [pytest.param(name, marks=() if name == "qwen3-next" else pytest.mark.long) for name in gguf_models.FAMILIES],
+    only_in_ci(gguf_models.FAMILIES, "qwen3-next"),
 )
 def test_a_gguf_builds_from_its_header_with_its_draft_head(build, tmp_path, monkeypatch, family):
     original, drafts = gguf_models.small_model(family).gguf, gguf_models.FAMILIES[family].draft is not None
@@ -221,8 +222,7 @@ def test_what_the_plugin_refuses_shows(oracle, write, name, setting, message):
 
 def pipeline_cases():
     in_ci = ("gemma-4-26B-A4B", "Qwen3.5-35B-A3B", "Qwen3-Next-80B-A3B-Thinking")
-    can_run = (name for name in REAL if (name, 86) not in REFUSED)
-    return [pytest.param(name, marks=() if name in in_ci else pytest.mark.long) for name in can_run]
+    return only_in_ci([name for name in REAL if (name, 86) not in REFUSED], *in_ci)
 
 
 @pytest.mark.parametrize("name", pipeline_cases())

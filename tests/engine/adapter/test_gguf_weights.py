@@ -17,6 +17,7 @@ from safetensors.torch import load_file
 from tests.support import gguf_models
 from tests.support.gguf_models import EXPERTS, FAMILIES, HIDDEN, small_model, split
 from tests.support.gguf_rewriting import Stored, in_types, is_weight_matrix, rewrite, tensors_of
+from tests.support.in_ci import only_in_ci
 from tests.support.loaded_weights import as_rank, experts_of, weights_of
 from tests.support.rig import EmulatedGpu
 from tests.support.stages import as_stage
@@ -48,7 +49,7 @@ def cases(ranks, in_ci):
 
 
 def in_ci_first(*values):
-    return [values[0], *(pytest.param(value, marks=pytest.mark.long) for value in values[1:])]
+    return only_in_ci(values, values[0])
 
 
 @pytest.fixture
