@@ -9,13 +9,13 @@ from contextlib import suppress
 from functools import partial
 from importlib.machinery import ModuleSpec
 from types import ModuleType, SimpleNamespace
-from typing import Any, NoReturn
+from typing import Any
 
 import torch
 from triton.backends.compiler import GPUTarget
 from triton.runtime import driver
 
-from .limits import Limit, Unknown
+from .limits import Unknown, ends
 
 # These load a driver or a compiler as they are imported.
 _REPLACED = (
@@ -137,10 +137,6 @@ def _record_operators() -> None:
     torch.library.register_fake = fake
 
 
-def _end_at_a_download(*_: Any, **__: Any) -> NoReturn:
-    raise Limit("FlashInfer would download kernels")
-
-
 def _built_elsewhere(name: str, *_: Any, **__: Any) -> Any:
     return SimpleNamespace(
         build_and_load=lambda: Native(f"flashinfer.{name}"), get_library_path=str, get_library_paths=tuple
@@ -154,6 +150,8 @@ def _replace_flashinfer() -> None:
     vars(sys.modules["flashinfer.sampling"])["get_seed_and_offset"] = lambda *_, **__: (0, 0)
     compiling = sys.modules["flashinfer.jit.cpp_ext"]
     vars(compiling)["get_cuda_version"] = lambda: compiling.Version(torch.version.cuda)  # It would ask nvcc.
-    replace_in(("flashinfer",), download_file=_end_at_a_download, setup_cubin_loader=lambda *_: None)
+    replace_in(
+        ("flashinfer",), download_file=ends("FlashInfer would download kernels"), setup_cubin_loader=lambda *_: None
+    )
     replace_in(("flashinfer",), **{name: partial(_built_elsewhere, name) for name in _DOWNLOADED})
     core.current_compilation_context.__init__()  # It looked for cards when it was imported.

@@ -30,6 +30,15 @@ class Unknown:
     __add__ = __radd__ = __mul__ = __rmul__ = __floordiv__ = __lt__ = __le__ = __gt__ = __ge__ = _end
 
 
+def ends(why: str) -> Any:
+    """A function that ends the dry start."""
+
+    def end(*_: Any, **__: Any) -> NoReturn:
+        raise Limit(why)
+
+    return end
+
+
 def note_guess() -> None:
     """Remembers which of the engine's running functions has just been given a made-up value."""
     frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))

@@ -39,7 +39,6 @@ class DryStart:
 
     def run(self, arguments: Any) -> None:
         """Raises what the engine raises, or a `Limit`."""
-        self._tell(stage="ranks")
         surroundings.install()
         self._intercept()
         if self._gpu:

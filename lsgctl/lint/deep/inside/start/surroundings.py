@@ -3,7 +3,7 @@
 import os
 import sys
 from contextlib import nullcontext
-from typing import Any, NoReturn
+from typing import Any
 from unittest.mock import MagicMock, patch
 
 import torch
@@ -19,7 +19,7 @@ from torch.testing._internal.distributed.fake_pg import FakeStore
 
 from ..guards import forbidding
 from .libraries import replace_in
-from .limits import Limit
+from .limits import ends
 
 _IDLE = ("set_device", "set_stream", "synchronize", "empty_cache", "reset_peak_memory_stats", "manual_seed_all", "init")
 _ZERO = ("memory_allocated", "memory_reserved", "max_memory_allocated", "max_memory_reserved", "current_blas_handle")
@@ -42,15 +42,6 @@ def replace_everywhere(**stand_ins: Any) -> None:
 
 def nothing(*_: Any, **__: Any) -> None:
     """Takes the place of a function whose work is left out."""
-
-
-def ends(why: str) -> Any:
-    """A function that ends the dry start."""
-
-    def end(*_: Any, **__: Any) -> NoReturn:
-        raise Limit(why)
-
-    return end
 
 
 def install() -> None:
