@@ -204,6 +204,7 @@ page_sizes:
 
 # The kernels of sparse attention in a recipe that names none, by the KV cache's type and the GPU.
 sparse_kernels:
+  fp8_on_sm120: {architectures: [GlmMoeDsaForCausalLM], since: 0.5.17, kernel: flashinfer_sparse_mla}  # in both phases
   fp8: {blackwell: {prefill: trtllm, decode: trtllm}, other: {prefill: flashmla_kv, decode: flashmla_kv}}
   bf16: {blackwell: {prefill: flashmla_sparse, decode: trtllm}, other: {prefill: flashmla_sparse, decode: fa3}}
 

@@ -138,9 +138,10 @@ def sparse_kernels(facts: Facts) -> set[str] | None:
     if facts["enable_hisparse"] or facts.shape.config.get("learnable_sink"):
         return None
     family, is_fp8 = min(facts["families"]), facts["sparse_cache_dtype"] == "fp8_e4m3"
-    by_gpu = architecture_table()["sparse_kernels"]["fp8" if is_fp8 else "bf16"]
-    usual = by_gpu["blackwell" if family >= 10 else "other"]
-    if family == 12 and is_fp8 and facts["architecture"] == "GlmMoeDsaForCausalLM":
-        is_earlier = in_range(host_of(facts.recipe.engine), "sglang<0.5.17")
-        usual = usual if is_earlier else dict.fromkeys(usual, "flashinfer_sparse_mla")
+    table = architecture_table()["sparse_kernels"]
+    usual = table["fp8" if is_fp8 else "bf16"]["blackwell" if family >= 10 else "other"]
+    on_sm120 = table["fp8_on_sm120"]
+    has_own_kernel = family == 12 and is_fp8 and facts["architecture"] in on_sm120["architectures"]
+    if has_own_kernel and not in_range(host_of(facts.recipe.engine), f"sglang<{on_sm120['since']}"):
+        usual = dict.fromkeys(usual, on_sm120["kernel"])
     return {facts[f"dsa_{phase}_backend"] or facts[f"nsa_{phase}_backend"] or usual[phase] for phase in usual}
