@@ -56,7 +56,7 @@ def microseconds(call: Call, gap: float) -> float:
 
 def fixed_ways() -> dict[str, library.Choices]:
     """One plain way, and each way that differs from it in one choice."""
-    plain = {"order": 0, "cache": 0, "short_down_tasks": 0, "fetch_while_waiting": 1}
+    plain = {"order": 0, "cache": 0, "tasks": 0, "fetch_while_waiting": 1}
     return {"plain": library.Choices(**plain)} | {
         f"{name}={option}": library.Choices(**plain | {name: number})
         for name, options in library.CHOICES.items()

@@ -46,7 +46,7 @@ SCORINGS = [name.replace("sqrtsoftplus", "sqrt_softplus") for name in lsg_cpu.li
 CONSTANTS = {
     cpu: [
         *(f"Activation::{kind} == {number}" for number, kind in enumerate(ACTIVATION_KINDS)),
-        *(f"Choices::{way} == {n}" for name in ("order", "cache") for n, way in enumerate(cpu.CHOICES[name])),
+        *(f"Choices::{way} == {n}" for name in ("order", "cache", "tasks") for n, way in enumerate(cpu.CHOICES[name])),
     ],
     pool: [
         f"sizeof(Counters) == {8 * len(pool.Counters._fields)}",

@@ -20,7 +20,7 @@ _NATIVE = Path(__file__).with_name("native")
 CHOICES = {
     "order": ("halves", "in_order", "unaided"),
     "cache": ("second_level", "past_outer_levels", "first_level"),
-    "short_down_tasks": ("no", "yes"),
+    "tasks": ("fused", "fused_short_down", "by_matrix"),
     "fetch_while_waiting": ("no", "yes"),
 }
 """The ways of working that the engine times on its host, each with its options."""

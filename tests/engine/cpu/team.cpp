@@ -61,19 +61,18 @@ void mixed() {
 }
 
 // On this made-up host, each choice but `best`'s costs `loss` more, and some calls are disturbed. Prints the result.
-void choose(Choices best, float loss) {
+void choose(Choices best, float loss, int32_t usual_cache) {
   std::mt19937 random;
-  Trial trial;
+  Trial trial({Choices::halves, usual_cache});
   while (trial.is_timing()) {
     const Choices tried = trial.next();
-    const int worse = (tried.order != best.order) + (tried.cache != best.cache) +
-                      (tried.short_down_tasks != best.short_down_tasks) +
+    const int worse = (tried.order != best.order) + (tried.cache != best.cache) + (tried.tasks != best.tasks) +
                       (tried.fetch_while_waiting != best.fetch_while_waiting);
     const int size = 2 + random() % 2;
     trial.record(size * 1e-5f * (1 + loss * worse) * (random() % 8 ? 1 : 30), size);
   }
   const Choices found = trial.next();
-  std::printf("%d %d %d %d\n", found.order, found.cache, found.short_down_tasks, found.fetch_while_waiting);
+  std::printf("%d %d %d %d\n", found.order, found.cache, found.tasks, found.fetch_while_waiting);
 }
 
 }  // namespace
@@ -84,5 +83,5 @@ int main(int, char** arguments) {
   if (scene == "race") race(number(0), number(1), number(2), number(3));
   if (scene == "slowed") slowed(number(0));
   if (scene == "mixed") mixed();
-  if (scene == "choose") choose({number(0), number(1), number(2), number(3)}, number(4) / 100.f);
+  if (scene == "choose") choose({number(0), number(1), number(2), number(3)}, number(4) / 100.f, number(5));
 }

@@ -124,6 +124,28 @@ def test_the_result_depends_neither_on_the_choices_nor_on_slow_workers(workers, 
             assert torch.equal(experts.forward(*batch), want), numbers
 
 
+@pytest.mark.parametrize(
+    "spec",
+    [
+        *(ExpertSpec.uniform(75, 101, Bf16(), Activation(kind, 1.702, 1.5), True) for kind in ACTIVATION_KINDS),
+        ExpertSpec.uniform(96, 160, Mxfp4(), Activation("relu2", gated=False), True, torch.float16),
+        ExpertSpec(160, 96, Formats(*(FORMATS[name] for name in ("nvfp4", "fp8-block-32", "int4-32")))),
+    ],
+)
+def test_tasks_by_matrix_give_the_same_result(workers, spec):
+    store = random_store(spec, 4, parts=2)
+    experts = CpuExperts(workers, store)
+    for tokens in (1, 15):
+        x, ids, weights = random_batch(store, tokens, 3)
+        ids[0, 0], ids[-1, 1], ids[1:2] = -1, ids[-1, 2], -1  # A gap, a repeated expert, and a token with no expert.
+        results = []
+        for tasks in ("fused", "by_matrix"):
+            workers.fix_choices(Choices(tasks=CHOICES["tasks"].index(tasks), fetch_while_waiting=1))
+            results.append(experts.forward(x, ids, weights))
+        workers.fix_choices(None)
+        assert torch.equal(*results)
+
+
 @pytest.mark.parametrize("tokens", [1, 7, 200])
 def test_dense_product(workers, tokens):
     x, weight = torch.randn(tokens, 131).bfloat16(), torch.randn(75, 131).bfloat16()

@@ -36,10 +36,15 @@ def test_each_task_runs_once_in_any_team(scene):
     assert scene("mixed") == [0]
 
 
-@pytest.mark.parametrize("best", [[0, 0, 0, 1], [1, 1, 1, 0], [2, 2, 0, 0]])
+@pytest.mark.parametrize("best", [[0, 0, 0, 1], [1, 1, 1, 0], [2, 2, 2, 0]])
 def test_a_trial_finds_the_fastest_choices_although_calls_are_disturbed(scene, best):
-    assert scene("choose", *best, 5) == best
+    assert scene("choose", *best, 5, 0) == best
 
 
 def test_a_trial_keeps_the_defaults_against_a_slight_gain(scene):
-    assert scene("choose", 1, 1, 1, 0, 1) == [0, 0, 0, 1]
+    assert scene("choose", 1, 1, 1, 0, 1, 0) == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize(("percent", "cache"), [(4, 1), (7, 2)])
+def test_a_trial_lets_weights_fill_the_outer_caches_only_for_a_larger_gain(scene, percent, cache):
+    assert scene("choose", 1, 2, 0, 1, percent, 1) == [1, cache, 0, 1]

@@ -13,6 +13,14 @@ struct Choices {
   };
   // Where prefetched weights go. They are read once, so going past the outer caches leaves those to SGLang.
   enum Cache : int32_t { second_level, past_outer_levels, first_level };
+  // How the experts' work is cut into tasks.
+  enum Tasks : int32_t {
+    fused,             // A task has the same rows of gate and up, or of every expert's down, and combines them.
+    fused_short_down,  // The same, but a large team's tasks in down have half as many rows.
+    // A task has rows of one matrix, and the caller combines the results. So a worker reads long stretches of memory,
+    // and the core's prefetcher seldom runs past a stretch's end.
+    by_matrix,
+  };
 
   int32_t order = halves;
 #ifdef LSG_AMD
@@ -20,7 +28,7 @@ struct Choices {
 #else
   int32_t cache = second_level;
 #endif
-  int32_t short_down_tasks = 0;     // whether a large team's tasks in down have half as many rows
+  int32_t tasks = fused;
   int32_t fetch_while_waiting = 1;  // whether a worker between two jobs prefetches its share of the second
 
   // Where a trial begins, and what calls that are not timed use. Zen 5 reads 16-bit weights fastest in order.

@@ -57,6 +57,16 @@ class Experts {
   using Input = Batch::Input;
   using Group = Batch::Group;
 
+  // What a task reads with Choices::by_matrix.
+  struct Rows {
+    const Group& group;
+    const MatrixInfo& info;
+    const char* record;
+    int first, count;
+
+    Place place() const { return info.in(record).place(first); }
+  };
+
   void piece(const char* x, const int32_t* ids, const float* weights, int tokens, int top_k, float* out) {
     group(ids, weights, tokens, top_k);
     if (batch_.groups.empty()) return void(std::memset(out, 0, sizeof(float) * tokens * info_.hidden));
@@ -73,10 +83,15 @@ class Experts {
     space_.reserve_private(std::max(tokens, largest_group), std::max(info_.hidden, widest));
     // Short tasks spread a small batch evenly over the workers. AMX tiles need tasks of kMaxRows rows.
     task_rows_ = largest_group > 4 || space_.team.size() <= 4 ? kMaxRows : kShortRows;
-    down_rows_ = choices_.short_down_tasks ? task_rows_ : kMaxRows;
-    batch_.down_tasks.assign(stripes_.size(), tasks(info_.hidden, down_rows_));
+    down_rows_ = choices_.tasks == Choices::fused_short_down ? task_rows_ : kMaxRows;
+    batch_.down_tasks.assign(stripes_.size(),
+                             tasks(info_.hidden, down_rows_) * (by_matrix() ? batch_.groups.size() : 1));
     inner_apart_ = round_up(widest, kColumnPad);
     space_.inner.reserve<float>(stripes_.size() * batch_.tokens.size() * inner_apart_);
+    if (by_matrix()) {
+      uncombined_apart_ = round_up(std::max(info_.hidden, widest), kColumnPad);
+      space_.uncombined.reserve<float>((stripes_.size() * batch_.tokens.size() + tokens) * uncombined_apart_);
+    }
 
     // The experts that are in RAM are begun while the disk reads the others.
     choose_due(false);
@@ -89,12 +104,17 @@ class Experts {
       run_gate_and_up(true);
     }
 
+    if (by_matrix()) activate_all();
     prepare_inner();
     const int64_t values = int64_t{tokens} * info_.hidden;
     float* partial = space_.partial_sums.reserve<float>((stripes_.size() - 1) * values);
-    space_.team.run(batch_.down_tasks, [this, tokens, partial, values, out](int worker, int stripe, int index) {
-      down(worker, stripe, index * down_rows_, tokens, stripe ? partial + (stripe - 1) * values : out);
+    const auto sums_of = [partial, values, out](int stripe) { return stripe ? partial + (stripe - 1) * values : out; };
+    space_.team.run(batch_.down_tasks, [this, tokens, sums_of](int worker, int stripe, int index) {
+      by_matrix() ? down_of_one(worker, stripe, index)
+                  : down(worker, stripe, index * down_rows_, tokens, sums_of(stripe));
     });
+    if (by_matrix())
+      for (size_t stripe = 0; stripe < stripes_.size(); ++stripe) add_up(stripe, tokens, sums_of(stripe));
     if (stripes_.size() > 1)
       space_.each(tokens, values * stripes_.size(), [&](int token) {
         for (size_t other = 0; other + 1 < stripes_.size(); ++other)
@@ -109,13 +129,17 @@ class Experts {
       if (late == (where_ && where_->late[each.expert])) batch_.due.push_back(&each);
     batch_.first_tasks.clear();
     for (const StripeInfo& stripe : stripes_)
-      batch_.first_tasks.push_back(batch_.due.size() * tasks(stripe.size, task_rows_));
+      batch_.first_tasks.push_back(batch_.due.size() * tasks(stripe.size, task_rows_) *
+                                   (by_matrix() ? first_matrices(stripe) : 1));
   }
 
   void run_gate_and_up(bool down_is_next) {
     if (batch_.due.empty()) return;
     space_.team.run(
-        batch_.first_tasks, [this](int worker, int stripe, int index) { gate_and_up(worker, stripe, index); },
+        batch_.first_tasks,
+        [this](int worker, int stripe, int index) {
+          by_matrix() ? gate_or_up(worker, stripe, index) : gate_and_up(worker, stripe, index);
+        },
         [this, down_is_next](int worker, Wishes& wishes) {
           if (down_is_next) wish_for_down(worker, wishes);
         });
@@ -124,6 +148,7 @@ class Experts {
   void wish_for_gate_and_up(int worker, Wishes& wishes) const {
     const Run run = space_.team.first_run(worker, batch_.first_tasks);
     if (!run.size()) return;
+    if (by_matrix()) return wish_for(rows_in_gate_or_up(run.stripe, run.first), run.size(), wishes);
     const StripeInfo& stripe = stripes_[run.stripe];
     const int per_expert = tasks(stripe.size, task_rows_), first = run.first % per_expert * task_rows_;
     const char* record = record_of(*batch_.due[run.first / per_expert], run.stripe);
@@ -133,9 +158,14 @@ class Experts {
 
   void wish_for_down(int worker, Wishes& wishes) const {
     const Run run = space_.team.first_run(worker, batch_.down_tasks);
+    if (by_matrix()) return wish_for(rows_in_down(run.stripe, run.first), run.size(), wishes);
     for (const Group& each : batch_.groups)
       wish_for(stripes_[run.stripe].down.in(record_of(each, run.stripe)), run.first * down_rows_,
                run.size() * down_rows_, Wishes::kMostBytes / batch_.groups.size(), wishes);
+  }
+
+  void wish_for(const Rows& rows, int task_count, Wishes& wishes) const {
+    wish_for(rows.info.in(rows.record), rows.first, task_count * rows.count, Wishes::kMostBytes, wishes);
   }
 
   void wish_for(const Matrix& matrix, int first, int rows, int64_t most_bytes, Wishes& wishes) const {
@@ -250,6 +280,7 @@ class Experts {
 
   Place start_of_down(int worker) const {
     const Run run = space_.team.first_run(worker, batch_.down_tasks);
+    if (by_matrix()) return rows_in_down(run.stripe, run.first).place();
     const int first = std::min<int>(run.first * down_rows_, info_.hidden - 1);
     return stripes_[run.stripe].down.in(record_of(*batch_.due[0], run.stripe)).place(first);
   }
@@ -280,6 +311,85 @@ class Experts {
       std::memcpy(out + token * info_.hidden + first, sums + token * kMaxRows, sizeof(float) * count);
   }
 
+  bool by_matrix() const { return choices_.tasks == Choices::by_matrix; }
+
+  // Here and in down, an index past the last task gives the last task's rows.
+  Rows rows_in_gate_or_up(int stripe_index, int index) const {
+    const StripeInfo& stripe = stripes_[stripe_index];
+    index = std::min(index, batch_.first_tasks[stripe_index] - 1);
+    const int per_matrix = tasks(stripe.size, task_rows_), matrix = index / per_matrix,
+              first = index % per_matrix * task_rows_;
+    const Group& each = *batch_.due[matrix / first_matrices(stripe)];
+    return {each, matrix % 2 ? stripe.up : first_of(stripe), record_of(each, stripe_index), first,
+            std::min(task_rows_, stripe.size - first)};
+  }
+
+  Rows rows_in_down(int stripe, int index) const {
+    index = std::min(index, batch_.down_tasks[stripe] - 1);
+    const int per_matrix = tasks(info_.hidden, down_rows_), first = index % per_matrix * down_rows_;
+    const Group& each = batch_.groups[index / per_matrix];
+    return {each, stripes_[stripe].down, record_of(each, stripe), first, std::min(down_rows_, info_.hidden - first)};
+  }
+
+  void gate_or_up(int worker, int stripe, int index) {
+    const Rows rows = rows_in_gate_or_up(stripe, index);
+    const Place next =
+        space_.team.is_on_last_task(worker) ? start_of_down(worker) : rows_in_gate_or_up(stripe, index + 1).place();
+    if (&rows.info == &stripes_[stripe].up)
+      multiply_into(inner(stripe, rows.group.start), inner_apart_, worker, rows, rows.group.up, next);
+    else
+      multiply_into(uncombined(stripe, rows.group.start), uncombined_apart_, worker, rows, rows.group.gate, next);
+  }
+
+  void down_of_one(int worker, int stripe, int index) {
+    const Rows rows = rows_in_down(stripe, index);
+    const Input input{rows.group.down,
+                      batch_.inner_at[stripe * batch_.groups.size() + (&rows.group - batch_.groups.data())]};
+    const Place next = rows_in_down(stripe, index + !space_.team.is_on_last_task(worker)).place();
+    multiply_into(uncombined(stripe, rows.group.start), uncombined_apart_, worker, rows, input, next);
+  }
+
+  // Each of the group's tokens has a row in `out`, padded to whole vectors.
+  void multiply_into(float* out, int64_t apart, int worker, const Rows& rows, Input input, Place next) {
+    Workspace::Private& own = space_.of_worker[worker];
+    float* results = own.first.get<float>();
+    input.method->multiply({rows.info.in(rows.record), rows.first, rows.count, space_.prepared.get() + input.at,
+                            rows.group.count, results, next, own.scratch.get(), choices_});
+    const Finish finish(rows.record, rows.info, rows.first, rows.count);
+    for (int t = 0; t < rows.group.count; ++t)
+      for (int r = 0; r < rows.count; r += kLanes)
+        store(out + t * apart + rows.first + r, finish(results + t * kMaxRows, r));
+  }
+
+  void activate_all() {
+    const int pairs = batch_.tokens.size(), rows = stripes_.size() * pairs;
+    space_.each(rows, rows * inner_apart_, [&](int row) {
+      const StripeInfo& stripe = stripes_[row / pairs];
+      float *ups = inner(row / pairs, row % pairs), *gates = uncombined(row / pairs, row % pairs);
+      for (int r = 0; r < stripe.size; r += kLanes)
+        store(ups + r, stripe.gate.codes >= 0 ? info_.activation(load(gates + r), load(ups + r))
+                                              : info_.activation(load(ups + r), splat(1)));
+      std::fill(ups + stripe.size, ups + inner_apart_, 0.f);
+    });
+  }
+
+  // Adds each token's pairs in the order in which `down` does.
+  void add_up(int stripe, int tokens, float* out) {
+    const int pairs = batch_.tokens.size();
+    space_.each(tokens, int64_t{pairs} * info_.hidden, [&](int64_t token) {
+      float* sums = uncombined(stripes_.size(), token);
+      std::fill_n(sums, uncombined_apart_, 0.f);
+      for (int pair = 0; pair < pairs; ++pair) {
+        if (batch_.tokens[pair] != token) continue;
+        const float* results = uncombined(stripe, pair);
+        const Floats weight = splat(batch_.weights[pair]);
+        for (int r = 0, end = info_.hidden; r < end; r += kLanes)
+          store(sums + r, fma(load(results + r), weight, load(sums + r)));
+      }
+      std::copy_n(sums, info_.hidden, out + token * info_.hidden);
+    });
+  }
+
   // Applies a matrix's global scale and bias to its products.
   struct Finish {
     Finish(const char* record, const MatrixInfo& info, int first, int count) {
@@ -302,6 +412,8 @@ class Experts {
     return stripe.gate.codes < 0 ? stripe.up : stripe.gate;
   }
 
+  static int first_matrices(const StripeInfo& stripe) { return stripe.gate.codes < 0 ? 1 : 2; }
+
   const Method* method(const MatrixInfo& matrix, int tokens) const {
     return &matrix.shape.kernels->choose(tokens, {info_.half != 0, space_.int8_activations});
   }
@@ -309,6 +421,10 @@ class Experts {
   static int tasks(int rows, int rows_each) { return (rows + rows_each - 1) / rows_each; }
   float* inner(int stripe, int pair) {
     return space_.inner.get<float>() + (stripe * batch_.tokens.size() + pair) * inner_apart_;
+  }
+  // A pair's results of gate, and later of down. After the last stripe comes a row for each token's sum.
+  float* uncombined(int stripe, int pair) {
+    return space_.uncombined.get<float>() + (stripe * batch_.tokens.size() + pair) * uncombined_apart_;
   }
 
   Workspace& space_;
@@ -319,7 +435,7 @@ class Experts {
   const Whereabouts* where_ = nullptr;
   Choices choices_;
   int task_rows_ = kMaxRows, down_rows_ = kMaxRows;
-  int64_t inner_apart_ = 0;
+  int64_t inner_apart_ = 0, uncombined_apart_ = 0;
 };
 
 }  // namespace lsg

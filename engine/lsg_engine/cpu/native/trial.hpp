@@ -2,6 +2,7 @@
 #pragma once
 #include <algorithm>
 #include <chrono>
+#include <functional>
 #include <iterator>
 
 #include "choices.hpp"
@@ -42,22 +43,26 @@ class Trial {
 
  private:
   static constexpr int kMostOptions = 3, kLeastRounds = 7, kMostRounds = 63, kRestPerTimedCall = 50;
-  static constexpr float kEnoughSeconds = 0.05f, kLeastGain = 1.02f;
+  static constexpr float kEnoughSeconds = 0.1f, kLeastGain = 1.02f;
+  // Weights that fill the outer caches slow the SGLang code between the calls, which a call's time does not show.
+  static constexpr float kLeastGainToFillCaches = 1.05f;
   static constexpr struct {
     int32_t Choices::* field;
     int options;
-  } kOpen[] = {
-      {&Choices::order, 3}, {&Choices::cache, 3}, {&Choices::short_down_tasks, 2}, {&Choices::fetch_while_waiting, 2}};
+  } kOpen[] = {{&Choices::tasks, 3}, {&Choices::order, 3}, {&Choices::cache, 3}, {&Choices::fetch_while_waiting, 2}};
 
   // Each round begins with another option, so that no option always meets the same layers.
   int option() const { return (calls_ + calls_ / kOpen[choice_].options) % kOpen[choice_].options; }
 
   void decide(int options, int rounds) {
     int32_t& chosen = best_.*kOpen[choice_].field;
-    float medians[kMostOptions];
+    const bool spares_caches = &chosen == &best_.cache && chosen == Choices::past_outer_levels;
+    float medians[kMostOptions], ratios[kMostRounds];
     for (int each = 0; each < options; ++each) {
-      std::nth_element(times_[each], times_[each] + rounds / 2, times_[each] + rounds);
-      medians[each] = times_[each][rounds / 2] / (each == chosen ? kLeastGain : 1);
+      // Calls are compared within their round, since the RAM's rate drifts on a shared host.
+      std::transform(times_[each], times_[each] + rounds, times_[chosen], ratios, std::divides());
+      std::nth_element(ratios, ratios + rounds / 2, ratios + rounds);
+      medians[each] = each == chosen ? 1 / (spares_caches ? kLeastGainToFillCaches : kLeastGain) : ratios[rounds / 2];
     }
     chosen = std::min_element(medians, medians + options) - medians;
     timed_calls_ += calls_, calls_ = 0, seconds_ = 0;

@@ -106,7 +106,7 @@ struct Workspace {
   std::optional<Choices> fixed_choices;
   Batch batch;
   alignas(128) std::vector<Private> of_worker;
-  Buffer inputs, prepared, inner, partial_sums;
+  Buffer inputs, prepared, inner, uncombined, partial_sums;
   Team team;  // last, so that it stops before the buffers go
 };
 
