@@ -16,7 +16,7 @@ import torch
 from lsg_engine.cpu import Workers
 from sglang.srt.layers.logits_processor import LogitsProcessor
 from sglang.srt.model_executor.forward_context import get_attn_backend
-from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
+from torch.utils._pytree import tree_leaves, tree_map
 
 from lsg_cpu.attention import WorkersAttention
 from lsg_cpu.recording import Recording, Unrecordable
@@ -92,9 +92,7 @@ class DecodeGraphs:
             try:
                 with torch.no_grad():
                     if graph := self._run_graph(*args):
-                        # The processor may hand a tensor on to the scheduler, and the next replay would overwrite it.
-                        call = tree_map_only(torch.Tensor, torch.clone, graph.logits_call)
-                        more, named = tree_map(lambda each: args[2] if each is _THE_BATCH else each, call)
+                        more, named = _for_the_processor(graph.logits_call, args[2])
                         return self._processors[0](*more, **named)
             except Unrecordable as error:
                 # Running the step again is safe: it has only written to the KV cache, and will write the same values.
@@ -169,6 +167,18 @@ class _Withheld:
         raise Unrecordable(self.REFUSAL)
 
     __setattr__ = __getitem__ = __getattr__
+
+
+def _for_the_processor(recorded: Any, batch: Any) -> Any:
+    """Recorded arguments with the batch in its place. This runs in each step, where torch's tree_map is slow."""
+    if isinstance(recorded, torch.Tensor):
+        # The processor may hand a tensor on to the scheduler, and the next replay would overwrite it.
+        return recorded.clone()
+    if type(recorded) in (list, tuple):
+        return type(recorded)([_for_the_processor(each, batch) for each in recorded])
+    if type(recorded) is dict:
+        return {name: _for_the_processor(each, batch) for name, each in recorded.items()}
+    return batch if recorded is _THE_BATCH else recorded
 
 
 def _is_plain(value: Any) -> bool:
