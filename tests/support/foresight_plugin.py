@@ -10,8 +10,14 @@ def register():
     if "sglang.srt.managers.scheduler" not in sys.modules:
         return
     from lsg_engine.adapter.method import ExpertsMethod
+    from lsg_engine.adapter.session import Session
 
-    apply, earlier = ExpertsMethod.apply, []
+    apply, take_over, earlier = ExpertsMethod.apply, Session.take_over_cpu_layers, []
+
+    def finding_routers(self, model):
+        """A server without a GPU does not look for them by itself."""
+        self.find_routers(model)
+        take_over(self, model)
 
     def noting(self, layer, dispatch_output):
         ids = dispatch_output.topk_output.topk_ids
@@ -25,4 +31,4 @@ def register():
         earlier[:] = [dispatch_output.hidden_states.clone()]
         return apply(self, layer, dispatch_output)
 
-    ExpertsMethod.apply = noting
+    ExpertsMethod.apply, Session.take_over_cpu_layers = noting, finding_routers

@@ -175,7 +175,8 @@ class _Hooks:
         except (ValueError, MemoryError, RuntimeError, OSError) as error:
             session.status.enter("failed", error=str(error))
             raise
-        if not runner.is_draft_worker and server.share_of_experts():  # Shuffled experts are not in their gate's order.
+        # Shuffled experts are not in their gate's order.
+        if session.runtime.has_vram and not runner.is_draft_worker and server.share_of_experts():
             session.find_routers(runner.model)
         if runner.device == "cpu":
             session.take_over_cpu_layers(runner.model)

@@ -29,9 +29,6 @@ class Rehearsal(Session):
     def reserve(self) -> None:
         """Takes no RAM."""
 
-    def find_routers(self, model: torch.nn.Module) -> None:
-        """Does nothing, since a rehearsal's layers have no weights."""
-
     def take_over_cpu_layers(self, model: torch.nn.Module) -> None:
         """Does nothing, since a rehearsal's layers have no weights."""
 
