@@ -55,6 +55,7 @@ struct Gpu {
   int32_t tables[kLayers][kExperts];
   Stripe stripes[kLayers];
   uint32_t step = 0;
+  std::vector<GapCopy> open_gap;
 
   void await(const uint32_t& counter, uint32_t number) {
     while (static_cast<int32_t>(__atomic_load_n(&counter, __ATOMIC_ACQUIRE) - number) < 0) sched_yield();
@@ -68,7 +69,7 @@ struct Gpu {
     report.request = {layer, 1, 2, 1, is_prompt(), 1, 1, 1, layer != 1, 1, 1, 0, 8, 0};
     const bool has_gap = layer == 1 && !is_prompt();
     report.request.gap_before = 2 * has_gap, report.request.foresees = has_gap;
-    report.link.idle_ns = step % 300;  // The link takes 160 ns for an expert, until it has been timed.
+    report.link_free_ns = step % 300;  // The link takes 160 ns for an expert, until it has been timed.
     report.needs_plan = 0;
     int sum = 0;
     for (int expert = 0; expert < kExperts; ++expert) {
@@ -81,6 +82,7 @@ struct Gpu {
     const bool needs_plan = report.needs_plan;
     if (needs_plan) std::copy_n(chosen, 2, mailbox.ids);
     __atomic_store_n(&report.step, step, __ATOMIC_RELEASE);
+    end_gap(layer);
     for (int expert : chosen) sum += uses[expert].slot < 0 ? 0 : slots[layer][uses[expert].slot][kExpertBytes - 1];
     if (has_gap) post_scores(chosen[0]);
     sum += needs_plan ? follow_plan(layer) : 0;
@@ -105,9 +107,16 @@ struct Gpu {
       await(each.step, step);
       if (each.expert < 0) continue;
       if (each.evicted >= 0) __atomic_store_n(&tables[layer][each.evicted], -1, __ATOMIC_RELAXED);
-      copy_parts(layer, each.slot, each.row, each.first_part, each.last_part);
+      open_gap.push_back(each);
       if (each.last_part == kParts) __atomic_store_n(&tables[layer][each.expert], each.slot, __ATOMIC_RELAXED);
     }
+  }
+
+  // As late as a GPU may: when the host has answered the next step, and is starting its own copies.
+  void end_gap(int layer) {
+    if (!open_gap.empty()) await(mailbox.computed, step);
+    for (const GapCopy& each : std::exchange(open_gap, {}))
+      copy_parts(layer, each.slot, each.row, each.first_part, each.last_part);
   }
 
   int follow_plan(int layer) {

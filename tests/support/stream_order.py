@@ -16,8 +16,8 @@ from torch.overrides import TorchFunctionMode
 from tests.support.rig import EmulatedGpu, Rig
 
 _STREAMS_AND_EVENTS = (
-    *("link", "arrivals", "routed", "planned", "copied", "computed[0]", "computed[1]"),
-    *("brought_ahead", "foreseen", "gap_ended"),
+    *("link", "arrivals"),
+    *("routed", "planned", "copied", "computed[0]", "computed[1]", "gap_planned", "copied_ahead"),
 )
 """The fields of Streams, in gpu/native/arguments.h."""
 

@@ -19,7 +19,6 @@ class Gpu:
         self.native = link_library(self.compiler)
         self.patience = Patience.on_this_host(settings.stall_seconds)
         self.state = torch.zeros(self.native.lsg_gpu_state_bytes(), dtype=torch.uint8, device=device)
-        self.looked_ahead = self.has_open_gap = False
         self.just_captured: object = None
         """The layer of the last step, if that step went into a CUDA graph."""
         self._buffer_budget = 0 if settings.gpu_prefill_min_tokens == 0 else settings.prefill_buffer_mb << 20
@@ -49,17 +48,9 @@ class Gpu:
     def synchronize(self) -> None:
         torch.cuda.synchronize(self.device)
 
-    def await_look_ahead(self) -> None:
-        """Waits for experts being copied ahead into the stream buffer. A graph's replay would not wait by itself."""
-        if self.looked_ahead:
-            self.check(self.native.lsg_streams_await_ahead(self.streams, self.stream))
-            self.looked_ahead = False
-
-    def await_gap(self) -> None:
-        """Waits for the copies that follow a decode step. A CUDA graph may end only after this."""
-        if self.has_open_gap:
-            self.check(self.native.lsg_streams_await_gap(self.streams, self.stream))
-            self.has_open_gap = False
+    def join_link(self) -> None:
+        """Waits for the experts that the last step copies for the next. A graph's replay would not wait by itself."""
+        self.check(self.native.lsg_streams_join(self.streams, self.stream))
 
     def expect_experts(self, expert_bytes: int, experts: int) -> None:
         """Has the stream buffer, once it is taken, suit this layer too. Layers' experts may differ in size."""

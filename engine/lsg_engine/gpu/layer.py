@@ -73,7 +73,6 @@ class GpuLayer:
             self._after_gap, self._routers = following, routers
 
     def step(self, x: torch.Tensor, ids: torch.Tensor, weights: torch.Tensor, rules: Rules, rows: Rows) -> torch.Tensor:
-        self._gpu.await_gap()
         self._note_capture()
         request, pairs = self._request(rules, len(x), ids.shape[1], rows.per_request), ids.numel()
         x = x.clone() if x.data_ptr() % 16 else x
@@ -100,8 +99,6 @@ class GpuLayer:
                 router, request.foresees = _native_router(found, x), True
         layers = self._layer, following and following._layer
         self._gpu.check(self._native.lsg_gpu_step(self._gpu.stream, self._device, *layers, router, request, batch))
-        self._gpu.has_open_gap = bool(request.gap_before)
-        self._gpu.looked_ahead |= bool(request.look_ahead)
         return tensors["out"]
 
     def _can_read(self, router: Router, x: torch.Tensor) -> bool:
@@ -135,7 +132,7 @@ def _address(tensor: torch.Tensor | None) -> int | None:
 
 def _native_router(router: Router, x: torch.Tensor) -> native.Router:
     tensors = router.weight, router.scale, router.bias, router.choice_bias, router.rows(x)
-    return native.Router(native.Router.TYPES.index(router.weight.dtype), *map(_address, tensors))
+    return native.Router(native.Router.TYPES.index(router.weight.dtype), len(router.weight), *map(_address, tensors))
 
 
 def _stripe_parts(stripe: StripeLayout) -> native.StripeParts:

@@ -77,7 +77,11 @@ class Layer(Structure):
 
 class Router(Structure):
     TYPES = torch.bfloat16, torch.float16, torch.float32
-    _fields_ = (("type", c_int32), *((name, c_void_p) for name in ("weight", "scale", "bias", "choice_bias", "rows")))
+    _fields_ = (
+        ("type", c_int32),
+        ("experts", c_int32),
+        *((name, c_void_p) for name in ("weight", "scale", "bias", "choice_bias", "rows")),
+    )
 
 
 class Batch(Structure):
@@ -195,8 +199,7 @@ def link_library(compiler: Compiler) -> ctypes.CDLL:
         lsg_gpu_unpin=(c_int, memory),
         lsg_streams_create=(c_int, c_int, POINTER(streams)),
         lsg_streams_destroy=(None, streams),
-        lsg_streams_await_ahead=(c_int, streams, stream),
-        lsg_streams_await_gap=(c_int, streams, stream),
+        lsg_streams_join=(c_int, streams, stream),
         lsg_dma_create=(c_int, c_int, c_int, POINTER(dma)),
         lsg_dma_destroy=(None, dma),
     )

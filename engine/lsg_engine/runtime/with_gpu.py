@@ -79,8 +79,7 @@ class GpuRuntime(PooledRuntime):
 
     def begin_step(self) -> None:
         super().begin_step()
-        self._gpu.await_look_ahead()
-        self._gpu.await_gap()
+        self._gpu.join_link()
 
     def close(self) -> None:
         self.pinning.close()

@@ -117,8 +117,9 @@ def test_the_streams_do_not_race(rig, scenario):
     ("scenario", "stream", "event", "race"),
     [
         (prompts_in_waves, "link", "computed[0]", "fetch_wave writes the stream buffer while multiply"),
-        (a_graph_after_a_pass_that_copied_ahead, "caller", "brought_ahead", "while fetch_wave may still"),
-        (decode_with_gaps, "caller", "gap_ended", "reads a slot while fetch_wave may still"),
+        (a_graph_after_a_pass_that_copied_ahead, "caller", "copied_ahead", "while fetch_wave may still"),
+        (decode_with_gaps, "caller", "copied_ahead", "reads a slot while fetch_wave may still"),
+        (decode_with_gaps, "caller", "gap_planned", "route reads a table of slots while receive_gap_plan may still"),
     ],
 )
 def test_the_checker_notices_a_skipped_wait(rig, scenario, stream, event, race):

@@ -135,7 +135,7 @@ class RamCache {
   // At the end of a decode step: at most `room` copies from slots into rows. Each must set its `saved` as it lands.
   const std::vector<Save>& choose_saves(const Forecast& forecast, int room) {
     const int most = disk_.options.saves_under_way;
-    const auto in_use = [&](int expert) { return needed[expert] || !reads_[expert].done; };
+    const auto in_use = [&](int expert) { return needed[expert] || !reads_[expert].done || slots_->is_in_gap(expert); };
     new_saves_.clear();
     rows_.choose_saves(*slots_, forecast, most, std::min<int>(room, most - saving_.size()), in_use, new_saves_);
     for (const Save& save : new_saves_) saving_.push_back(save.expert);

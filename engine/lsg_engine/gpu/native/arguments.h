@@ -17,26 +17,39 @@ struct Copy {
   int16_t first_part = 0, last_part = kParts;
 };
 
+// What one thread block finds out for its whole grid.
+struct Question {
+  int32_t askers;
+  enum Answer : int32_t { kOpen, kNo, kYes } answer;
+};
+
+constexpr int kMaxReceivedValues = 256 << 10;
+
 // What the kernels keep between launches. Each rank has one, in VRAM.
 struct DeviceState {
-  uint32_t step, host_finished;  // `host_finished` is Mailbox::computed, as last read
+  uint32_t step;           // raised by `receive_plan`, once all of `route`'s thread blocks have read the number before
+  uint32_t host_finished;  // Mailbox::computed, as last read
   int32_t needs_plan, cpu_has_work;
   uint32_t senders_done;
   LinkTimes link;
-  LinkTimes link_ahead;      // of a copy ahead, which must not write `link` while the next step's `route` reads it
-  uint64_t link_idle_since;  // the plan's arrival, and then the end of each copy that the step waits for
+  LinkTimes link_ahead;  // of a gap or copy ahead, which must not write `link` while the next step's `route` reads it
+  uint64_t link_free_since;  // the plan's arrival, the end of each copy for the step, and the gap's start
   Wave hits;
   Wave waves[kMaxExperts + 1];
   Copy copies[2 * kMaxExperts];
   int32_t start[kMaxExperts], pairs[kMaxExperts];  // each expert's run in `order`
   int32_t cursor[kMaxExperts];                     // and how far it has been written
   bool on_device[kMaxExperts];
+  Question is_sum_early, has_sum_come;
+  alignas(16) float cpu_sum[kMaxReceivedValues];  // if it is early
 };
 
 // The two streams beside the caller's, and the events that order them.
 struct Streams {
   cudaStream_t link, arrivals;
-  cudaEvent_t routed, planned, copied, computed[2], brought_ahead, foreseen, gap_ended;
+  cudaEvent_t routed, planned, copied, computed[2], gap_planned, copied_ahead;
+  // What the last step has left on `link` for the next layer, and the caller's stream has not waited for.
+  enum { kNothing, kCopyAhead, kGap } open;
 };
 
 struct Device {
@@ -99,6 +112,7 @@ struct Layer {
 // As pool/router.py describes.
 struct Router {
   enum : int32_t { kBf16, kFp16, kFloat } type;  // the weight's
+  int32_t experts;
   const void* weight;
   const float *scale, *bias, *choice_bias;
   const uint16_t* rows;

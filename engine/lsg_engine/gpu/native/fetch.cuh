@@ -23,7 +23,7 @@ LSG_DEVICE int first_unit(int part, int units) { return part == kParts ? units :
 __global__ void __launch_bounds__(Fetch::kThreads) fetch_wave(const __grid_constant__ Fetch fetch) {
   DeviceState& state = *fetch.state;
   const Wave wave = state.waves[fetch.wave];
-  if (wave.copies == 0 && fetch.purpose != Fetch::kGap) return;
+  if (wave.copies == 0) return;
   const int all = gridDim.x * Fetch::kThreads;
   const int thread = blockIdx.x * Fetch::kThreads + threadIdx.x;
   const uint64_t started = now_ns();
@@ -46,12 +46,12 @@ __global__ void __launch_bounds__(Fetch::kThreads) fetch_wave(const __grid_const
   // All threads move at much the same pace, so the first thread's time stands for the whole wave.
   if (thread > 0) return;
   const uint64_t ended = now_ns();
-  LinkTimes& totals = fetch.purpose == Fetch::kAheadInPrompt ? state.link_ahead : state.link;
+  LinkTimes& totals = fetch.purpose == Fetch::kThisStep ? state.link : state.link_ahead;
   if (fetch.purpose == Fetch::kGap)
-    totals.gap_ns = ended - started;
+    totals.gap_ns = ended - started, totals.gap_bytes = bytes;
   else
     totals.busy_ns += ended - started, totals.bytes += bytes;
-  if (fetch.purpose != Fetch::kAheadInPrompt) state.link_idle_since = ended;
+  if (fetch.purpose == Fetch::kThisStep) state.link_free_since = ended;
 }
 
 }  // namespace lsg

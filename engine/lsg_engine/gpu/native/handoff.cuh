@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "arguments.h"
-#include "shape.cuh"
+#include "foresee.cuh"
 
 namespace lsg {
 
@@ -96,15 +96,20 @@ LSG_DEVICE void write_rows(const Step& step, int thread, int threads) {
     mailbox.ids[i] = i < real_pairs ? batch.ids[i] : -1, mailbox.weights[i] = batch.weights[i];
 }
 
-// One thread block. Groups the pairs by expert, makes the blocks of the experts that are in slots, and posts the
-// report.
-__global__ void __launch_bounds__(1024) route(const __grid_constant__ Step step) {
+// The first thread block groups the pairs by expert, makes the blocks of the experts that are in slots, and posts the
+// report. Any further thread blocks apply the `coming` layer's router.
+__global__ void __launch_bounds__(1024)
+    route(const __grid_constant__ Step step, const __grid_constant__ Router coming) {
   const auto& [device, layer, request, batch, rows_follow] = step;
   DeviceState& state = *device.state;
   __shared__ Use uses[kMaxExperts];
   __shared__ int pairs_placed, blocks_made, needs_plan;
-  __shared__ uint32_t number;
   const int thread = threadIdx.x, threads = blockDim.x;
+  const uint32_t number = state.step + 1;
+  if (blockIdx.x > 0) {
+    const int first = (blockIdx.x - 1) * (threads / kThreadsForScore);
+    return foresee(coming, first, request.tokens, batch.real_tokens(request.tokens), number, device.mailbox->scores);
+  }
   const uint64_t began = now_ns();
 
   // A background fill may write the table at any time, so each entry is read once.
@@ -112,7 +117,6 @@ __global__ void __launch_bounds__(1024) route(const __grid_constant__ Step step)
     uses[expert] = {0, static_cast<int16_t>(read_fresh(layer.slot_table + expert)), 0, 0};
   if (thread == threads - 1) {
     pairs_placed = blocks_made = needs_plan = 0;
-    number = ++state.step;
     if (number - state.host_finished > kReportRing)
       state.host_finished = await(device, &device.mailbox->computed, number - kReportRing);
   }
@@ -140,9 +144,10 @@ __global__ void __launch_bounds__(1024) route(const __grid_constant__ Step step)
   if (needs_plan && request.cpu_may_help && !rows_follow) write_rows(step, thread, threads);
   if (thread == threads - 1) {
     report.request = request, report.needs_plan = needs_plan, report.rows_follow = rows_follow;
-    report.link = {state.link.busy_ns, state.link.bytes, began - state.link_idle_since, state.link.gap_ns};
+    report.link = state.link, report.link_free_ns = began - state.link_free_since;
     state.hits = {0, blocks_made, 0, 0};
     state.needs_plan = needs_plan, state.cpu_has_work = 0;
+    state.is_sum_early = state.has_sum_come = {};
   }
   __syncthreads();
   if (thread == threads - 1) announce(&report.step, number);
@@ -177,15 +182,17 @@ __global__ void __launch_bounds__(256) receive_plan(const __grid_constant__ Step
   DeviceState& state = *device.state;
   const StepPlan& plan = device.mailbox->plan;
   const int thread = threadIdx.x, threads = blockDim.x;
-  if (thread == 32 && state.link_ahead.bytes) {
-    state.link.busy_ns += state.link_ahead.busy_ns, state.link.bytes += state.link_ahead.bytes;
+  if (thread == 0) ++state.step;
+  if (thread == 32) {
+    const LinkTimes ahead = state.link_ahead;
+    state.link = {state.link.busy_ns + ahead.busy_ns, state.link.bytes + ahead.bytes, ahead.gap_ns, ahead.gap_bytes};
     state.link_ahead = {};
   }
   if (!state.needs_plan) {
     for (int wave = thread; wave <= request.waves; wave += threads) state.waves[wave] = {};
     return;
   }
-  if (thread == 0) await(device, &device.mailbox->planned, state.step), state.link_idle_since = now_ns();
+  if (thread == 0) await(device, &device.mailbox->planned, state.step), state.link_free_since = now_ns();
   __syncthreads();
   // Each read crosses PCIe and is slow, so different warps make the reads at the same time.
   if (thread == threads - 33) state.cpu_has_work = read_fresh(&plan.cpu_has_work);
@@ -219,61 +226,6 @@ __global__ void send_rows(const __grid_constant__ Step step) {
   if (atomicAdd(&state.senders_done, 1u) + 1 < gridDim.x) return;
   state.senders_done = 0;
   announce(&step.device.mailbox->rows_sent, state.step);
-}
-
-// One thread. Waits for the CPU's sum as long as one kernel may, and then leaves the rest to the next kernel.
-__global__ void pause_for_cpu(const __grid_constant__ Device device) {
-  const DeviceState& state = *device.state;
-  for (const uint64_t start = now_ns(); state.cpu_has_work && now_ns() - start < device.patience_ns;)
-    if (static_cast<int32_t>(read_fresh(&device.mailbox->computed) - state.step) >= 0) return;
-}
-
-// Adds up each token's results: those of the device's pairs, and the CPU's sum.
-__global__ void __launch_bounds__(512) combine(const __grid_constant__ Step step) {
-  const auto& [device, layer, request, batch, rows_follow] = step;
-  const DeviceState& state = *device.state;
-  constexpr int kWidth = kHidden % 8 ? 1 : 8, kAtOnce = 8;
-  struct alignas(2 * kWidth) Values {
-    uint16_t each[kWidth];
-  };
-  const bool from_cpu = state.cpu_has_work;
-  const int real_tokens = batch.real_tokens(request.tokens);
-  const int64_t count = int64_t{request.tokens} * (kHidden / kWidth), threads = gridDim.x * blockDim.x;
-  for (int64_t first = blockIdx.x * blockDim.x; first < count; first += threads) {
-    const int64_t at = min(first + threadIdx.x, count - 1);
-    const int token = at / (kHidden / kWidth), col = at % (kHidden / kWidth) * kWidth;
-    float sums[kWidth] = {};
-    const bool uses_device = token < real_tokens && !request.cpu_only(request.is_draft(token));
-    for (int done = 0; done < request.top_k && uses_device; done += kAtOnce) {
-      Values values[kAtOnce];
-      bool computed[kAtOnce];
-      LSG_UNROLLED(i, kAtOnce) {
-        const int pair = token * request.top_k + min(done + i, request.top_k - 1), expert = batch.ids[pair];
-        values[i] = *reinterpret_cast<const Values*>(batch.pair_out + int64_t{pair} * kHidden + col);
-        computed[i] = done + i < request.top_k && expert >= 0 && expert < layer.experts && state.on_device[expert];
-      }
-      LSG_UNROLLED(i, kAtOnce) LSG_UNROLLED(j, kWidth) sums[j] += computed[i] ? widen<kHalf>(values[i].each[j]) : 0;
-    }
-    if (from_cpu) {
-      if (first < threads) {
-        if (threadIdx.x == 0) await(device, &device.mailbox->computed, state.step);
-        __syncthreads();
-      }
-      const float* cpu = device.mailbox->out + at * kWidth;
-      const uint32_t failed = at == 0 ? read_fresh(&device.mailbox->failed) : 0;
-      if constexpr (kWidth == 1) {
-        sums[0] += read_fresh(cpu);
-      } else {
-        const uint4 low = load_fresh(cpu), high = load_fresh(cpu + 4);
-        const uint32_t bits[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
-        LSG_UNROLLED(j, kWidth) sums[j] += __uint_as_float(bits[j]);
-      }
-      assert(!failed && "lsg_engine: the CPU experts or the disk failed");
-    }
-    Values result;
-    LSG_UNROLLED(j, kWidth) result.each[j] = pack<kHalf>(sums[j], 0);
-    reinterpret_cast<Values*>(batch.out)[at] = result;
-  }
 }
 
 }  // namespace lsg

@@ -1,4 +1,5 @@
 // What a device has once, whatever its experts' shape: pinned memory, a step's streams, and the fill thread's DMA link.
+#include <utility>
 #include <vector>
 
 #include "arguments.h"
@@ -27,8 +28,7 @@ Dma& enter(void* context) {
 }
 
 std::vector<cudaEvent_t*> events_of(Streams& s) {
-  return {&s.routed,      &s.planned,       &s.copied,   &s.computed[0],
-          &s.computed[1], &s.brought_ahead, &s.foreseen, &s.gap_ended};
+  return {&s.routed, &s.planned, &s.copied, &s.computed[0], &s.computed[1], &s.gap_planned, &s.copied_ahead};
 }
 
 }  // namespace
@@ -70,12 +70,9 @@ void lsg_streams_destroy(Streams* streams) {
   delete streams;
 }
 
-int lsg_streams_await_ahead(Streams* streams, cudaStream_t stream) {
-  return cudaStreamWaitEvent(stream, streams->brought_ahead);
-}
-
-int lsg_streams_await_gap(Streams* streams, cudaStream_t stream) {
-  return cudaStreamWaitEvent(stream, streams->gap_ended);
+int lsg_streams_join(Streams* streams, cudaStream_t stream) {
+  const bool is_open = std::exchange(streams->open, Streams::kNothing) != Streams::kNothing;
+  return is_open ? cudaStreamWaitEvent(stream, streams->copied_ahead) : 0;
 }
 
 int lsg_dma_create(int device, int tickets, void** context) {

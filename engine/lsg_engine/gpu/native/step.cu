@@ -1,16 +1,17 @@
 // Launches one layer's step. It is kernels alone, with no call back to the host, so a CUDA graph can replay it.
 //
-//   the caller's stream:  route -> the hits' products ------------------------------------------> combine
+//   the caller's stream:  route -> the hits' products ---------------------------> receive_sum -> combine
 //   link:                      \-> receive_plan -> copy wave 0 -> copy wave 1 ... -> copy ahead    /
 //   arrivals:                                                \-> wave 0's products -> wave 1's ... -/
 //
-// In decode, the link goes on with the gap's plan and copies, which the next layer's step waits for. For that plan,
-// `arrivals` begins with `foresee`.
+// In decode, the link goes on with the gap's plan and copies. The next layer's `route` waits for that plan, and only
+// its products for the copies, so that the link still works while the host plans the next step.
 #include <algorithm>
+#include <utility>
 
 #include "fetch.cuh"
 #include "gap.cuh"
-#include "handoff.cuh"
+#include "sum.cuh"
 
 using namespace lsg;
 
@@ -61,19 +62,19 @@ extern "C" int lsg_gpu_step(cudaStream_t stream, const Device* device, const Lay
                             const Router* router, const Request* request, const Batch* batch) {
   const int64_t values = int64_t{request->tokens} * kHidden;
   const Step step{*device, *layer, *request, *batch, request->cpu_may_help && values > kInlineValues};
-  const Streams& streams = *device->streams;
+  Streams& streams = *device->streams;
   DeviceState* state = device->state;
 
-  launch<route>(stream, 1, request->tokens > 2 ? 1024 : 256, step);
+  const bool follows_gap = std::exchange(streams.open, Streams::kNothing) == Streams::kGap;
+  if (follows_gap) cudaStreamWaitEvent(stream, streams.gap_planned);
+  const Router coming = request->foresees ? *router : Router{};
+  const int routing = request->tokens > 2 ? 1024 : 256;
+  launch<route>(stream, 1 + ceil_div(coming.experts, routing / kThreadsForScore), routing, step, coming);
   if (step.has_many_pairs())
     launch<group_many_pairs>(stream, ceil_div(request->tokens * request->top_k, 1024), 1024, step);
   follow(streams.link, stream, streams.routed);
   launch<receive_plan>(streams.link, 1, 256, step, next ? next->expert_bytes : 0);
-  if (request->foresees) {
-    cudaStreamWaitEvent(streams.arrivals, streams.routed);
-    launch<foresee>(streams.arrivals, next->experts, kForeseeThreads, step, *router);
-    cudaEventRecord(streams.foreseen, streams.arrivals);
-  }
+  if (follows_gap) cudaStreamWaitEvent(stream, streams.copied_ahead);
   if (step.rows_follow) {
     follow(streams.arrivals, streams.link, streams.planned);
     launch<send_rows>(streams.arrivals, std::min<int64_t>(16, values / 8192), 256, step);
@@ -87,24 +88,25 @@ extern "C" int lsg_gpu_step(cudaStream_t stream, const Device* device, const Lay
     if (!error) error = multiply(streams.arrivals, step, state->waves + wave, batch->wave_blocks, experts);
     cudaEventRecord(streams.computed[wave % 2], streams.arrivals);
   }
+  const int64_t sum_blocks = (values - 1) / (kSumWidth * kSumThreads) + 1;
+  if (request->may_fetch && request->cpu_may_help && !request->prompt && values <= kMaxReceivedValues) {
+    cudaStreamWaitEvent(stream, streams.copied);
+    launch<receive_sum>(stream, sum_blocks, kSumThreads, *device);
+  }
   follow(stream, request->waves || step.rows_follow ? streams.arrivals : streams.link, streams.planned);
   if (request->look_ahead) {
     copy_wave(step, *next, request->waves, Fetch::kAheadInPrompt);
-    cudaEventRecord(streams.brought_ahead, streams.link);
+    cudaEventRecord(streams.copied_ahead, streams.link), streams.open = Streams::kCopyAhead;
   }
   for (int pause = 0; pause < device->pauses; ++pause) launch<pause_for_cpu>(stream, 1, 1, *device);
-  const int threads = request->tokens > 64 ? 512 : 128;
-  launch<combine>(stream, std::min<int64_t>((values - 1) / (8 * threads) + 1, 256), threads, step);
+  launch<combine>(stream, std::min<int64_t>(sum_blocks, 256), kSumThreads, step);
   if (request->gap_before) {
-    // The host waits for the scores, so a GPU that runs one kernel at a time must send them first.
-    if (request->foresees) cudaStreamWaitEvent(streams.link, streams.foreseen);
     // The gap's plan comes after the CPU's sum, for which one kernel may not wait under a watchdog.
     if (device->pauses) follow(streams.link, stream, streams.routed);
     launch<receive_gap_plan>(streams.link, 1, kMaxGapCopies, *device, *next, request->waves);
-    // While the link copies, each of `combine`'s reads from the host would take several times as long.
-    follow(streams.link, stream, streams.routed);
+    cudaEventRecord(streams.gap_planned, streams.link);
     copy_wave(step, *next, request->waves, Fetch::kGap);
-    cudaEventRecord(streams.gap_ended, streams.link);
+    cudaEventRecord(streams.copied_ahead, streams.link), streams.open = Streams::kGap;
   }
   return error ? error : cudaGetLastError();
 }

@@ -1,31 +1,25 @@
 // Plans a gap: the time between two MoE layers of a decode step, in which the device computes attention, and the link
 // and the RAM would idle. The link then fills slots of the coming layer. No threads, no memory, no device.
 //
-// The coming step waits for these copies, so they are cut to the gap's measured length. The last expert may arrive only
-// in part. A later gap completes that expert, or else the step that needs it.
+// The coming step's products wait for these copies, so they are cut to the gap's measured length. The last expert may
+// arrive only in part. A later gap completes that expert, or else the step that needs it.
 #pragma once
 #include "best.hpp"
 #include "planner.hpp"
 
 namespace lsg {
 
-// The length of one kind of gap. Copies that fill a gap hide its true length, so now and then a gap is left part empty.
+// The length of one kind of gap: from the start of its copies to the next report.
 class GapLength {
  public:
-  double usable_ns() const { return ns_ * std::pow(kProbeShare, std::max(0, hidden_ - kHiddenInARow)); }
+  double ns() const { return ns_; }
 
-  void measured(double copying_ns, double idle_ns) {
-    const double whole = copying_ns + idle_ns;
-    if (copying_ns > kClearShare * whole) return void(++hidden_);
-    // The cap is there because a pause of the process says nothing about the next gap.
-    ns_ += (std::min(whole, 2 * ns_ + kFirstNs) - ns_) / 2, hidden_ = 0;
-  }
+  // The cap is there because a pause of the process says nothing about the next gap.
+  void measured(double ns) { ns_ += (std::min(ns, 1.5 * ns_ + kFirstNs) - ns_) / 4; }
 
  private:
-  static constexpr int kHiddenInARow = 12;
-  static constexpr double kProbeShare = 0.6, kClearShare = 0.8, kFirstNs = 100'000;
+  static constexpr double kFirstNs = 30'000;
   double ns_ = 0;
-  int hidden_ = 0;
 };
 
 class GapPlanner {
@@ -52,7 +46,7 @@ class GapPlanner {
     auto victim = victims.begin();
     for (const auto [worth, expert] : candidates) {
       const int held = residency.parts_of(expert);
-      while (victim != victims.end() && is_being_copied(victim->item)) ++victim;
+      while (victim != victims.end() && residency.is_in_gap(residency.expert_in(victim->item))) ++victim;
       if (!in_ram(expert) || (!held && victim == victims.end())) continue;
       const float gain = held ? worth : worth + victim->value;
       if (gain <= policy_.gap_margin) continue;
@@ -65,7 +59,7 @@ class GapPlanner {
       const bool is_completed = held + parts + layer.foresight.likelihoods()[expert] * overrun >= kParts;
       const int16_t slot = residency.slot_of(expert), last = is_completed ? kParts : held + parts;
       copies.push_back({0, int16_t(expert), slot, int16_t(expert), evicted, int16_t(held), last});
-      residency.land(slot, last);
+      residency.copy_in_gap(slot, last);
       parts -= last - held, outcome.admissions += !held, outcome.evictions += evicted >= 0;
     }
     layer.has_gaps = true;
@@ -98,10 +92,6 @@ class GapPlanner {
         candidates.offer(worth(expert), expert);
     }
     return {candidates, victims};
-  }
-
-  bool is_being_copied(int slot) const {
-    return std::any_of(copies.begin(), copies.end(), [&](const GapCopy& copy) { return copy.slot == slot; });
   }
 
   const Policy policy_;

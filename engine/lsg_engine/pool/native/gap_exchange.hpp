@@ -33,9 +33,10 @@ class GapExchange {
 
   // Call after `guess`. `steps` has planned the step before the gap, and background fills still need `backlog_ns`.
   void post_plan(PooledLayer& coming, const Request& request, uint32_t step, const Planner& steps, double backlog_ns) {
-    length_ = &coming.gaps_before[Rates::size_class(request.tokens)][steps.outcome.cpu_experts > 0];
+    const Outcome& before = steps.outcome;
+    length_ = &coming.gaps_before[Rates::size_class(request.tokens)][before.cpu_experts > 0][before.fetches > 0];
     const RamCache* cache = coming.info.cache;
-    planner_.plan(coming, steps, policy_.gap_share * length_->usable_ns() - backlog_ns,
+    planner_.plan(coming, steps, policy_.gap_share * length_->ns() - backlog_ns,
                   coming.expert_bytes * steps.rates.link_ns_a_byte.get(),
                   [&](int expert) { return !cache || cache->has_read(expert); });
     int parts = 0;
@@ -46,14 +47,12 @@ class GapExchange {
       std::memcpy(&mailbox_->gap[at].expert, &copy.expert, sizeof copy - offsetof(GapCopy, expert));
       __atomic_store_n(&mailbox_->gap[at].step, step, __ATOMIC_RELEASE);
     }
-    bytes_ = coming.expert_bytes * parts / kParts;
     copied_parts += parts, admissions += planner_.outcome.admissions, evictions += planner_.outcome.evictions;
   }
 
-  // Call with each report. Returns the bytes of the gap that has just ended, or 0.
-  int64_t note(const LinkTimes& link) {
-    if (GapLength* length = std::exchange(length_, nullptr)) length->measured(link.gap_ns, link.idle_ns);
-    return std::exchange(bytes_, 0);
+  // Call with each report.
+  void note(const Report& report) {
+    if (GapLength* length = std::exchange(length_, nullptr)) length->measured(report.link_free_ns);
   }
 
  private:
@@ -63,7 +62,6 @@ class GapExchange {
   GapPlanner planner_;
   std::vector<float> scores_;
   GapLength* length_ = nullptr;
-  int64_t bytes_ = 0;
 };
 
 }  // namespace lsg

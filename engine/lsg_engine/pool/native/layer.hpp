@@ -41,7 +41,7 @@ struct PooledLayer : PlannedLayer {
   LayerInfo info;
   std::vector<Stripe> stripes;
   std::vector<std::atomic<bool>> landed;
-  GapLength gaps_before[Rates::kClasses][2];  // A gap begins later if the CPU had work in the step before.
+  GapLength gaps_before[Rates::kClasses][2][2];  // by whether the CPU, and the link, had work in the step before
 };
 
 }  // namespace lsg

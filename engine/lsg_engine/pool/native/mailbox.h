@@ -56,9 +56,8 @@ struct alignas(8) Use {
 
 // The device's own measurements of the link.
 struct LinkTimes {
-  uint64_t busy_ns, bytes;  // totals over all fetches so far
-  uint64_t idle_ns;         // from the last copy that a step waited for, to this report
-  uint64_t gap_ns;          // what the copies of the last gap took
+  uint64_t busy_ns, bytes;     // totals over all fetches so far
+  uint64_t gap_ns, gap_bytes;  // of the copies in the gap before the last step
 };
 
 struct Report {
@@ -67,6 +66,7 @@ struct Report {
   int32_t needs_plan;
   int32_t rows_follow;  // x, ids and weights are not there yet; `Mailbox::rows_sent` announces them
   LinkTimes link;
+  uint64_t link_free_ns;  // the time since the last step that the link had for this layer
   Use uses[kMaxExperts];
 };
 
@@ -89,8 +89,9 @@ struct alignas(16) Wave {
 
 struct StepPlan {
   int32_t cpu_has_work;
-  Wave waves[kMaxExperts + 1];
-  Order orders[kMaxExperts];
+  // The device reads the three at once, and reads of one cache line would wait for each other.
+  alignas(128) Wave waves[kMaxExperts + 1];
+  alignas(128) Order orders[kMaxExperts];
 };
 
 // A Score and a GapCopy carry their step's number, so that waiting for one needs no separate flag and no second read.

@@ -39,8 +39,10 @@ struct PlannedLayer {
 
   bool is_kept(int expert) const { return !kept || kept[expert]; }
   bool is_late(int expert) const { return late && late[expert]; }
-  // Not during a background fill, nor if the expert would be left only on disk.
-  bool may_evict(int expert) const { return residency.parts_of(expert) && is_kept(expert); }
+  // Not during a background fill or a gap's copy, nor if the expert would be left only on disk.
+  bool may_evict(int expert) const {
+    return residency.parts_of(expert) && !residency.is_in_gap(expert) && is_kept(expert);
+  }
 };
 
 struct Admission {

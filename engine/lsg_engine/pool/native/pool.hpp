@@ -175,7 +175,8 @@ class Pool {
     const Request request = report.request;  // Once `computed` is written, the device may reuse the report.
     Layer& layer = *layers_[request.layer];
     layer.collect_landed();
-    note_link(request, report.link);
+    note_link(report);
+    gaps_.note(report);
     const Layer* next = request.look_ahead ? layers_[request.layer + 1].get() : nullptr;
     note_choices(layer, report);
     planner_.plan(layer, next, report, background(layer), mailbox_->plan);
@@ -197,6 +198,7 @@ class Pool {
     // Fills start last, when the device turns to attention and the memory bus falls idle.
     start_fills(layer, planner_.fills);
     if (layer.info.cache && !request.prompt) start_saves(layer);
+    layer.residency.end_gap();
     // A prompt uses nearly every expert, so its hit rate would only show the share of experts that have slots.
     if (!request.prompt) hits_ += outcome.hits, misses_ += outcome.misses;
     fetches_ += outcome.fetches, admissions_ += outcome.admissions, evictions_ += outcome.evictions;
@@ -254,7 +256,9 @@ class Pool {
     return true;
   }
 
-  void note_link(const Request& request, const LinkTimes& link) {
+  void note_link(const Report& report) {
+    const Request& request = report.request;
+    const LinkTimes& link = report.link;
     const int64_t ns = link.busy_ns - fetch_ns_, bytes = link.bytes - fetch_bytes_;
     // Starting takes most of a short copy's time.
     const auto is_long = [&](int64_t copied) { return measures_ && copied > layers_[request.layer]->expert_bytes / 3; };
@@ -263,11 +267,10 @@ class Pool {
     if (measures_ && request.prompt && request.layer == next_layer_ && bytes > 0) {
       // The estimate falls at once and rises slowly, because copying too much ahead holds up the next layer.
       double& idle = planner_.rates.link_idle_ns(request.tokens);
-      idle = std::min<double>(link.idle_ns, idle + (link.idle_ns - idle) / 2);
+      idle = std::min<double>(report.link_free_ns, idle + (report.link_free_ns - idle) / 2);
     }
     next_layer_ = request.layer + 1;
-    if (const int64_t in_gap = gaps_.note(link); is_long(in_gap))
-      planner_.rates.link_ns_a_byte.measured(double(link.gap_ns) / in_gap);
+    if (is_long(link.gap_bytes)) planner_.rates.link_ns_a_byte.measured(double(link.gap_ns) / link.gap_bytes);
   }
 
   // A slot is of no use while it waits for its fill, and staging is slow, so the staged path's queue is short.

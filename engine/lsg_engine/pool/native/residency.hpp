@@ -1,5 +1,6 @@
 // Which experts of one layer sit in which slots. No threads, no memory, no device.
 #pragma once
+#include <algorithm>
 #include <vector>
 
 #include "forecast.hpp"
@@ -34,7 +35,13 @@ class Residency {
     return evicted;
   }
 
-  void land(int slot, int parts = kParts) { slots_[slot].parts = parts; }
+  void land(int slot) { slots_[slot].parts = kParts; }
+
+  // A gap's copies may still run while the host works on the layer's step. So until `end_gap`, no background copy may
+  // write their slots, or the rows that they read.
+  void copy_in_gap(int slot, int parts) { slots_[slot].parts = parts, in_gap_.push_back(slots_[slot].expert); }
+  bool is_in_gap(int expert) const { return std::find(in_gap_.begin(), in_gap_.end(), expert) != in_gap_.end(); }
+  void end_gap() { in_gap_.clear(); }
 
   void drop_partial_experts() {
     for (Occupant& slot : slots_)
@@ -47,7 +54,7 @@ class Residency {
     int parts = kParts;
   };
 
-  std::vector<int> slot_of_;
+  std::vector<int> slot_of_, in_gap_;
   std::vector<Occupant> slots_;
 };
 
