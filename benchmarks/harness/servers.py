@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import select
+import signal
 import subprocess
 import sys
 import time
 import urllib.request
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from http.client import HTTPResponse
 from itertools import pairwise
 from typing import Any
@@ -53,6 +54,7 @@ class Served(Timed):
         ]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         self.url = ""
+        self._frozen: list[psutil.Process] = []
 
     def wait(self, timeout: float | None = None) -> bool:
         """Whether the server is ready. False if it has failed, or is still starting after `timeout` seconds."""
@@ -100,6 +102,15 @@ class Served(Timed):
         folders = (run.status_folder for run in runs.all_runs() if run.url == self.url and run.is_alive)
         return [report for folder in folders for report in read_reports(folder)]
 
+    def freeze(self) -> None:
+        """Stops lsgctl and its idle server until `thaw`. lsgctl is first, so that it never sees a frozen server."""
+        self._frozen = [own := psutil.Process(self.process.pid), *own.children(recursive=True)]
+        _signal_each(self._frozen, signal.SIGSTOP)
+
+    def thaw(self) -> None:
+        _signal_each(reversed(self._frozen), signal.SIGCONT)
+        self._frozen = []
+
     @property
     def held_bytes(self) -> int:
         """What the server's processes have in RAM now. The files that they map count once."""
@@ -113,6 +124,12 @@ class Served(Timed):
             with open(f"/proc/{process.pid}/status") as status:
                 total += next((int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM")), 0)
         return total
+
+
+def _signal_each(processes: Iterable[psutil.Process], number: signal.Signals) -> None:
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
 
 
 def _greedy(new_tokens: int) -> dict[str, Any]:

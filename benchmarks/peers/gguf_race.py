@@ -75,7 +75,7 @@ def run_ours(options: argparse.Namespace, model: Path, traces: dict[float, routi
         results[DECODE] = {"ours": 1 / replay.decode_rates(arms, "decode", traces[HIT_RATE])["ours"]}
         peak = vram.nbytes
         if options.profile:
-            token_profile.show(arms["ours"], options.work)
+            token_profile.show(arms["ours"])
     for title, seconds in results.items():
         show(title, seconds)
     print(f"VRAM at the peak: {peak / GIB:.2f} GiB", flush=True)

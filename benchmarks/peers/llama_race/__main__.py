@@ -17,7 +17,7 @@ from benchmarks.harness.progress import say
 from benchmarks.peers.llama_race.board import Board
 from benchmarks.peers.llama_race.course import LAYERS, Courses
 from benchmarks.peers.llama_race.fleet import Fleet
-from benchmarks.peers.llama_race.race import PARTS, Race
+from benchmarks.peers.llama_race.race import ONLY_IF_NAMED, PARTS, Race
 
 
 def parse_options() -> argparse.Namespace:
@@ -31,7 +31,7 @@ def parse_options() -> argparse.Namespace:
     )
     parser.add_argument("--llama", type=path, help="the folder of llama-bench and llama-batched-bench")
     parser.add_argument("--llama-avx2", type=path, help="the folder of a libggml-cpu that is built for AVX2 alone")
-    parser.add_argument("--parts", nargs="+", choices=PARTS, help="by default all but clients")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, help=f"by default all but {', '.join(ONLY_IF_NAMED)}")
     parser.add_argument("--cpu-shares", nargs="*", type=float, default=[0.5, 0, 0.25], help="for llama.cpp's cache")
     parser.add_argument("--real-slots", type=int, default=16, help="a layer's slots on real routing")
     parser.add_argument("--context", type=int, default=16000, help="the tokens before the part `long`")
@@ -47,7 +47,7 @@ def parse_options() -> argparse.Namespace:
     if not options.trace and {*on_real} & {*(options.parts or ())}:
         parser.error(f"these parts need --trace: {', '.join(on_real)}")
     options.parts = options.parts or [
-        part for part in PARTS if part != "clients" and (options.trace or part not in on_real)
+        part for part in PARTS if part not in ONLY_IF_NAMED and (options.trace or part not in on_real)
     ]
     return options
 

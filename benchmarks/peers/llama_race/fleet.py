@@ -1,10 +1,14 @@
-"""The race's servers. All start at once, and sleep until it is their turn."""
+"""The race's servers. All start at once, and are frozen between their turns.
+
+A server that only sleeps still wakes a thousand times a second, on a core that the timed arm needs.
+"""
 
 from __future__ import annotations
 
 import json
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,8 +21,11 @@ from benchmarks.models import random_model
 from benchmarks.peers.llama_race import race_plugin
 from benchmarks.peers.llama_race.course import LEG, PROMPTS, VERIFIED_ROWS, Courses, Model
 
+DENSE = ("q8_0", "int4")
+"""The arms with quantised dense layers, by their formats."""
 _OWN_RAM = 4 * 2**30  # About what a server's processes take, without the experts.
 _SECONDS_FOR_AN_ANSWER = 60
+_UNTIL_GPU_IS_IDLE = 0.15  # When SGLang answers, it has begun a further step, whose kernels wait for the host.
 _ENV = {"LK_POWER_SAVING": 1, "LSG_QUANTIZE": "mxfp4", "LSG_LOOK_AHEAD": 0}
 _ARGS = {
     **dict.fromkeys(("skip-tokenizer-init", "sleep-on-idle", "disable-radix-cache"), True),
@@ -44,6 +51,7 @@ class Arm(NamedTuple):
 def arms(courses: Courses, context: int, desktop_threads: int) -> dict[str, Arm]:
     wide, narrow, context = courses.wide, courses.narrow, max(context, *PROMPTS)
     accepting, ahead = {"SGLANG_SIMULATE_ACC_LEN": VERIFIED_ROWS}, {"LSG_LOOK_AHEAD": 1}
+    all_in_vram = {"LK_POOL_SLOTS": narrow.experts}
     drafting = _NO_PROMPTS | {
         "speculative-algorithm": "NGRAM",
         "speculative-num-draft-tokens": VERIFIED_ROWS,
@@ -54,7 +62,9 @@ def arms(courses: Courses, context: int, desktop_threads: int) -> dict[str, Arm]
         "staged": Arm(wide, LEG, {"LK_POOL_NO_STAGE": 0}),
         "desktop": Arm(wide, max(PROMPTS), {"LSG_CPU_ISA": "avx2", "LK_THREADS": desktop_threads}, {}),
         "verify": Arm(wide, LEG, accepting, drafting),
-        "resident": Arm(narrow, context, {"LK_POOL_SLOTS": narrow.experts}),
+        "resident": Arm(narrow, context, all_in_vram),
+        "graphs": Arm(narrow, max(PROMPTS), all_in_vram, {}),
+        **{name: Arm(narrow, LEG, all_in_vram | {"LSG_QUANTIZE_DENSE": name}) for name in DENSE},
         "real-plain": Arm(narrow, context),
         "real-ahead": Arm(narrow, context, ahead),
         "real-verify": Arm(narrow, LEG, accepting | ahead, drafting),
@@ -106,6 +116,21 @@ class Fleet:
         if starting:
             say(f"FAILED, since they are still not ready: {', '.join(starting)}")
             self.stop(starting)
+        self._freeze(self.servers)
+
+    @contextmanager
+    def awake(self, *names: str) -> Iterator[None]:
+        for _, server in self.up(names):
+            server.thaw()
+        try:
+            yield
+        finally:
+            self._freeze(names)
+
+    def _freeze(self, names: Iterable[str]) -> None:
+        time.sleep(_UNTIL_GPU_IS_IDLE)
+        for _, server in self.up(names):
+            server.freeze()
 
     def up(self, names: Iterable[str]) -> Iterator[tuple[str, Served]]:
         return ((name, self.servers[name]) for name in names if name in self.servers)
@@ -113,6 +138,7 @@ class Fleet:
     def stop(self, names: Collection[str]) -> None:
         ending = [self.servers.pop(name) for name in list(names) if name in self.servers]
         for server in ending:
+            server.thaw()
             server.process.terminate()
         for server in ending:
             server.process.communicate()

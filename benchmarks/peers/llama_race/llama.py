@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ctypes
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
@@ -44,8 +45,18 @@ class Peer:
             say(f"{path.name} is written")
         return path
 
+    def choose_threads(self, counts: Iterable[int]) -> None:
+        """llama.cpp has no scheduler that needs a core, and more threads are not always faster."""
+        llama, setting = self._following(self._llama, self._courses.narrow, self._courses.resident.recording.ids)
+        others = sorted({*counts} - {llama.threads, 0})
+        tests = llama.samples(setting, [], [ROUND // 2], *(word for each in others for word in ("-t", str(each))))
+        rates = {threads: 1 / median(rounds) for threads, rounds in zip([llama.threads, *others], tests, strict=True)}
+        self._llama = self._llama._replace(threads=max(rates, key=rates.__getitem__))
+        tried = ", ".join(f"{rate:.1f} tok/s on {threads}" for threads, rate in rates.items())
+        self._board.find(f"llama.cpp gets {self._llama.threads} threads, since whole layers decode at {tried}")
+
     def decode(self, courses: Sequence[Course], *ours: str, with_prompts: bool = False) -> None:
-        """`with_prompts` adds the short prompts for which the cache or the CPU may be llama.cpp's best."""
+        """`with_prompts` adds the shortest prompt, for which the cache or the CPU may be llama.cpp's best."""
         for setting in self._settings(courses[0].model):
             self._decode(self._llama, PEER, setting, courses, ours, with_prompts)
 
@@ -101,7 +112,7 @@ class Peer:
         with_prompts: bool = False,
     ) -> None:
         has_cache, context = bool(setting.cache_mib), courses[0].context
-        prompts = PROMPTS[: 1 if has_cache else 2] if with_prompts else ()
+        prompts = PROMPTS[:1] if with_prompts else ()
         more = ["-d", str(context)] * (context > 1) + ["-nopo", "1"] * (bool(prompts) and not has_cache)
         legs = [course for course in courses for _ in range(course.legs)]
         with surviving(name := f"{peer}{setting})"):

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from statistics import median
 
-from benchmarks.harness import accuracy
+from benchmarks.harness import accuracy, token_profile
 from benchmarks.harness.progress import say, surviving
-from benchmarks.harness.replay import UNTIL_WORKERS_SLEEP, prompt
+from benchmarks.harness.replay import prompt
 from benchmarks.harness.rig import RamMeter
 from benchmarks.harness.servers import Served
 from benchmarks.peers.llama_race.board import Board
@@ -22,20 +22,21 @@ from benchmarks.peers.llama_race.course import (
     VERIFIED_ROWS,
     Course,
     Courses,
+    Model,
     clients_title,
     prompt_title,
     synthetic,
 )
 from benchmarks.peers.llama_race.fleet import Fleet
+from benchmarks.pool import timeline
 
-_UNTIL_STATUS_IS_WRITTEN = 0.6
+_UNTIL_STATUS_IS_WRITTEN, _PROFILED_TOKENS = 0.6, 40
 
 
 class Ours:
     def __init__(self, fleet: Fleet, courses: Courses, board: Board, meter: RamMeter) -> None:
         self._fleet, self._courses, self._board, self._meter = fleet, courses, board, meter
         self._ram_rates: list[float] = []
-        self._idle_since = 0.0
 
     def decode(self, course: Course, *arms: str) -> None:
         """The arms take turns on each leg. An arm that has run this course is left out."""
@@ -53,6 +54,8 @@ class Ours:
             for arm, server in self._fleet.up(rounds):
                 with self._turn(arm):
                     rounds[arm] += server.token_seconds(LEG, ROUND, input_ids=prompt(course.context))[1:]
+        with self._fleet.awake(*rounds):
+            time.sleep(_UNTIL_STATUS_IS_WRITTEN)
         for arm, after in self._counters(rounds).items():
             self._board.keep(course.title, arm, rounds[arm])
             if course.context == 1:
@@ -87,12 +90,23 @@ class Ours:
         )
 
     def prompts(self, arm: str) -> None:
-        replay = self._fleet.replays[self._courses.wide]
-        replay.follow("prompts", trace=self._courses.prompts)
-        for _, server in self._fleet.up([arm]):
-            with self._turn(arm):
-                for tokens, seconds in replay.first_token_seconds({arm: server}, "prompts", PROMPTS).items():
-                    self._board.keep(prompt_title(tokens), arm, [seconds[arm]])
+        self._fleet.replays[self._courses.wide].follow("prompts", trace=self._courses.prompts)
+        self._time_prompts(arm, self._courses.wide, "prompts")
+
+    def resident_prompts(self, with_graphs: str, without: str) -> None:
+        """Each arm's first token and its log-probability are shown too, since a graph must not change the answer."""
+        replay, note = self._fleet.replays[self._courses.narrow], " with every expert in VRAM"
+        replay.follow("resident-prompts", trace=self._courses.resident.recording)
+        for arm in with_graphs, without:
+            self._time_prompts(arm, self._courses.narrow, "resident-prompts", note)
+        for tokens in PROMPTS:
+            ids, found = prompt(tokens), []
+            for arm, server in self._fleet.up([with_graphs, without]):
+                with self._turn(arm):
+                    answer = server.generate(1, input_ids=ids, return_logprob=True)[0]
+                    found += ["token {1} at {0:.4f}".format(*answer["meta_info"]["output_token_logprobs"][0])]
+            self._board.speed(prompt_title(tokens) + note, with_graphs, without)
+            say(f"    the two answer with {' and '.join(found)}")
 
     def clients(self, arm: str) -> None:
         replay = self._fleet.replays[self._courses.wide]
@@ -107,8 +121,27 @@ class Ours:
         replay = self._fleet.replays[self._courses.narrow]
         replay.follow("accuracy", trace=self._courses.real.recording)
         for _, reference in self._fleet.up(["resident"]):
-            accuracy.show_gaps(replay, "accuracy", reference, dict(self._fleet.up(arms)), self._board.find)
-            self._idle_since = time.monotonic()
+            with self._fleet.awake(*arms):
+                accuracy.show_gaps(replay, "accuracy", reference, dict(self._fleet.up(arms)), self._board.find)
+
+    def timeline(self, course: Course, arm: str) -> None:
+        """Time nothing on this arm afterwards."""
+        replay, name = self._fleet.replays[course.model], f"course-{id(course)}"
+        for _, server in self._fleet.up([arm]):
+            with self._turn(arm):
+                replay.follow(name, trace=course.recording)
+                server.generate(ROUND, input_ids=prompt(1))
+                replay.follow(name, ROUND)
+                layers, depth = timeline.by_layer(token_profile.kernels(server, _PROFILED_TOKENS)), course.model.layers
+                decoded = layers[2 * depth :]  # Without the prompt and the first step.
+                say(f"{course.title}, a step of {arm}: {timeline.of_steps(decoded, depth)}")
+
+    def _time_prompts(self, arm: str, model: Model, trace: str, note: str = "") -> None:
+        replay = self._fleet.replays[model]
+        for _, server in self._fleet.up([arm]):
+            with self._turn(arm):
+                for tokens, seconds in replay.first_token_seconds({arm: server}, trace, PROMPTS).items():
+                    self._board.keep(prompt_title(tokens) + note, arm, [seconds[arm]])
 
     def _seconds_in_ram(self, course: Course) -> float:
         return course.misses * EXPERT_BYTES / median(self._ram_rates)
@@ -116,20 +149,14 @@ class Ours:
     @contextmanager
     def _turn(self, arm: str) -> Iterator[None]:
         """A server that fails is stopped, or it might hold up every later turn."""
-        self._rest(UNTIL_WORKERS_SLEEP)
         has_failed = True
-        with surviving(arm):
+        with self._fleet.awake(arm), surviving(arm):
             yield
             has_failed = False
         if has_failed:
             self._fleet.stop([arm])
-        self._idle_since = time.monotonic()
-
-    def _rest(self, seconds: float) -> None:
-        time.sleep(max(0, self._idle_since + seconds - time.monotonic()))
 
     def _counters(self, arms: Sequence[str]) -> dict[str, dict[str, float]]:
-        self._rest(_UNTIL_STATUS_IS_WRITTEN)
         return {arm: _pool_counters(server) for arm, server in self._fleet.up(arms)}
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -17,7 +18,7 @@ from benchmarks.harness.rig import RamMeter, cpu_name, link_rate, threads_beside
 from benchmarks.peers.llama_peer import Llama
 from benchmarks.peers.llama_race.board import Board
 from benchmarks.peers.llama_race.course import DESKTOP_THREADS, Course, Courses
-from benchmarks.peers.llama_race.fleet import Arm, Fleet, arms
+from benchmarks.peers.llama_race.fleet import DENSE, Arm, Fleet, arms
 from benchmarks.peers.llama_race.llama import Peer
 from benchmarks.peers.llama_race.ours import Ours
 
@@ -33,9 +34,13 @@ PARTS = {
     "verify": ("plain", "verify", "real-ahead", "real-verify"),
     "staged": ("plain", "staged"),
     "desktop": ("desktop", "resident"),
+    "dense": ("resident", *DENSE),
+    "graphs": ("resident", "graphs"),
+    "timeline": ("plain", "real-ahead"),
 }
 """Each part's servers. Where the RAM is too small for all, the last parts are left out."""
-_ONLY_AT_FIRST = ("verify", "real-verify", "staged", "desktop")
+_ONLY_AT_FIRST = ("verify", "real-verify", "staged", "desktop", "graphs", *DENSE)
+ONLY_IF_NAMED = ("clients", "dense", "graphs")
 _SHARE_OF_RAM, _DENSE_IN_FILE = 0.93, 3 * 2**30
 
 
@@ -71,7 +76,7 @@ class Race:
     def _write_files(self, room: float) -> None:
         """A file in /dev/shm takes RAM. One that has no room yet is written when llama.cpp needs it."""
         needs = {
-            self._courses.narrow: {"real", "long"},
+            self._courses.narrow: {*PARTS},
             self._courses.wide: {"decode", "prompts", "desktop", "clients"},
         }
         for model in (model for model, parts in needs.items() if self._peer and parts & {*self._parts}):
@@ -114,11 +119,17 @@ class Race:
         yield "verify", lambda: ours.verify(at_70, "plain", "verify")
         yield "verify", lambda: ours.verify(courses.real, "real-ahead", "real-verify")
         yield "staged", lambda: compare(at_70, "staged", "plain")
+        if "verify" in self._parts:
+            yield "timeline", lambda: ours.timeline(courses.real, "real-verify")
         yield from (("desktop", partial(to_limit, course, "desktop")) for course in courses.synthetic)
         yield "prompts", lambda: ours.prompts("desktop")
+        yield from (("dense", partial(compare, courses.resident, arm, "resident")) for arm in DENSE)
+        yield "graphs", lambda: ours.resident_prompts("graphs", "resident")
         self._fleet.stop(_ONLY_AT_FIRST)
         yield "accuracy", lambda: ours.accuracy("resident", *REAL)
         if peer:
+            cores = len(os.sched_getaffinity(0))
+            yield self._parts[0], lambda: peer.choose_threads([cores // 2, cores * 3 // 4, cores])
             yield "decode", lambda: peer.decode(courses.synthetic, "plain", with_prompts="prompts" in self._parts)
             yield "real", lambda: peer.decode([courses.real], *REAL)
         yield "prompts", lambda: ours.prompts("plain")
@@ -132,6 +143,8 @@ class Race:
             lambda: compare(courses.blind, "real-ahead", "real-plain"),
         )  # Last, as it turns the look-ahead off.
         yield "clients", lambda: ours.clients("plain")
+        yield "timeline", lambda: ours.timeline(at_70, "plain")
+        yield "timeline", lambda: ours.timeline(courses.real, "real-ahead")
         if peer:
             yield "desktop", lambda: peer.decode_on_desktop(self._desktop_threads, self._options.llama_avx2)
             yield "clients", lambda: peer.clients("plain")

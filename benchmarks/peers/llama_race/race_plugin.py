@@ -13,7 +13,7 @@ _layers = count()
 
 def _draw_dense_weights(model: torch.nn.Module, *args: Any, **kwargs: Any) -> None:
     """SGLang's dummy weights are so small that all tokens are equally likely, whatever the experts compute."""
-    for seed, weight in enumerate(each.data for each in model.parameters()):
+    for seed, weight in enumerate(each.data for each in model.parameters() if each.numel()):
         if weight.dim() > 1:
             weight.normal_(0, 0.02, generator=torch.Generator(weight.device).manual_seed(seed))
         else:
