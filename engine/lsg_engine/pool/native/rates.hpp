@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <vector>
 
 namespace lsg {
 
@@ -17,6 +16,7 @@ class Estimate {
   explicit Estimate(double first_guess = 1) : value_(first_guess) {}
 
   double get() const { return value_ * trust_; }
+  bool is_measured() const { return samples_ > 1; }
   void passed_over() { trust_ = std::max(trust_ * 0.998, 0.01); }
 
   void measured(double sample) {
@@ -57,8 +57,12 @@ class Rates {
  public:
   Estimate link_ns_a_byte{kFirstLinkGuess};  // while the CPU has no work
 
-  // The link's time for a byte while the CPU reads the same RAM.
-  Estimate& link_beside_cpu(int tokens) { return links_beside_cpu_[size_class(tokens)]; }
+  // The link's time for a byte while the CPU reads the same RAM. It starts from the link's time alone, since a slower
+  // first guess would keep a weak CPU from ever being tried.
+  Estimate& link_beside_cpu(int tokens) {
+    Estimate& own = links_beside_cpu_[size_class(tokens)];
+    return own.is_measured() ? own : own = Estimate(link_ns_a_byte.get());
+  }
 
   // The CPU's measured time divided by its curve's time. Steps in which the link reads the same RAM have their
   // own factor.
@@ -71,8 +75,7 @@ class Rates {
 
  private:
   static constexpr double kFirstLinkGuess = 1 / 25.0;  // PCIe 4
-  std::array<Estimate, kClasses> cpu_factors_[2];
-  std::vector<Estimate> links_beside_cpu_{kClasses, Estimate(kFirstLinkGuess)};
+  std::array<Estimate, kClasses> cpu_factors_[2], links_beside_cpu_;
   std::array<double, kClasses> link_idle_ns_{};
 };
 
