@@ -125,7 +125,7 @@ class Ours:
                 accuracy.show_gaps(replay, "accuracy", reference, dict(self._fleet.up(arms)), self._board.find)
 
     def timeline(self, course: Course, arm: str) -> None:
-        """Time nothing on this arm afterwards."""
+        """The profiler may leave the arm slower, so time nothing on that arm afterwards."""
         replay, name = self._fleet.replays[course.model], f"course-{id(course)}"
         for _, server in self._fleet.up([arm]):
             with self._turn(arm):

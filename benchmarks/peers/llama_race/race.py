@@ -119,8 +119,7 @@ class Race:
         yield "verify", lambda: ours.verify(at_70, "plain", "verify")
         yield "verify", lambda: ours.verify(courses.real, "real-ahead", "real-verify")
         yield "staged", lambda: compare(at_70, "staged", "plain")
-        if "verify" in self._parts:
-            yield "timeline", lambda: ours.timeline(courses.real, "real-verify")
+        yield "timeline", lambda: ours.timeline(courses.real, "real-verify")
         yield from (("desktop", partial(to_limit, course, "desktop")) for course in courses.synthetic)
         yield "prompts", lambda: ours.prompts("desktop")
         yield from (("dense", partial(compare, courses.resident, arm, "resident")) for arm in DENSE)
@@ -129,7 +128,8 @@ class Race:
         yield "accuracy", lambda: ours.accuracy("resident", *REAL)
         if peer:
             cores = len(os.sched_getaffinity(0))
-            yield self._parts[0], lambda: peer.choose_threads([cores // 2, cores * 3 // 4, cores])
+            with surviving("the choice of llama.cpp's threads"):
+                peer.choose_threads([cores // 2, cores * 3 // 4, cores])
             yield "decode", lambda: peer.decode(courses.synthetic, "plain", with_prompts="prompts" in self._parts)
             yield "real", lambda: peer.decode([courses.real], *REAL)
         yield "prompts", lambda: ours.prompts("plain")
