@@ -14,7 +14,7 @@ def busy_wait(x: torch.Tensor) -> None:
 
 
 class AttentionOfGemms:
-    """The real projections, which need every multiprocessor, and short waits for the other kernels."""
+    """The real projections, and short waits for the other kernels."""
 
     def __init__(self) -> None:
         shapes = ((HEADS + 2 * KV_HEADS) * HEAD_SIZE, SHAPE.hidden), (SHAPE.hidden, HEADS * HEAD_SIZE)
