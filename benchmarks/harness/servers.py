@@ -24,6 +24,8 @@ from lsgctl.serve.records.status import read_reports
 
 # Made once: it loads the system's certificates, which takes tens of milliseconds.
 _CLIENT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+UNTIL_STATUS_IS_WRITTEN = 0.6
+"""The seconds after which the engine's report has counted all that happened before."""
 
 
 class Timed(ABC):
@@ -101,6 +103,11 @@ class Served(Timed):
         """The ranks' own reports, which are quicker to get than `status`."""
         folders = (run.status_folder for run in runs.all_runs() if run.url == self.url and run.is_alive)
         return [report for folder in folders for report in read_reports(folder)]
+
+    def pool_counters(self) -> dict[str, float]:
+        """From the first rank's last report."""
+        pool = next((report.get("pool") for report in self.reports()), None) or {}
+        return {name: count for name, count in pool.items() if isinstance(count, int | float)}
 
     def freeze(self) -> None:
         """Stops lsgctl and its idle server until `thaw`. lsgctl is first, so that it never sees a frozen server."""

@@ -8,27 +8,13 @@ import re
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.harness.replay import prompt
-from benchmarks.harness.servers import Served
+from benchmarks.harness.servers import UNTIL_STATUS_IS_WRITTEN, Served
 from benchmarks.pool.timeline import Kernel
 
-_UNTIL_STATUS_IS_WRITTEN = 1.1
 _COUNTED_TOKENS, _PROFILED_TOKENS, _KERNELS_SHOWN = 192, 24, 24
-
-
-def pool_counts(server: Served, run: Callable[[], object]) -> dict[str, float]:
-    """By how much `run` raises each of the first rank's counters."""
-
-    def counters() -> dict[str, float]:
-        time.sleep(_UNTIL_STATUS_IS_WRITTEN)
-        return dict(server.status()["ranks"][0]["pool"])
-
-    before = counters()
-    run()
-    return {name: after - before[name] for name, after in counters().items()}
 
 
 def kernels(server: Served, new_tokens: int) -> list[Kernel]:
@@ -43,8 +29,11 @@ def kernels(server: Served, new_tokens: int) -> list[Kernel]:
 
 
 def show(server: Served) -> None:
-    counts = pool_counts(server, lambda: server.generate(_COUNTED_TOKENS, input_ids=prompt(1)))
-    each = {name: count / _COUNTED_TOKENS for name, count in counts.items()}
+    time.sleep(UNTIL_STATUS_IS_WRITTEN)
+    before = server.pool_counters()
+    server.generate(_COUNTED_TOKENS, input_ids=prompt(1))
+    time.sleep(UNTIL_STATUS_IS_WRITTEN)
+    each = {name: (count - before[name]) / _COUNTED_TOKENS for name, count in server.pool_counters().items()}
     print(
         f"a token: {each['hits']:.0f} hits and {each['misses']:.0f} misses; "
         f"{each['fetches']:.0f} fetches take the link {each['fetch_seconds'] * 1e3:.2f} ms, and "

@@ -20,7 +20,7 @@ from benchmarks.harness import ballast, drive, routing
 from benchmarks.harness.memory_limit import MIB, Limits, MemoryLimit, NoLimitError
 from benchmarks.harness.progress import say, surviving
 from benchmarks.harness.replay import Replay, prompt
-from benchmarks.harness.servers import Served, serving
+from benchmarks.harness.servers import UNTIL_STATUS_IS_WRITTEN, Served, serving
 from benchmarks.harness.vram import VramPeak
 from benchmarks.models.random_model import SHAPE
 from benchmarks.peers.disk_race.course import WARM_UP, Results, Round, prompt_trace
@@ -41,7 +41,7 @@ _VARIANTS = """variants:
 """
 _FULLNESS = 0.9
 _ROOM_TO_GROW = 512 * MIB
-_UNTIL_STATUS_IS_WRITTEN, _UNTIL_WORKERS_SLEEP, _MOST_SECONDS_TO_LOAD = 0.6, 0.25, 120
+_UNTIL_WORKERS_SLEEP, _MOST_SECONDS_TO_LOAD = 0.25, 120
 
 
 class Taken(NamedTuple):
@@ -201,7 +201,7 @@ class Race:
                     hits[arm] = {"slots": pool["hits"], "RAM": disk["ram_hits"], "disk": disk["disk_hits"]}
 
         hits: dict[str, dict[str, int]] = {}
-        time.sleep(_UNTIL_STATUS_IS_WRITTEN)
+        time.sleep(UNTIL_STATUS_IS_WRITTEN)
         with ThreadPoolExecutor() as threads:
             threads.map(read, self._servers)
         return hits

@@ -11,7 +11,7 @@ from benchmarks.harness import accuracy, token_profile
 from benchmarks.harness.progress import say, surviving
 from benchmarks.harness.replay import prompt
 from benchmarks.harness.rig import RamMeter
-from benchmarks.harness.servers import Served
+from benchmarks.harness.servers import UNTIL_STATUS_IS_WRITTEN
 from benchmarks.peers.llama_race.board import Board
 from benchmarks.peers.llama_race.course import (
     EXPERT_BYTES,
@@ -30,7 +30,7 @@ from benchmarks.peers.llama_race.course import (
 from benchmarks.peers.llama_race.fleet import Fleet
 from benchmarks.pool import timeline
 
-_UNTIL_STATUS_IS_WRITTEN, _PROFILED_TOKENS = 0.6, 40
+_PROFILED_TOKENS = 40
 
 
 class Ours:
@@ -55,7 +55,7 @@ class Ours:
                 with self._turn(arm):
                     rounds[arm] += server.token_seconds(LEG, ROUND, input_ids=prompt(course.context))[1:]
         with self._fleet.awake(*rounds):
-            time.sleep(_UNTIL_STATUS_IS_WRITTEN)
+            time.sleep(UNTIL_STATUS_IS_WRITTEN)
         for arm, after in self._counters(rounds).items():
             self._board.keep(course.title, arm, rounds[arm])
             if course.context == 1:
@@ -157,12 +157,7 @@ class Ours:
             self._fleet.stop([arm])
 
     def _counters(self, arms: Sequence[str]) -> dict[str, dict[str, float]]:
-        return {arm: _pool_counters(server) for arm, server in self._fleet.up(arms)}
-
-
-def _pool_counters(server: Served) -> dict[str, float]:
-    pool = next((report.get("pool") for report in server.reports()), None) or {}
-    return {name: count for name, count in pool.items() if isinstance(count, int | float)}
+        return {arm: server.pool_counters() for arm, server in self._fleet.up(arms)}
 
 
 def _show_counters(before: dict[str, float], after: dict[str, float], tokens: int) -> None:
