@@ -113,6 +113,7 @@ def test_the_decode_estimate_follows_the_ram_and_the_slots(fitted):
     assert rate(slow, "env.LK_POOL_SLOTS=0") < rate(slow) < rate(fast)
 
 
+@pytest.mark.slow
 def test_fit_takes_a_model_and_a_misspelt_recipe_is_no_model(cli, write):
     assert cli("fit", real("Qwen3-30B-A3B"), "--hardware", "1x4090", "--format", "json").json["verdict"] == "fits"
     refused = cli("fit", "deepseek-r1", "--hardware", "4090", "--format", "json")

@@ -79,6 +79,7 @@ def test_the_choices_follow_the_model_and_the_host(new, name, hardware, engine, 
     assert made.get("env", {}).get("LK_POOL_SLOTS") == ("auto" if engine == "hybrid" else None)
 
 
+@pytest.mark.slow
 def test_a_model_that_needs_a_later_release_on_this_card_gets_it_unless_one_is_named(cli, new):
     asked = "new", "deepseek-v4-flash", "--hardware", "1x4090"
     result = cli(*asked)
@@ -147,6 +148,7 @@ def test_a_folders_name_stays_text(new):
     assert new(write_files(Path(name), REAL[QWEN]))["model"]["path"] == str(Path(name).absolute())
 
 
+@pytest.mark.slow
 def test_a_refusal_gives_the_shortfall_and_remedies_that_work(cli, new):
     spinning = ["--set", "hardware.disk_gb_per_s=0.1"]
     small = [*spinning, "--set", "hardware.ram_gb=32"]
@@ -166,6 +168,7 @@ def test_a_refusal_gives_the_shortfall_and_remedies_that_work(cli, new):
     assert "allows 1048576" in cli("new", QWEN, "--hardware", "1x4090", "--context", 2**21).err
 
 
+@pytest.mark.slow
 def test_a_format_that_the_engine_lacks_is_named_with_one_that_it_takes(cli, write):
     folder = real("Qwen3-235B-A22B-NVFP4", quantization_config={"quant_method": "gptq", "bits": 8})
     refused = cli("new", folder, "--hardware", "1x4090").err
