@@ -23,6 +23,7 @@ from lsgctl.recipe import Overrides, load
 RUNS = Path(__file__).parents[2] / "tests/data/decode-rates.yaml"
 READ_OF_NOMINAL = 0.7  # The share of its channels' nominal rate at which RAM is usually read.
 SHORT_CONTEXT = 10_000  # The estimate is for a short prompt.
+WITH_COPIES = "experts in RAM, bundled engine that copies during attention"
 
 
 def config_of(model: Mapping[str, Any]) -> dict[str, Any]:
@@ -52,6 +53,8 @@ def estimate(run: Mapping[str, Any], config: Mapping[str, Any]) -> float:
 
 def kind_of(run: Mapping[str, Any]) -> str:
     """The row of the table that a run belongs to."""
+    if run.get("copies_during_attention"):
+        return WITH_COPIES
     if not run["gpus"]:
         return "no GPU, " + ("bundled engine" if run["engine"] == "hybrid" else "other engines")
     if run.get("vram_layers") != "all":

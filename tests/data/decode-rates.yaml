@@ -55,6 +55,7 @@ shared:
   - &q4_0 {expert_bits: 4.5, dense_bits: 4.5, head_bits: 6.6}
   - &race {<<: *mxfp4, source: docs/reference/benchmarks.md, model: qwen3-30b, cores: 14}
   - &race_h100 {<<: *race, source: benchmarks/peers/README.md, gpus: [H100], ram_gb_per_s: 119, slots: 32}
+  - &race_with_gaps {<<: *race_h100, engine: hybrid, copies_during_attention: true}
   - &race_h200 {<<: *race, gpus: [H200], ram_gb_per_s: 71, slots: 32}  # The engine of commit 206ad5f.
   - &cut {<<: *bf16, source: docs/reference/benchmarks.md, model: qwen3-30b-cut, gpus: [H100], cores: 14}
   - &paged {<<: *cut, ram_gb_per_s: 137, slots: 32}
@@ -140,13 +141,13 @@ shared:
 
 rows:
   # Our runs, with experts in RAM. llama.cpp's figure is the better of whole layers and its expert cache.
-  - {<<: *race_h100, engine: hybrid, hit_rate: 0.25, tokens_per_s: 108}
-  - {<<: *race_h100, engine: hybrid, hit_rate: 0.69, tokens_per_s: 142}
-  - {<<: *race_h100, engine: hybrid, hit_rate: 0.84, tokens_per_s: 180}
-  - {<<: *race_h100, engine: hybrid, hit_rate: 0.72, tokens_per_s: 198}  # Real routing, with the look-ahead.
-  - {<<: *race_h100, engine: hybrid, cores: 6, hit_rate: 0.25, tokens_per_s: 84}
-  - {<<: *race_h100, engine: hybrid, cores: 6, hit_rate: 0.69, tokens_per_s: 124}
-  - {<<: *race_h100, engine: hybrid, cores: 6, hit_rate: 0.84, tokens_per_s: 162}
+  - {<<: *race_with_gaps, hit_rate: 0.25, tokens_per_s: 108}
+  - {<<: *race_with_gaps, hit_rate: 0.69, tokens_per_s: 142}
+  - {<<: *race_with_gaps, hit_rate: 0.84, tokens_per_s: 180}
+  - {<<: *race_with_gaps, hit_rate: 0.72, tokens_per_s: 198}  # Real routing, with the look-ahead.
+  - {<<: *race_with_gaps, cores: 6, hit_rate: 0.25, tokens_per_s: 84}
+  - {<<: *race_with_gaps, cores: 6, hit_rate: 0.69, tokens_per_s: 124}
+  - {<<: *race_with_gaps, cores: 6, hit_rate: 0.84, tokens_per_s: 162}
   - {<<: *race_h100, engine: llama.cpp, hit_rate: 0.25, tokens_per_s: 61}
   - {<<: *race_h100, engine: llama.cpp, hit_rate: 0.69, tokens_per_s: 77}
   - {<<: *race_h100, engine: llama.cpp, hit_rate: 0.84, tokens_per_s: 87}
