@@ -30,6 +30,7 @@ from lsg_engine.spec import ExpertSpec
 from lsg_engine.store import HostStore
 
 from benchmarks.harness import routing
+from benchmarks.harness.replay import UNTIL_WORKERS_SLEEP
 from benchmarks.harness.replay_router import RecordedRouter
 from benchmarks.harness.rig import (
     ALL_FORMATS,
@@ -44,7 +45,7 @@ from benchmarks.pool import timeline
 from benchmarks.pool.attention import AttentionOfGemms, busy_wait
 
 SHAPE = SHAPES["qwen3-30b"]
-_STEPS, _NEVER_CHOSEN, _UNTIL_WORKERS_SLEEP = 320, -1e4, 0.25
+_STEPS, _NEVER_CHOSEN = 320, -1e4
 
 
 class Course(NamedTuple):
@@ -169,7 +170,7 @@ def running(arm: str, slots: int, stores: Sequence[HostStore], gemms: bool, prof
     workers = Workers(placement.plan(settings.threads or threads_beside_gpu()), True, settings.cpu_isa)
     with closing(make_runtime(settings, workers, torch.device("cuda"), policy)) as runtime:
         yield Layers(runtime, stores, gemms, profile)
-    time.sleep(_UNTIL_WORKERS_SLEEP)
+    time.sleep(UNTIL_WORKERS_SLEEP)
 
 
 def serial_limits(

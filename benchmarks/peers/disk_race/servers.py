@@ -19,7 +19,7 @@ from lsg_engine.disk.budget import DISK, LayerSize, share_out
 from benchmarks.harness import ballast, drive, routing
 from benchmarks.harness.memory_limit import MIB, Limits, MemoryLimit, NoLimitError
 from benchmarks.harness.progress import say, surviving
-from benchmarks.harness.replay import Replay, prompt
+from benchmarks.harness.replay import UNTIL_WORKERS_SLEEP, Replay, prompt
 from benchmarks.harness.servers import UNTIL_STATUS_IS_WRITTEN, Served, serving
 from benchmarks.harness.vram import VramPeak
 from benchmarks.models.random_model import SHAPE
@@ -41,7 +41,7 @@ _VARIANTS = """variants:
 """
 _FULLNESS = 0.9
 _ROOM_TO_GROW = 512 * MIB
-_UNTIL_WORKERS_SLEEP, _MOST_SECONDS_TO_LOAD = 0.25, 120
+_MOST_SECONDS_TO_LOAD = 120
 
 
 class Taken(NamedTuple):
@@ -158,7 +158,7 @@ class Race:
         server = self._servers[arm]
         before = drive.bytes_read(server.process.pid)
         done = Round(tokens, seconds_of(server), drive.bytes_read(server.process.pid) - before)
-        time.sleep(_UNTIL_WORKERS_SLEEP)
+        time.sleep(UNTIL_WORKERS_SLEEP)
         return done
 
     def _prompt(self, arm: str, tokens: int) -> Round:
